@@ -1,0 +1,57 @@
+"""Feature selection with pluggable metaheuristics. These names are the whole public interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fsframe.arrays import Array as Array
+    from fsframe.arrays import Masks as Masks
+    from fsframe.data.dataset import Dataset as Dataset
+    from fsframe.data.schema import Schema as Schema
+    from fsframe.errors import InputError as InputError
+    from fsframe.evaluation.folds import Fold as Fold
+    from fsframe.evaluation.protocol import Evaluator as Evaluator
+    from fsframe.evaluation.protocol import FoldPredictor as FoldPredictor
+    from fsframe.evaluation.protocol import Model as Model
+    from fsframe.evaluation.protocol import Prediction as Prediction
+    from fsframe.evaluation.workers import Workers as Workers
+    from fsframe.hookspecs import hookimpl as hookimpl
+    from fsframe.params import configure as configure
+    from fsframe.params import param as param
+    from fsframe.runs.models import load_model as load_model
+    from fsframe.search.population import Population as Population
+    from fsframe.search.state import Search as Search
+    from fsframe.studies.scoring import score_subsets as score_subsets
+
+# Imported on first use, so that `fsframe --help` loads no numerical library.
+_HOMES = {
+    "Array": "arrays",
+    "Dataset": "data.dataset",
+    "Evaluator": "evaluation.protocol",
+    "Fold": "evaluation.folds",
+    "FoldPredictor": "evaluation.protocol",
+    "InputError": "errors",
+    "Masks": "arrays",
+    "Model": "evaluation.protocol",
+    "Population": "search.population",
+    "Prediction": "evaluation.protocol",
+    "Schema": "data.schema",
+    "Search": "search.state",
+    "Workers": "evaluation.workers",
+    "configure": "params",
+    "hookimpl": "hookspecs",
+    "load_model": "runs.models",
+    "param": "params",
+    "score_subsets": "studies.scoring",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'fsframe' has no attribute {name!r}")
+        return getattr(import_module(f"fsframe.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

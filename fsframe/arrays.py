@@ -1,0 +1,10 @@
+"""Names for arrays in signatures."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Mask: TypeAlias = NDArray[np.bool_]  # One subset: a flag for each feature.
+Masks: TypeAlias = NDArray[np.bool_]  # One subset a row.

@@ -1,0 +1,75 @@
+"""Each option, defined once so that it means the same on every command."""
+
+import csv
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from fsframe.errors import InputError
+
+SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
+
+
+def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+
+
+Target = Annotated[
+    str | None,
+    _option("Data", "COL", "The column to predict. Default: class, label or target, else the last."),
+]
+Positive = Annotated[str | None, _option("Data", "LABEL", "The class to find. Default: the rarer of two.")]
+Weights = Annotated[str | None, _option("Data", "COL", "Row weights, for the model and the metric.")]
+Groups = Annotated[str | None, _option("Data", "COL", "Rows with the same value stay together.")]
+OrderBy = Annotated[str | None, _option("Data", "COL", "Numbers or dates; splits run forward in time.")]
+Exclude = Annotated[list[str] | None, _option("Data", "A,B", "Columns to leave out.")]
+Encoding = Annotated[str | None, _option("Data", "NAME", "The file's encoding, if not UTF-8.")]
+
+Algo = Annotated[str, _option("Search", "NAME", "The search strategy.")]
+Budget = Annotated[int | None, _option("Search", "N", "Evaluations per search. Default: while it gains.")]
+Time = Annotated[str | None, _option("Search", "90s", "A limit on all searching: 90s, 5m or 2h.")]
+MinFeatures = Annotated[int | None, _option("Search", "K", "The fewest columns to keep.")]
+MaxFeatures = Annotated[int | None, _option("Search", "K", "The most columns to keep.")]
+Include = Annotated[list[str] | None, _option("Search", "A,B", "Columns that must stay.")]
+Guide = Annotated[str | None, _option("Search", "auto|none", "Rank columns and choose a size first.")]
+Preset = Annotated[str | None, _option("Search", "NAME", '"paper" runs the method as published.')]
+
+EvaluatorName = Annotated[str, _option("Scoring", "NAME", "The model that scores subsets.")]
+MetricName = Annotated[str, _option("Scoring", "NAME", "Such as roc_auc, average_precision or f1.")]
+Folds = Annotated[int, _option("Scoring", "N", "Cross-validation folds.")]
+Features = Annotated[list[str] | None, _option("Scoring", "A,B", "The columns to score. Default: all.")]
+Test = Annotated[Path | None, _option("Scoring", "FILE", "Validate on this file's rows.")]
+Validate = Annotated[str, _option("Scoring", "HOW", "auto, holdout, nested or none.")]
+
+Set = Annotated[list[str] | None, _option("Run", "NAME=VALUE", "A parameter, as in rf_us.trees=20.", "--set")]
+Seed = Annotated[int, _option("Run", "N", "The same seed gives the same result.")]
+Jobs = Annotated[int, _option("Run", "N", "Threads; -1 is all cores.")]
+Out = Annotated[Path | None, _option("Run", "DIR", "The run folder. Default: a new one in fsframe-runs.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.", rich_help_panel="Run")]
+
+
+def parse_names(lists: list[str] | None) -> tuple[str, ...]:
+    """Names separated by commas. One that holds a comma goes in double quotes, as in a CSV file."""
+    rows = csv.reader((text.replace("\n", " ") for text in lists or ()), skipinitialspace=True)
+    return tuple(dict.fromkeys(name.strip() for row in rows for name in row if name.strip()))
+
+
+def parse_params(assignments: list[str] | None) -> dict[str, object]:
+    params: dict[str, object] = {}
+    for assignment in assignments or ():
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f'--set takes PLUGIN.PARAM=VALUE, as in rf_us.trees=20, not "{assignment}".')
+        params[name.strip()] = value.strip()
+    return params
+
+
+def parse_seconds(duration: str | None) -> float | None:
+    if duration is None:
+        return None
+    match = re.fullmatch(r"(\d*\.?\d+)\s*([a-z]*)", duration.strip().lower())
+    if not match or match[2] not in SECONDS or not float(match[1]):
+        raise InputError(f'--time takes a duration above 0, such as 90s, 5m or 2h, not "{duration}".')
+    return float(match[1]) * SECONDS[match[2]]

@@ -1,0 +1,49 @@
+"""`fsframe score`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from fsframe.cli import options
+
+
+def score(
+    data: Annotated[Path, Argument(help="A CSV or TSV file, plain or gzipped.")],
+    features: options.Features = None,
+    target: options.Target = None,
+    positive: options.Positive = None,
+    exclude: options.Exclude = None,
+    weights: options.Weights = None,
+    groups: options.Groups = None,
+    order_by: options.OrderBy = None,
+    encoding: options.Encoding = None,
+    evaluator: options.EvaluatorName = "rf_us",
+    metric: options.MetricName = "roc_auc",
+    folds: options.Folds = 5,
+    params: options.Set = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = -1,
+    as_json: options.Json = False,
+) -> None:
+    """Cross-validate one subset, or all columns."""
+    # Imported here, so that --help stays instant.
+    from fsframe.data.sources import read_table
+    from fsframe.data.table import Roles
+    from fsframe.reports.results import describe_table
+    from fsframe.reports.terminal import new_console, print_score, print_table
+    from fsframe.studies.scoring import Scoring
+
+    scoring = Scoring.resolve(evaluator, options.parse_params(params), metric, seed)
+    roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude))
+    roles.require_features(options.parse_names(features))
+    table = read_table(data, roles, encoding)
+    names = options.parse_names(features) or table.data.schema.names
+    (value,) = scoring.score(table.data, table.mask(names)[None], folds, jobs)
+    result = {"metric": scoring.metric, "score": float(value), "features": names, **describe_table(table)}
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        print_table(new_console(), result)
+        print_score(new_console(), result)

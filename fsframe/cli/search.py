@@ -1,0 +1,87 @@
+"""`fsframe search`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from fsframe.cli import options
+
+
+def search(
+    data: Annotated[
+        Path | None, Argument(help="A CSV or TSV file, plain or gzipped. Default: a demo.")
+    ] = None,
+    target: options.Target = None,
+    positive: options.Positive = None,
+    exclude: options.Exclude = None,
+    weights: options.Weights = None,
+    groups: options.Groups = None,
+    order_by: options.OrderBy = None,
+    encoding: options.Encoding = None,
+    algo: options.Algo = "clonal",
+    budget: options.Budget = None,
+    time: options.Time = None,
+    min_features: options.MinFeatures = None,
+    max_features: options.MaxFeatures = None,
+    include: options.Include = None,
+    guide: options.Guide = None,
+    preset: options.Preset = None,
+    evaluator: options.EvaluatorName = "rf_us",
+    metric: options.MetricName = "roc_auc",
+    folds: options.Folds = 5,
+    test: options.Test = None,
+    validate: options.Validate = "auto",
+    params: options.Set = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = -1,
+    out: options.Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find the columns worth keeping, and score them on rows that the search never saw."""
+    # Imported here, so that --help stays instant.
+    from fsframe.data.sources import demo_table, read_table, read_test_rows
+    from fsframe.data.table import Roles
+    from fsframe.reports.progress import Progress
+    from fsframe.reports.results import describe_study, describe_table
+    from fsframe.reports.terminal import new_console, print_study, print_table
+    from fsframe.runs.folder import new_run_folder, save_run
+    from fsframe.studies.settings import Plan, Settings
+    from fsframe.studies.study import Job
+
+    settings = Settings(
+        algo=algo,
+        evaluator=evaluator,
+        preset=preset,
+        params=options.parse_params(params) | ({"search.guide": guide} if guide else {}),
+        metric=metric,
+        folds=folds,
+        validate=validate,
+        budget=budget,
+        seconds=options.parse_seconds(time),
+        min_features=min_features,
+        max_features=max_features,
+        include=options.parse_names(include),
+        seed=seed,
+        jobs=jobs,
+    )
+    roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude))
+    roles.require_features(settings.include)
+    plan = Plan.resolve(settings)
+    with new_run_folder(out, data.name.partition(".")[0] if data else "demo") as folder:
+        with Progress(new_console(stderr=True)) as progress:
+            progress.announce("Reading")
+            table = read_table(data, roles, encoding) if data else demo_table(roles)
+            test_rows = read_test_rows(test, table, roles, encoding) if test else None
+        job = Job(table, plan, test_rows)
+        print_table(new_console(stderr=as_json), describe_table(table))
+        with Progress(new_console(stderr=True)) as progress:
+            study = job.run([progress], progress.announce)
+        result = describe_study(study, folder)
+        save_run(folder, study, {"data": data, "test": test, "encoding": encoding, **asdict(roles)}, result)
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        print_study(new_console(), result)

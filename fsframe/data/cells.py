@@ -1,0 +1,101 @@
+"""Decide what the text in a column means: numbers, times or categories."""
+
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from fsframe.arrays import Array
+from fsframe.errors import InputError
+
+MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", "#N/A", "\\N")
+# Among numbers these can only mean "missing", but each could be a real category or class.
+NOT_A_NUMBER = ("none", "missing", "-", "--", "–", "—", ".", "#div/0!", "#value!", "#num!")
+MOSTLY = 0.9
+FEW_NUMBERS = 10
+
+_MISSING = {spelling.casefold() for spelling in MISSING}
+_SYMBOLS = re.compile(r"[$€£¥%\s]")
+_PATTERNS = {
+    decimal: re.compile(rf"[-+]?(\d{{1,3}}(\{group}\d{{3}})+|\d*)(\{decimal}\d*)?([eE][-+]?\d+)?|[-+]?inf")
+    for decimal, group in (".,", ",.")
+}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def as_text(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    codes, distinct = pd.factorize(cells)
+    cleaned = [None if is_missing(text.strip()) else text.strip() for text in distinct]
+    return pd.Series(np.array([*cleaned, None], dtype=object)[codes], cells.index, object, cells.name)
+
+
+def as_numbers_or_text(cells: "pd.Series[Any]", decimal: str | None, source: str) -> "pd.Series[Any]":
+    """Numbers where every cell is one. A few words among numbers are an error, not categories."""
+    cells = as_text(cells)
+    codes, distinct = pd.factorize(cells)
+    texts = [text.casefold() for text in distinct]
+    is_blank = np.array([text in NOT_A_NUMBER for text in texts] + [True])[codes]
+    readings = [_read_numbers(texts, mark)[codes] for mark in ((",", ".") if decimal == "," else (".", ","))]
+    numbers = min(readings, key=lambda reading: np.isnan(reading).sum())
+    is_word = np.isnan(numbers) & ~is_blank
+    n_words, n_cells = is_word.sum(), (~is_blank).sum()
+
+    if not n_words and (n_cells or not texts):
+        disputed = cells[np.abs(readings[0] - readings[1]) > 0] if np.isfinite(numbers).any() else cells[:0]
+        if decimal is None and len(disputed) and np.array_equal(np.isnan(readings[0]), np.isnan(readings[1])):
+            raise InputError(
+                f'column "{cells.name}" of {source} has "{disputed.iloc[0]}" in row {disputed.index[0]}, '
+                "which could be a decimal or a thousand. Save the file without thousands separators."
+            )
+        return pd.Series(numbers, cells.index, name=cells.name)
+    few_words = n_words <= max(1, n_cells / 100) or len(np.unique(numbers)) > FEW_NUMBERS
+    if n_words and few_words and n_words <= max(1, (1 - MOSTLY) * n_cells) < n_cells / 2:
+        stray = cells[is_word]
+        raise InputError(
+            f'column "{cells.name}" of {source} holds numbers, but row {stray.index[0]} has '
+            f'"{stray.iloc[0]}". Put a number there, leave the cell empty, or --exclude the column.'
+        )
+    return cells
+
+
+def _read_numbers(texts: list[str], decimal: str) -> Array:
+    """One number per text and NaN for a word, with one more NaN at the end for missing cells."""
+    group = "," if decimal == "." else "."
+    numbers = np.full(len(texts) + 1, np.nan)
+    for position, text in enumerate(texts):
+        text = {"true": "1", "false": "0"}.get(text) or _SYMBOLS.sub("", text).replace("−", "-")
+        if text.startswith("(") and text.endswith(")"):  # Accountants' negatives.
+            text = f"-{text[1:-1]}"
+        if _PATTERNS[decimal].fullmatch(text) and re.match(r"[-+]?([.,]?\d|inf)", text):
+            numbers[position] = float(text.replace(group, "").replace(decimal, "."))
+    return numbers
+
+
+def time_ranks(cells: "pd.Series[Any]") -> Array:
+    """The rank of each number or date, with equal ranks for equal times."""
+    if cells.dtype.kind in "biufmM":
+        return pd.factorize(cells, sort=True)[0]
+    texts = cells.astype(str)
+    with warnings.catch_warnings(action="ignore"):  # pandas warns when it must swap day and month.
+        guesses = [guess_datetime_format(texts.iloc[0], dayfirst=dayfirst) for dayfirst in (False, True)]
+    formats = ["ISO8601"] if re.match(r"\d{4}-", texts.iloc[0]) else [guess or "ISO8601" for guess in guesses]
+    readings = [pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in formats]
+    ranks = [pd.factorize(times, sort=True)[0] for times in readings if times.notna().all()]
+    if not ranks:
+        unread = texts[min(readings, key=lambda times: times.isna().sum()).isna()]
+        raise InputError(
+            f'column "{cells.name}" must hold numbers or dates to order by, but row {unread.index[0]} '
+            f'has "{unread.iloc[0]}". Write dates as 2024-01-31.'
+        )
+    if not np.array_equal(ranks[0], ranks[-1]):
+        raise InputError(
+            f'column "{cells.name}" has dates such as "{texts.iloc[0]}", where the day and the month '
+            "could be either way round. Write dates as 2024-01-31."
+        )
+    return ranks[0]

@@ -1,0 +1,156 @@
+"""Read CSV and TSV files, plain or gzipped."""
+
+import codecs
+import gzip
+import re
+import warnings
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import webencodings
+
+from fsframe.data.cells import MISSING, as_numbers_or_text, as_text
+from fsframe.data.layout import Layout, find_layout
+from fsframe.data.schema import require_distinct
+from fsframe.errors import InputError, plural, suggestion
+
+LAYOUT_LINES = 60
+LONGEST_LINE = 2**25
+INDEX_NAMES = ("", "Unnamed: 0")  # What pandas and R put above their row numbers.
+
+
+@dataclass(frozen=True)
+class DelimitedFile:
+    """A file whose header is known, and whose rows are yet to be read."""
+
+    path: Path
+    encoding: str
+    layout: Layout
+
+    @property
+    def columns(self) -> list[str]:
+        names = self.layout.names
+        return [name for name in names[names[0] in INDEX_NAMES :] if name]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed about the file, for the summary."""
+        layout, notes = self.layout, []
+        if layout.skipped > layout.has_header:
+            notes.append(f"Skipped {plural(layout.skipped - layout.has_header, 'row')} above the table.")
+        if not layout.has_header:
+            notes.append("The file has no header, so its columns are named by position.")
+        if layout.names[0] in INDEX_NAMES:
+            notes.append("Set aside the unnamed first column, as row numbers.")
+        return notes
+
+    def read(self, text: Collection[str], skip: Collection[str]) -> pd.DataFrame:
+        """The rows, numbered as in a spreadsheet. Columns in `text` are never taken for numbers."""
+        names, source = self.layout.names, self.path.name
+        frame = self._parse(dtype={number: str for number, name in enumerate(names) if name in text})
+        # pandas types a long file piece by piece, so a late word leaves a column of mixed types.
+        mixed = [number for number, dtype in enumerate(frame.dtypes) if dtype == "object"]
+        if mixed:
+            frame[mixed] = self._parse(usecols=mixed, dtype=str)
+        frame.index += self.layout.skipped + 1
+        for number, dtype in enumerate(frame.dtypes):
+            if dtype.kind == "O":
+                frame[number] = as_text(frame[number])
+        has_cells = frame.notna().to_numpy()
+        for number, name in enumerate(names):
+            if number and not name and has_cells[:, number].any():
+                raise InputError(
+                    f"row {frame[number].first_valid_index()!s} of {source} has a cell in column "
+                    f"{number + 1}, which has no name in the header. Name the column, or remove the cell."
+                )
+        if not has_cells.any():
+            raise InputError(f"{source} has a header but no rows.")
+        frame = frame.set_axis(names, axis=1)[[name for name in self.columns if name not in skip]]
+        if not has_cells.any(axis=1).all():
+            frame = frame.iloc[has_cells.any(axis=1).nonzero()[0]]
+        for column, dtype in frame.dtypes.items():
+            if dtype.kind == "O" and column not in text:
+                frame[column] = as_numbers_or_text(frame[column], self.layout.decimal, source)
+        return frame
+
+    def _parse(self, **options: Any) -> pd.DataFrame:
+        layout = self.layout
+        try:
+            with _open(self.path, "rb") as file, warnings.catch_warnings(action="ignore"):
+                return pd.read_csv(
+                    file,
+                    encoding=self.encoding,
+                    sep=layout.delimiter,
+                    decimal=layout.decimal or ".",
+                    names=range(len(layout.names)),
+                    skiprows=layout.skipped,
+                    skipinitialspace=True,
+                    skip_blank_lines=False,
+                    na_values=MISSING,
+                    keep_default_na=False,
+                    **options,
+                )
+        except READ_ERRORS as error:
+            raise _explain(error, self.path) from error
+
+
+READ_ERRORS = (OSError, EOFError, zlib.error, UnicodeError, pd.errors.ParserError)
+
+
+def open_delimited(path: Path, encoding: str | None, named: Collection[str]) -> DelimitedFile:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a CSV or TSV file.")
+    if not path.is_file():
+        neighbours = [file.name for file in path.parent.glob("*") if file.is_file()]
+        hint = suggestion(path.name, neighbours)
+        raise InputError(f"there is no file {path}.{f' {hint}' if hint.endswith('?') else ''}")
+    try:
+        fallback = webencodings.Encoding(encoding, codecs.lookup(encoding or "utf-8"))
+    except LookupError:
+        raise InputError(f'there is no encoding "{encoding}". Try utf-8, cp1252 or gbk.') from None
+    try:
+        with _open(path, "rb") as file:
+            codec = webencodings.decode(file.read(4), fallback)[1].codec_info.name
+        with _open(path, "rt", encoding=codec, newline="") as file:
+            lines = list(islice(iter(lambda: _read_line(file, path), ""), LAYOUT_LINES))
+    except READ_ERRORS as error:
+        raise _explain(error, path) from error
+    layout = find_layout([line.lstrip("\ufeff") for line in lines], named, path.name)
+    require_distinct(filter(None, layout.names), path.name)
+    return DelimitedFile(path, codec, layout)
+
+
+def _open(path: Path, mode: str, **options: Any) -> IO[Any]:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, mode, **options)
+
+
+def _read_line(file: IO[str], path: Path) -> str:
+    line = file.readline(LONGEST_LINE)
+    if "\0" in line:
+        raise UnicodeError
+    if len(line) == LONGEST_LINE:
+        raise InputError(f"{path.name} has a line of over {LONGEST_LINE:,} characters, which is the limit.")
+    return line
+
+
+def _explain(error: Exception, path: Path) -> InputError:
+    if isinstance(error, UnicodeError):
+        return InputError(
+            f"{path.name} is not text in the expected encoding. Save it as UTF-8 CSV, "
+            "or name its encoding, as in --encoding cp1252."
+        )
+    if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
+        expected, line, found = ragged.groups()
+        return InputError(
+            f"row {line} of {path.name} has {found} cells, but the header has {expected}. "
+            "Put quotes around any cell that holds the separator."
+        )
+    if "EOF inside string" in str(error):
+        return InputError(f"{path.name} has a quote that is never closed. Close it, or remove it.")
+    return InputError(f"{path.name} cannot be read: {getattr(error, 'strerror', None) or error}.")

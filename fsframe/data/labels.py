@@ -1,0 +1,105 @@
+"""From a target column to class numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fsframe.arrays import Array
+from fsframe.data.schema import spelling
+from fsframe.errors import InputError, plural, suggestion
+
+USUAL_NAMES = ("class", "label", "target")
+MAX_CLASSES = 256
+MOST_FRACTIONAL_CLASSES = 10
+
+
+def guess_target(columns: Sequence[str]) -> str:
+    usual = [name for name in columns if name.casefold() in USUAL_NAMES]
+    if len(usual) > 1:
+        raise InputError(f'both "{usual[0]}" and "{usual[1]}" could be the target. Name one with --target.')
+    return usual[0] if usual else columns[-1]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The classes, and the number of the class that each label belongs to."""
+
+    classes: tuple[str, ...]
+    numbers: dict[str, int]
+    others: int | None = None  # The class of any other label, where one stands against the rest.
+
+    @classmethod
+    def infer(cls, cells: "pd.Series[Any]", positive: object, source: str) -> Self:
+        _require_labels(cells, source)
+        names: dict[str, str] = {}
+        counts: dict[str, int] = {}
+        for value, count in cells.astype(object).value_counts().items():  # The commonest spelling is first.
+            names.setdefault(_key(value), _name(value))
+            counts[_key(value)] = counts.get(_key(value), 0) + count
+        keys = sorted(names, key=_natural_order)
+        if len(keys) < 2:
+            raise InputError(
+                f'the target "{cells.name}" has only one class, "{names[keys[0]]}". '
+                "Add rows of another, or name another column with --target."
+            )
+        if positive is not None:
+            chosen = _key(positive)
+            if chosen not in names:
+                hint = suggestion(str(positive), [names[key] for key in keys])
+                raise InputError(f'the target "{cells.name}" has no class "{positive}". {hint}')
+            if len(keys) > 2:
+                return cls((f"not {names[chosen]}", names[chosen]), {chosen: 1}, others=0)
+            keys.sort(key=lambda key: key == chosen)
+        elif len(keys) == 2:
+            keys.sort(key=lambda key: -counts[key])
+        else:
+            _require_classes(keys, cells)
+        return cls(tuple(names[key] for key in keys), {key: number for number, key in enumerate(keys)})
+
+    def encode(self, cells: "pd.Series[Any]", source: str) -> Array:
+        _require_labels(cells, source)
+        codes, values = pd.factorize(cells)
+        numbers = [self.numbers.get(_key(value), self.others) for value in values]
+        if None in numbers:
+            unknown = str(values[numbers.index(None)])
+            hint = suggestion(unknown, self.classes)
+            raise InputError(f'{source} has the class "{unknown}", which the training rows lack. {hint}')
+        return np.array(numbers, dtype=np.intp)[codes]
+
+
+def _name(value: object) -> str:
+    text = spelling(value).strip()
+    whole, _, fraction = text.partition(".")
+    return whole if whole.lstrip("+-").isdigit() and not fraction.strip("0") else text
+
+
+def _key(value: object) -> str:
+    return _name(value).casefold()
+
+
+def _natural_order(key: str) -> tuple[float, str]:
+    try:
+        return float(key), key
+    except ValueError:
+        return np.inf, key
+
+
+def _require_labels(cells: "pd.Series[Any]", source: str) -> None:
+    missing = cells.index[cells.isna()]
+    if len(missing):
+        raise InputError(
+            f'the target "{cells.name}" is missing in {plural(len(missing), "row")} of {source}, '
+            f"first in row {missing[0]}. Fill in the labels, or remove those rows."
+        )
+
+
+def _require_classes(keys: list[str], cells: "pd.Series[Any]") -> None:
+    has_fractions = any(np.isfinite(_natural_order(key)[0]) and "." in key for key in keys)
+    if len(keys) > min(MOST_FRACTIONAL_CLASSES if has_fractions else MAX_CLASSES, max(3, len(cells) // 2)):
+        raise InputError(
+            f'the target "{cells.name}" has {len(keys):,} different values in {len(cells):,} rows, so it '
+            "looks like a quantity or an identifier, not classes. Name the class column with --target."
+        )

@@ -1,0 +1,104 @@
+"""The names and kinds of the features, and the step from a data frame to numbers."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fsframe.arrays import Array, Mask
+from fsframe.errors import InputError, suggestion
+
+UNSEEN = -1
+
+
+@dataclass(frozen=True)
+class Schema:
+    names: tuple[str, ...]
+    categories: Mapping[str, tuple[str, ...]]  # The levels of each categorical column.
+
+    @classmethod
+    def infer(cls, frame: pd.DataFrame) -> Self:
+        """Numbers, flags and times are numeric, and everything else is categorical."""
+        require_distinct(frame.columns, "the data")
+        kinds = frame.infer_objects().dtypes
+        categorical = [str(name) for name, dtype in kinds.items() if dtype.kind not in "biufmM"]
+        levels = {name: tuple(sorted(set(_spellings(frame[name])[1]))) for name in categorical}
+        return cls(tuple(frame.columns), levels)
+
+    @cached_property
+    def is_categorical(self) -> Mask:
+        return np.array([name in self.categories for name in self.names], dtype=bool)
+
+    def select(self, columns: Array) -> "Schema":
+        names = tuple(self.names[column] for column in columns)
+        return Schema(names, {name: self.categories[name] for name in names if name in self.categories})
+
+    def mask(self, names: Iterable[str], source: str) -> Mask:
+        wanted = list(names)
+        require_columns(wanted, self.names, source)
+        return pd.Index(self.names).isin(wanted)
+
+    def encode(self, frame: pd.DataFrame, source: str = "the data") -> Array:
+        """Column-major floats, matched by name. Missing is NaN, and a level is its number or UNSEEN."""
+        require_distinct(frame.columns, source)
+        require_columns(self.names, frame.columns, source)
+        frame = frame[list(self.names)]
+        is_plain = np.array([dtype.kind in "biuf" for dtype in frame.dtypes]) & ~self.is_categorical
+        if is_plain.all():
+            values = np.asfortranarray(frame.to_numpy(np.float64, na_value=np.nan))
+        else:
+            values = np.empty(frame.shape, order="F")
+            values[:, is_plain] = frame.loc[:, is_plain].to_numpy(np.float64, na_value=np.nan)
+            for column in map(int, np.flatnonzero(~is_plain)):
+                values[:, column] = self._encode_column(self.names[column], frame.iloc[:, column], source)
+        if np.isinf(values).any():
+            row, column = np.argwhere(np.isinf(values))[0]
+            raise InputError(
+                f'column "{self.names[column]}" of {source} is infinite in row {frame.index[row]}. '
+                "Put a number there, or leave the cell empty."
+            )
+        return values
+
+    def _encode_column(self, name: str, cells: "pd.Series[Any]", source: str) -> Array:
+        if name in self.categories:
+            codes, spellings = _spellings(cells)
+            return np.append(pd.Index(self.categories[name]).get_indexer(pd.Index(spellings)), np.nan)[codes]
+        if cells.dtype.kind in "mM":
+            elapsed = cells if cells.dtype.kind == "m" else cells - pd.Timestamp(0, tz=cells.dt.tz)
+            return elapsed.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+        numbers = pd.to_numeric(cells.astype(object), errors="coerce")
+        strays = cells[numbers.isna() & cells.notna()]
+        if len(strays):
+            raise InputError(
+                f'column "{name}" of {source} should hold numbers, but row {strays.index[0]} '
+                f'has "{strays.iloc[0]}". Put a number there, or leave the cell empty.'
+            )
+        return numbers.to_numpy(np.float64, na_value=np.nan)
+
+
+def spelling(value: object) -> str:
+    """One text for one value, whether it arrived as 1 or as 1.0."""
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return str(int(value)) if is_whole else str(value)  # type: ignore[call-overload]
+
+
+def _spellings(cells: "pd.Series[Any]") -> tuple[Array, list[str]]:
+    codes, levels = pd.factorize(cells)
+    return codes, [spelling(level) for level in levels]
+
+
+def require_columns(wanted: Iterable[str], present: Iterable[str], source: str) -> None:
+    known = dict.fromkeys(present)
+    for name in wanted:
+        if name not in known:
+            raise InputError(f'column "{name}" is not in {source}. {suggestion(name, known)}')
+
+
+def require_distinct(names: Iterable[str], source: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f'{source} has {count} columns named "{name}". Rename or remove all but one.')

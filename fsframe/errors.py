@@ -1,0 +1,29 @@
+"""Errors that the user can mend, and the wording they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+MOST_LISTED = 12
+
+
+class InputError(ValueError):
+    """Bad data or settings. The message names the thing, the cause and the way out."""
+
+
+def suggestion(name: str, valid: Iterable[str]) -> str:
+    """The sentence that follows an unknown name: the nearest valid one, or else the choices."""
+    choices = {choice.casefold(): choice for choice in valid}
+    containing = [choice for choice in choices if len(name) > 2 and name.casefold() in choice]
+    nearest = get_close_matches(name.casefold(), choices, n=1) or containing
+    if nearest:
+        return f'Did you mean "{choices[nearest[0]]}"?'
+    return f"Choose from {listing(choices.values())}." if choices else "There are none."
+
+
+def listing(names: Iterable[str], most: int = MOST_LISTED) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

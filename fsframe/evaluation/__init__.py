@@ -1,0 +1,1 @@
+"""Scoring a subset: folds, metrics, evaluators and threads."""

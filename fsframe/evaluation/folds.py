@@ -1,0 +1,116 @@
+"""Split rows so that classes stay in proportion, groups stay whole and time runs forward."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fsframe.arrays import Array
+from fsframe.data.dataset import Dataset
+from fsframe.errors import InputError, plural
+
+HOLDOUT_PARTS = 4  # One of them is held out.
+
+
+class Fold(NamedTuple):
+    train: Array
+    test: Array
+
+
+def require_enough_rows(data: Dataset, n_folds: int) -> None:
+    """Two classes must reach every fold. Any further ones may be as rare as they like."""
+    if n_folds < 2:
+        raise InputError(f"--folds must be at least 2, not {n_folds}.")
+    second = np.argsort(-data.class_counts, kind="stable")[1]
+    amounts = [(f'class "{data.classes[second]}"', int(data.class_counts[second]), "row")]
+    if data.groups is not None:
+        amounts.append(("the data", len(np.unique(data.groups)), "group"))
+    for owner, count, unit in amounts:
+        if count < n_folds:
+            way_out = f"Use --folds {count}, or add" if count > 2 else "Add"
+            raise InputError(
+                f"{owner} has {plural(count, unit)}, too few for {n_folds} folds. {way_out} {unit}s."
+            )
+
+
+def make_folds(data: Dataset, n_folds: int, seed: int, least_rows: int = 1) -> list[Fold]:
+    """Forward in time, early folds are left out until two classes have `least_rows` to train on."""
+    if data.order is None:
+        blocks = _deal(data, n_folds, seed)
+        folds = [Fold(np.flatnonzero(blocks != b), np.flatnonzero(blocks == b)) for b in np.unique(blocks)]
+    else:
+        blocks = _cut_by_time(data.order, n_folds + 1)
+        folds = [_forward(data, blocks, block) for block in np.unique(blocks)]
+        folds = [fold for fold in folds if _has_two_classes(data, fold.train, least_rows)]
+    return _checked(data, folds)
+
+
+def make_holdout(data: Dataset, seed: int) -> Fold:
+    if data.order is not None:
+        blocks = _cut_by_time(data.order, HOLDOUT_PARTS)
+        return _checked(data, [_forward(data, blocks, blocks.max())])[0]
+    blocks = _deal(data, HOLDOUT_PARTS, seed)
+    held_out = blocks == blocks.max()  # Dealt last, so a class too rare to share stays in training.
+    return _checked(data, [Fold(np.flatnonzero(~held_out), np.flatnonzero(held_out))])[0]
+
+
+def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
+    """Folds from a number, a scikit-learn splitter, or pairs of row numbers."""
+    if isinstance(cv, int | np.integer):
+        require_enough_rows(data, int(cv))
+        return make_folds(data, int(cv), seed)
+    pairs = cv.split(data.values, data.labels, data.groups) if hasattr(cv, "split") else cv
+    rows = np.arange(data.n_rows)
+    folds = [Fold(rows[train], rows[test]) for train, test in pairs]
+    if any(np.isin(fold.test, fold.train).any() for fold in folds):
+        raise InputError("cv puts a row on both sides of a fold. Keep training and test rows apart.")
+    return _checked(data, folds)
+
+
+def _deal(data: Dataset, n_blocks: int, seed: int) -> Array:
+    """Each row's block. Groups are dealt out like cards, sorted so that like follows like."""
+    units = np.arange(data.n_rows) if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
+    sizes = np.bincount(units)
+    rarity = np.argsort(np.argsort(data.class_counts, kind="stable"))[data.labels]
+    rarest = np.full(len(sizes), len(data.classes))
+    np.minimum.at(rarest, units, rarity)
+    rare_rows = np.bincount(units, rarity == rarest[units])
+    shuffle = np.random.default_rng(seed).permutation(len(sizes))
+    # Sizes count by order of magnitude, which leaves the seed something to shuffle.
+    order = np.lexsort((shuffle, -np.log2(sizes).round(), -np.log2(rare_rows).round(), rarest))
+    blocks = np.empty(len(sizes), np.intp)
+    blocks[order] = np.arange(len(sizes)) % n_blocks
+    return blocks[units]
+
+
+def _cut_by_time(order: Array, n_blocks: int) -> Array:
+    """Each row's block. Rows of the same time share one."""
+    return np.searchsorted(np.sort(order), order) * n_blocks // len(order)
+
+
+def _forward(data: Dataset, blocks: Array, block: int) -> Fold:
+    earlier, test = blocks < block, np.flatnonzero(blocks == block)
+    if data.groups is not None:
+        earlier &= ~np.isin(data.groups, data.groups[test])
+    return Fold(np.flatnonzero(earlier), test)
+
+
+def _has_two_classes(data: Dataset, rows: Array, least_rows: int = 1) -> bool:
+    return bool(np.count_nonzero(np.bincount(data.labels[rows]) >= least_rows) >= 2)
+
+
+def _checked(data: Dataset, folds: list[Fold]) -> list[Fold]:
+    if (
+        folds
+        and all(_has_two_classes(data, fold.train) for fold in folds)
+        and _has_two_classes(data, np.concatenate([fold.test for fold in folds]))
+    ):
+        return folds
+    if data.order is not None and data.groups is not None:
+        cause = "Later groups must differ from earlier ones: drop --groups or --order-by."
+    elif data.order is not None:
+        cause = "Each class must occur both early and late: check --order-by."
+    elif data.groups is not None:
+        cause = "Each class must occur in several groups: check --groups."
+    else:
+        cause = "Add rows of the rarer class."
+    raise InputError(f"the rows cannot be split with two classes on each side. {cause}")

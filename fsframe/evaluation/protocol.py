@@ -1,0 +1,41 @@
+"""What the engine asks of an evaluator."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+from fsframe.arrays import Array
+from fsframe.data.dataset import Dataset
+from fsframe.evaluation.folds import Fold
+from fsframe.evaluation.workers import Workers
+
+
+class Prediction(NamedTuple):
+    probabilities: Array  # For the fold's test rows, by row and then class.
+    importances: Array | None = None  # For the subset's columns, from training rows alone.
+
+
+# Takes column numbers and a fold's number. Several threads call it at once.
+FoldPredictor: TypeAlias = Callable[[Array, int], Prediction]
+
+
+class Model(Protocol):
+    @property
+    def importances(self) -> Array | None:
+        """Each column's share of the whole, if the model can tell."""
+
+    def predict(self, values: Array, workers: Workers) -> Array:
+        """Class probabilities, by row and then class."""
+
+    def to_arrays(self) -> Mapping[str, Array]:
+        """All that `Evaluator.restore` needs, as plain arrays."""
+
+
+class Evaluator(Protocol):
+    def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> FoldPredictor:
+        """Do the work that all subsets share. A prediction must depend on the columns and fold alone."""
+
+    def fit(self, data: Dataset, seed: int, workers: Workers) -> Model:
+        """The final model, on every row and column of `data`."""
+
+    def restore(self, arrays: Mapping[str, Array], n_features: int) -> Model:
+        """A stored model. Raises ValueError when the arrays are damaged."""

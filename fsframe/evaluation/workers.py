@@ -1,0 +1,77 @@
+"""A pool of threads whose results come back in order."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import Self, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from fsframe.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+QUEUED_PER_THREAD = 8
+
+
+def count_threads(jobs: int | None) -> int:
+    """As in scikit-learn, -1 is all cores and None is one."""
+    if jobs == 0:
+        raise InputError("--jobs cannot be 0. Give a number of threads, or -1 for all cores.")
+    if jobs is None or jobs > 0:
+        return jobs or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, cores + 1 + jobs)
+
+
+class Workers:
+    """Use it in a `with` block."""
+
+    def __init__(self, jobs: int | None) -> None:
+        self.count = count_threads(jobs)
+        self._thread = threading.local()
+        self._pool = ThreadPoolExecutor(
+            self.count, initializer=setattr, initargs=(self._thread, "ours", True)
+        )
+
+    def __enter__(self) -> Self:
+        self._limits = threadpool_limits(1)  # Or each thread would start a full set of BLAS threads.
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        self._limits.restore_original_limits()
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+        """Like the built-in, a few items ahead of the reader. A task may itself call `map`."""
+        items = list(items)
+        if self.count == 1 or len(items) == 1:
+            yield from map(function, items)
+            return
+        is_task = hasattr(self._thread, "ours")
+        submitted = ((item, self._pool.submit(function, item)) for item in items)
+        ahead = deque(islice(submitted, QUEUED_PER_THREAD * self.count))
+        try:
+            while ahead:
+                ahead.extend(islice(submitted, 1))
+                if is_task:
+                    _help_out(function, ahead)
+                yield ahead.popleft()[1].result()
+        finally:
+            for _, future in ahead:
+                future.cancel()
+
+
+def _help_out(function: Callable[[Item], Result], ahead: deque[tuple[Item, Future[Result]]]) -> None:
+    """Run unclaimed items here until the first is done. A task that only waited could starve the pool."""
+    for position, (item, future) in enumerate(list(ahead)):
+        if ahead[0][1].done():
+            return
+        if future.cancel():
+            done: Future[Result] = Future()
+            done.set_result(function(item))
+            ahead[position] = item, done

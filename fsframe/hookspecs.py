@@ -1,0 +1,63 @@
+"""The whole plugin contract. A hook implementation names only the arguments that it needs."""
+
+# mypy: disable-error-code="empty-body"
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from fsframe.arrays import Array, Masks
+    from fsframe.search.population import Population
+    from fsframe.search.state import Search
+
+hookspec = pluggy.HookspecMarker("fsframe")
+hookimpl = pluggy.HookimplMarker("fsframe")
+
+
+class Registration:
+    """What a module in the `fsframe` entry-point group offers, by name."""
+
+    @hookspec
+    def fsframe_algorithms(self) -> Mapping[str, type]:
+        """Classes whose methods implement stages. Each search gets a new instance."""
+
+    @hookspec
+    def fsframe_evaluators(self) -> Mapping[str, type]:
+        """Classes that follow `fsframe.Evaluator`."""
+
+    @hookspec
+    def fsframe_presets(self) -> Mapping[str, Mapping[str, object]]:
+        """Bundles of parameters, keyed as for `--set`."""
+
+
+class Stages:
+    """One search. Every stage has a default, so an algorithm implements only those it changes."""
+
+    @hookspec(firstresult=True)
+    def fsframe_init_population(self, search: Search) -> Masks:
+        """The first subsets."""
+
+    @hookspec(firstresult=True)
+    def fsframe_affinity(self, search: Search, masks: Masks, scores: Array) -> Array:
+        """The fitness of each subset, from its score. Higher is better, and ties go to fewer features."""
+
+    @hookspec(firstresult=True)
+    def fsframe_select(self, search: Search, population: Population) -> Population:
+        """The members that will have offspring."""
+
+    @hookspec(firstresult=True)
+    def fsframe_vary(self, search: Search, parents: Population) -> Masks:
+        """The offspring. They are scored next, and come back in the same order."""
+
+    @hookspec(firstresult=True)
+    def fsframe_suppress(
+        self, search: Search, population: Population, parents: Population, offspring: Population
+    ) -> Masks:
+        """The next generation. Subsets that were scored before cost nothing."""
+
+    @hookspec
+    def fsframe_observe(self, search: Search) -> None:
+        """Called after each generation, and with `search.population` still None during the guide."""

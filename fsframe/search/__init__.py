@@ -1,0 +1,1 @@
+"""One search: its loop, state, moves and guide."""

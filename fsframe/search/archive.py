@@ -1,0 +1,27 @@
+"""Every subset that a search has scored."""
+
+import numpy as np
+
+from fsframe.arrays import Array, Mask, Masks
+
+
+class Archive:
+    def __init__(self) -> None:
+        self._scores: dict[bytes, float] = {}
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    def __contains__(self, mask: Mask) -> bool:
+        return key(mask) in self._scores
+
+    def add(self, mask: Mask, score: float) -> None:
+        self._scores[key(mask)] = score
+
+    def scores(self, masks: Masks) -> Array:
+        """NaN for a subset that has not been scored."""
+        return np.array([self._scores.get(key(mask), np.nan) for mask in masks])
+
+
+def key(mask: Mask) -> bytes:
+    return np.packbits(mask).tobytes()

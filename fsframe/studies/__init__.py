@@ -1,0 +1,1 @@
+"""Whole jobs, made of searches and scores."""

@@ -1,0 +1,28 @@
+"""The final model: one fitted model for each of the best subsets, averaged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fsframe.arrays import Array, Masks
+from fsframe.data.dataset import Dataset
+from fsframe.evaluation.protocol import Evaluator, Model
+from fsframe.evaluation.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Committee:
+    masks: Masks
+    models: Sequence[Model]
+
+    @classmethod
+    def fit(cls, evaluator: Evaluator, data: Dataset, masks: Masks, seed: int, workers: Workers) -> Self:
+        subsets = enumerate(map(np.flatnonzero, masks))
+        return cls(masks, [evaluator.fit(data.select(columns), seed + n, workers) for n, columns in subsets])
+
+    def predict(self, values: Array, workers: Workers) -> Array:
+        members = zip(self.masks, self.models, strict=True)
+        mean = np.mean([model.predict(values.T[mask].T, workers) for mask, model in members], axis=0)
+        return mean.round(12)  # So that equal numbers of votes tie, whatever the order of the sum.

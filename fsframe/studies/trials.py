@@ -1,0 +1,76 @@
+"""Which rows a search may see, and which are kept from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from fsframe.data.dataset import Dataset
+from fsframe.errors import InputError
+from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, require_enough_rows
+from fsframe.evaluation.tested import Tested
+from fsframe.studies.settings import Settings
+
+Method = Literal["test", "holdout", "nested", "none"]
+
+# The least that a hold-out needs for a useful interval.
+HOLDOUT_ROWS = 250
+HOLDOUT_RARE_ROWS = 30
+HOLDOUT_GROUPS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Pairs of rows to search on and rows to validate on."""
+
+    method: Method
+    data: Dataset
+    folds: list[Fold]
+    test: Dataset | None = None
+
+    @classmethod
+    def choose(cls, data: Dataset, test: Dataset | None, settings: Settings) -> Self:
+        require_enough_rows(data, settings.folds)
+        if test is not None:
+            if settings.validate != "auto":
+                raise InputError(f"--test contradicts --validate {settings.validate}. Drop one.")
+            if np.count_nonzero(test.class_counts) < 2:
+                raise InputError("the --test file has only one class, so it cannot be scored. Add rows.")
+            return cls("test", data, [], test)
+        if settings.validate == "none":
+            return cls("none", data, [])
+        if settings.validate == "holdout" or (settings.validate == "auto" and _suits_holdout(data)):
+            return cls("holdout", data, [make_holdout(data, settings.seed)])
+        return cls("nested", data, make_folds(data, settings.folds, settings.seed, least_rows=settings.folds))
+
+    @property
+    def needs_final_search(self) -> bool:
+        """Whether the reported subset comes from one more search, on all rows."""
+        return self.method in ("nested", "none")
+
+    @property
+    def n_searches(self) -> int:
+        return len(self.folds) + (self.test is not None) + self.needs_final_search
+
+    @property
+    def tested(self) -> Tested:
+        if self.test is not None:
+            return Tested.of(self.test, np.arange(self.test.n_rows))
+        return Tested.of(self.data, np.concatenate([fold.test for fold in self.folds]))
+
+    def __iter__(self) -> Iterator[tuple[Dataset, Dataset]]:
+        if self.test is not None:
+            yield self.data, self.test
+        for fold in self.folds:
+            yield self.data.take(fold.train), self.data.take(fold.test)
+
+
+def _suits_holdout(data: Dataset) -> bool:
+    if data.order is not None:
+        return True  # Nested folds would begin with too little past to search on.
+    return bool(
+        data.n_rows >= HOLDOUT_ROWS * HOLDOUT_PARTS
+        and data.n_rows - data.class_counts.max() >= HOLDOUT_RARE_ROWS * HOLDOUT_PARTS
+        and (data.groups is None or len(np.unique(data.groups)) >= HOLDOUT_GROUPS * HOLDOUT_PARTS)
+    )

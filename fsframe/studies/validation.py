@@ -1,0 +1,98 @@
+"""Measure a selection on rows that its search never saw, beside all features and random subsets."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fsframe.arrays import Array, Masks
+from fsframe.data.dataset import Dataset
+from fsframe.evaluation.workers import Workers
+from fsframe.search.limits import Limits
+from fsframe.studies.committee import Committee
+from fsframe.studies.intervals import Estimate, Intervals
+from fsframe.studies.settings import Plan
+from fsframe.studies.trials import Method, Trials
+
+RANDOM_SUBSETS = 10
+RESAMPLES_RANGE = (100, 1000)
+RESAMPLED_CELLS = 5_000_000  # Resamples times scores, so that many rows get fewer resamples.
+SIGNAL_LEVEL = 0.99
+
+
+@dataclass(frozen=True)
+class Validation:
+    method: Method
+    n_rows: int
+    sizes: list[int]  # Of the subset that each validated search chose.
+    selected: Estimate
+    all_features: Estimate
+    random_subsets: Estimate
+    ensemble: Estimate | None
+    gain_over_all: Estimate
+    gain_over_random: Estimate
+    selected_beats_chance: bool
+    all_features_beat_chance: bool
+
+
+class Contest(NamedTuple):
+    """Predictions for the unseen rows of one trial."""
+
+    size: int
+    probabilities: list[Array]  # The selected subset, all features, the random subsets, any ensemble.
+
+
+def hold_contest(
+    seen: Dataset, unseen: Dataset, masks: Masks, limits: Limits, plan: Plan, workers: Workers
+) -> Contest:
+    """Fit every contender on the seen rows, and predict the unseen ones."""
+    seed, size = plan.settings.seed, int(masks[0].sum())
+    # Random subsets hold the required columns too, or they would be too easy to beat.
+    keys = np.random.default_rng([seed, 2, *seen.labels[:64]]).random((RANDOM_SUBSETS, seen.n_features))
+    random = (keys - limits.required).argsort(axis=1).argsort(axis=1) < size
+    contenders = [masks[:1], np.ones_like(masks[:1]), *random[:, np.newaxis]]
+    if plan.search.ensemble > 1:
+        contenders.append(masks)
+    known: dict[bytes, Array] = {}
+    for members in contenders:
+        if members.tobytes() not in known:
+            model = Committee.fit(plan.evaluator, seen, members, seed, workers)
+            known[members.tobytes()] = model.predict(unseen.values, workers)
+    return Contest(size, [known[members.tobytes()] for members in contenders])
+
+
+def judge(contests: list[Contest], trials: Trials, plan: Plan) -> Validation:
+    tested, seed = trials.tested, plan.settings.seed
+    pooled = [np.concatenate(parts) for parts in zip(*(c.probabilities for c in contests), strict=True)]
+    # Chance is 0.5 for the AUC whatever the metric, so the AUC says whether anything was found.
+    measures = [tested.measure("roc_auc", each) for each in pooled[:2]]
+    measures += [tested.measure(plan.metric, each) for each in pooled]
+    n_scores = len(tested.labels) * (len(trials.data.classes) - 1)
+    resampled = tested.resample(measures, int(np.clip(RESAMPLED_CELLS // n_scores, *RESAMPLES_RANGE)), seed)
+
+    # Each series is the score itself, followed by its resamples.
+    series = np.vstack([[measure(tested.weights) for measure in measures], resampled]).T
+    selected_auc, all_auc, selected, everything = series[:4]
+    random, ensemble = _mean_of_sample(series[4 : 4 + RANDOM_SUBSETS], seed), series[4 + RANDOM_SUBSETS :]
+    intervals = Intervals(tested.n_independent, shared_rows=trials.method == "nested")
+    lowest = -1.0 if plan.metric == "matthews_corrcoef" else 0.0
+    return Validation(
+        trials.method,
+        len(tested.labels),
+        [contest.size for contest in contests],
+        selected=intervals.of_score(selected, lowest),
+        all_features=intervals.of_score(everything, lowest),
+        random_subsets=intervals.of_score(random, lowest),
+        ensemble=intervals.of_score(ensemble[0], lowest) if len(ensemble) else None,
+        gain_over_all=intervals.of(selected - everything),
+        gain_over_random=intervals.of(selected - random),
+        selected_beats_chance=intervals.of_score(selected_auc, 0.0, SIGNAL_LEVEL).low > 0.5,
+        all_features_beat_chance=intervals.of_score(all_auc, 0.0, SIGNAL_LEVEL).low > 0.5,
+    )
+
+
+def _mean_of_sample(series: Array, seed: int) -> Array:
+    """The mean series. The subsets are a sample too, so each resample weighs them anew."""
+    shares = np.random.default_rng([seed, 3]).dirichlet(np.ones(len(series)), series.shape[1])
+    shares[0] = 1 / len(series)
+    return (series * shares.T).sum(axis=0)

@@ -1,0 +1,47 @@
+"""Say in plain words what the validation shows."""
+
+from fsframe.errors import plural
+from fsframe.studies.validation import Validation
+
+SLIGHT = 0.005
+
+
+def verdict(validation: Validation | None, n_selected: int, n_features: int) -> str:
+    if validation is None:
+        return "Not validated: nothing here says how this subset does on new rows."
+    if not validation.selected_beats_chance:
+        if validation.all_features_beat_chance:
+            return (
+                "Nothing was found: on unseen rows the selection does no better than chance, "
+                "although all features together do. Keep all features."
+            )
+        return (
+            "Nothing was found: on unseen rows neither the selection nor all features "
+            "do clearly better than chance. Do not rely on these columns."
+        )
+    if n_selected == n_features:
+        return "Selection did not help: it kept every column."
+    subject = f"Keeping {n_selected:,} of {plural(n_features, 'column')}"
+    return f"{subject} {_against_all(validation)} {_against_random(validation)}"
+
+
+def _against_all(validation: Validation) -> str:
+    gain = validation.gain_over_all
+    if gain.low > 0:
+        return f"does better than keeping all, by {_amount(gain.value)}."
+    if gain.low > -SLIGHT:
+        return f"does as well as keeping all: any loss is under {SLIGHT}."
+    if gain.high < 0:
+        return f"does worse than keeping all, by {_amount(gain.value)}."
+    return f"cannot be told apart from keeping all, but could be up to {_amount(gain.low)} worse."
+
+
+def _against_random(validation: Validation) -> str:
+    gain = validation.gain_over_random
+    if gain.low > 0:
+        return f"The choice beats random subsets of that size, by {_amount(gain.value)}."
+    return "The choice is not clearly better than a random subset of that size, so selection did not help."
+
+
+def _amount(difference: float) -> str:
+    return f"{abs(difference):.3f}" if abs(difference) >= 0.0005 else "under 0.001"

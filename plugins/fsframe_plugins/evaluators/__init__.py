@@ -1,0 +1,1 @@
+"""Models that score subsets, one a file."""

@@ -1,0 +1,1 @@
+"""A compiled random forest on balanced parts of the rows."""

@@ -1,0 +1,92 @@
+"""Turn columns into one-byte bins, with cuts learned from training rows alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsframe import Array, Dataset
+from fsframe_plugins.compiling import kernel
+from fsframe_plugins.forest.categories import apply_order, learn_order
+from fsframe_plugins.forest.kernels import MISSING
+
+N_CUTS = MISSING  # Unused cuts are infinite, as the last one always is.
+SAMPLE_ROWS = 32_768
+BLOCK_CELLS = 2**19
+
+
+@dataclass(frozen=True)
+class Bins:
+    cuts: Array  # By column.
+    orders: dict[int, Array]  # For each categorical column, the number that stands for each level.
+
+    def encode(self, values: Array, rows: Array) -> Array:
+        """The bins of some rows, by column and then row."""
+        codes = np.empty((len(self.cuts), len(rows)), np.uint8)
+        for span, block in _blocks(values, rows):
+            for offset, column in enumerate(range(span.start, span.stop)):
+                if column in self.orders:
+                    block[offset] = apply_order(self.orders[column], block[offset])
+            _encode(block, self.cuts[span], codes[span])
+        return codes
+
+
+def learn_bins(data: Dataset, rows: Array) -> tuple[Bins, Array]:
+    """The bins, and the codes of the rows they came from. Rows must be in random order within a class."""
+    labels, weights = data.labels[rows], data.row_weights[rows]
+    bins = Bins(np.full((data.n_features, N_CUTS), np.inf), {})
+    codes = np.empty((data.n_features, len(rows)), np.uint8)
+    sample = _balanced_sample(labels)
+    for span, block in _blocks(data.values, rows):
+        for offset in np.flatnonzero(data.schema.is_categorical[span]):
+            bins.orders[span.start + int(offset)], block[offset] = learn_order(block[offset], labels, weights)
+        _find_cuts(np.sort(block.take(sample, axis=1), axis=1), bins.cuts[span])
+        _encode(block, bins.cuts[span], codes[span])
+    return bins, codes
+
+
+def _balanced_sample(labels: Array) -> Array:
+    # Quantiles of all rows would squeeze a rare class into a single bin at the tail.
+    counts = np.bincount(labels)
+    per_class = min(counts.max(), SAMPLE_ROWS // np.count_nonzero(counts))
+    return np.concatenate([np.resize(np.flatnonzero(labels == c), per_class) for c in np.flatnonzero(counts)])
+
+
+def _blocks(values: Array, rows: Array) -> Iterator[tuple[slice, Array]]:
+    """Copies of a few columns at a time, so that the table is never copied whole."""
+    n_columns, width = values.shape[1], max(1, BLOCK_CELLS // max(1, len(rows)))
+    for start in range(0, n_columns, width):
+        span = slice(start, min(start + width, n_columns))
+        yield span, values.T[span].take(rows, axis=1)
+
+
+@kernel
+def _find_cuts(ordered: Array, cuts: Array) -> None:
+    """Give each value a bin where they are few, and otherwise share the rows equally between bins."""
+    for column in range(len(ordered)):
+        values, n = ordered[column], ordered.shape[1]
+        while n and values[n - 1] != values[n - 1]:  # NaN sorts last.
+            n -= 1
+        steps_left = 0
+        for i in range(1, n):
+            steps_left += values[i] > values[i - 1]
+        used = start = 0
+        for i in range(1, n):
+            if values[i] > values[i - 1]:
+                spare = N_CUTS - 1 - used
+                if spare and (steps_left <= spare or (i - start) * (spare + 1) >= n - start):
+                    middle = values[i - 1] / 2 + values[i] / 2
+                    cuts[column, used] = middle if middle < values[i] else values[i - 1]
+                    used, start = used + 1, i
+                steps_left -= 1
+
+
+@kernel
+def _encode(block: Array, cuts: Array, codes: Array) -> None:
+    for column in range(len(block)):
+        for row in range(block.shape[1]):
+            value, code = block[column, row], np.uint64(0)
+            for power in range(5, -1, -1):  # A binary search with no branch.
+                step = np.uint64(1 << power)
+                code += step * np.uint64(cuts[column, code + step - np.uint64(1)] < value)
+            codes[column, row] = code if value == value else np.uint64(MISSING)

@@ -1,0 +1,68 @@
+"""A fitted ensemble that keeps its trees."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fsframe import Array, Dataset, Workers
+from fsframe_plugins.forest.binning import N_CUTS, Bins
+from fsframe_plugins.forest.kernels import Nodes
+from fsframe_plugins.forest.training import Shape, Training
+from fsframe_plugins.forest.trees import VOTING_BLOCK, join_trees, stay_in_bounds, sum_votes
+from fsframe_plugins.forest.voting import Tally
+
+
+@dataclass(frozen=True)
+class ForestModel:
+    bins: Bins
+    nodes: Nodes
+    n_forests: int
+    hard_votes: bool
+    importances: Array
+
+    @classmethod
+    def fit(cls, data: Dataset, shape: Shape, seed: int, workers: Workers) -> Self:
+        training = Training(data, np.arange(data.n_rows), shape, np.random.SeedSequence(seed))
+        # The copy frees each batch's spare capacity.
+        grown = training.grow(np.arange(data.n_features), lambda nodes: join_trees([nodes]), workers)
+        batches, gains = zip(*grown, strict=True)
+        total = np.sum(gains, axis=0)
+        importances = total / (total.sum() or 1.0)
+        return cls(training.bins, join_trees(batches), len(training.parts), shape.hard_votes, importances)
+
+    def predict(self, values: Array, workers: Workers) -> Array:
+        """Class probabilities, by row."""
+        voters = self.nodes.roots.reshape(self.n_forests if self.hard_votes else 1, -1)
+
+        def predict_block(start: int) -> Array:
+            block = np.asfortranarray(values[start : start + VOTING_BLOCK])
+            codes = self.bins.encode(block, np.arange(len(block)))
+            tally = Tally(self.nodes.shares.shape[1], len(block), self.hard_votes)
+            for roots in voters:
+                tally.add(sum_votes(self.nodes._replace(roots=roots), codes))
+            return tally.probabilities()
+
+        return np.concatenate(list(workers.map(predict_block, range(0, max(1, len(values)), VOTING_BLOCK))))
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {
+            **self.nodes._asdict(),
+            **{f"order_{column}": order for column, order in self.bins.orders.items()},
+            "cuts": self.bins.cuts,
+            "n_forests": np.array(self.n_forests),
+            "hard_votes": np.array(self.hard_votes),
+            "importances": self.importances,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], n_features: int) -> Self:
+        nodes, cuts = Nodes(*(arrays[name] for name in Nodes._fields)), arrays["cuts"].astype(np.float64)
+        n_forests = int(arrays["n_forests"])
+        if cuts.shape != (n_features, N_CUTS) or not stay_in_bounds(nodes, n_features):
+            raise ValueError("its trees point outside their arrays")
+        if not 0 < n_forests <= len(nodes.roots) or len(nodes.roots) % n_forests:
+            raise ValueError("its trees do not divide into its forests")
+        orders = {j: arrays[f"order_{j}"] for j in range(n_features) if f"order_{j}" in arrays}
+        return cls(Bins(cuts, orders), nodes, n_forests, bool(arrays["hard_votes"]), arrays["importances"])
