@@ -1,5 +1,6 @@
 """The `fsframe` command."""
 
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -32,6 +33,8 @@ def fsframe(
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show is no reason to fail.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return app(arguments, prog_name="fsframe", standalone_mode=False) or 0
     except InputError as error:

@@ -1,6 +1,7 @@
 """Decide what the text in a column means: numbers, times or categories."""
 
 import re
+import unicodedata
 import warnings
 from typing import Any
 
@@ -25,13 +26,17 @@ _PATTERNS = {
 }
 
 
+def tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip())
+
+
 def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
 
 def as_text(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     codes, distinct = pd.factorize(cells)
-    cleaned = [None if is_missing(text.strip()) else text.strip() for text in distinct]
+    cleaned = [None if is_missing(text) else text for text in map(tidy, distinct)]
     return pd.Series(np.array([*cleaned, None], dtype=object)[codes], cells.index, object, cells.name)
 
 

@@ -72,7 +72,7 @@ class DelimitedFile:
             raise InputError(f"{source} has a header but no rows.")
         frame = frame.set_axis(names, axis=1)[[name for name in self.columns if name not in skip]]
         if not has_cells.any(axis=1).all():
-            frame = frame.iloc[has_cells.any(axis=1).nonzero()[0]]
+            frame = frame.drop(index=frame.index[~has_cells.any(axis=1)])
         for column, dtype in frame.dtypes.items():
             if dtype.kind == "O" and column not in text:
                 frame[column] = as_numbers_or_text(frame[column], self.layout.decimal, source)

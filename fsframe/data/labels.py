@@ -1,5 +1,6 @@
 """From a target column to class numbers."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -77,7 +78,8 @@ def _name(value: object) -> str:
 
 
 def _key(value: object) -> str:
-    return _name(value).casefold()
+    # Some exports end each label with a full stop, in the test file alone.
+    return unicodedata.normalize("NFKC", _name(value)).casefold().removesuffix(".")
 
 
 def _natural_order(key: str) -> tuple[float, str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fsframe.data.cells import is_missing
+from fsframe.data.cells import is_missing, tidy
 from fsframe.data.labels import USUAL_NAMES
 from fsframe.errors import InputError
 
@@ -55,7 +55,7 @@ def find_layout(lines: list[str], named: Collection[str], source: str) -> Layout
 def _split(lines: list[str], delimiter: str) -> list[list[str]]:
     try:
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        return [[cell.strip() for cell in row] for row in rows]
+        return [[tidy(cell) for cell in row] for row in rows]
     except csv.Error:  # With the wrong delimiter, a wide row is one enormous cell.
         return [["?"]]
 

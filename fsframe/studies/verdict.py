@@ -12,12 +12,12 @@ def verdict(validation: Validation | None, n_selected: int, n_features: int) -> 
     if not validation.selected_beats_chance:
         if validation.all_features_beat_chance:
             return (
-                "Nothing was found: on unseen rows the selection does no better than chance, "
-                "although all features together do. Keep all features."
+                "Nothing was found: on unseen rows the selection is not clearly better than chance, "
+                "although all features together are. Keep all features."
             )
         return (
             "Nothing was found: on unseen rows neither the selection nor all features "
-            "do clearly better than chance. Do not rely on these columns."
+            "are clearly better than chance. Do not rely on these columns."
         )
     if n_selected == n_features:
         return "Selection did not help: it kept every column."

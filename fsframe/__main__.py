@@ -1,0 +1,5 @@
+"""`python -m fsframe`."""
+
+from fsframe.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,61 @@
+"""How well two threads scale, and how much of a search is not the evaluator's work."""
+
+import numpy as np
+from harness import half_subsets, load, print_table, table_path, timed
+
+import fsframe
+from fsframe.data.sources import read_table
+from fsframe.data.table import Roles
+from fsframe.search.limits import Limits
+from fsframe.studies.selection import select
+from fsframe.studies.settings import Plan, Settings
+
+SUBSETS = {"sylva": 60, "spambase": 60, "madelon": 40, "musk": 300, "sonar": 600}
+REPEATS = 3
+
+
+class Stopwatch:
+    """An evaluator that adds up the time spent inside another."""
+
+    def __init__(self, evaluator):
+        self.evaluator, self.seconds = evaluator, 0.0
+
+    def prepare(self, *args):
+        predict = self.run(self.evaluator.prepare, *args)
+        return lambda *task: self.run(predict, *task)
+
+    def run(self, function, *args):
+        result, seconds = timed(function, *args)
+        self.seconds += seconds
+        return result
+
+
+def speed_up(job):
+    """One thread's time over two threads', each the best of a few runs taken in turn."""
+    runs = [[timed(job, jobs) for jobs in (1, 2)] for _ in range(REPEATS)]
+    assert all(np.array_equal(result, runs[0][0][0]) for pair in runs for result, _ in pair)
+    one, two = np.min([[seconds for _, seconds in pair] for pair in runs], axis=0)
+    return f"{one / two:.2f}×"
+
+
+def search(data, plan, jobs):
+    limits = Limits.checked(np.zeros(data.n_features, bool), None, None)
+    with fsframe.Workers(jobs) as workers:
+        return select(data, plan, limits, None, workers, []).masks
+
+
+def measure(name, count):
+    X, y = load(name)
+    subsets = half_subsets(count, X.shape[1])
+    data, plan = read_table(table_path(name), Roles()).data, Plan.resolve(Settings(budget=300))
+    scoring = speed_up(lambda jobs: fsframe.score_subsets(X, y, subsets, n_jobs=jobs))
+    searching = speed_up(lambda jobs: search(data, plan, jobs))
+
+    watch = Stopwatch(plan.evaluator)
+    _, total = timed(search, data, Plan(**vars(plan) | {"evaluator": watch}), 1)
+    return [name, scoring, searching, f"{1 - watch.seconds / total:.1%}"]
+
+
+if __name__ == "__main__":
+    header = ["Set", "Two threads, scoring", "Two threads, a search", "Engine's share of a search"]
+    print_table(header, [measure(name, count) for name, count in SUBSETS.items()])

@@ -1,0 +1,65 @@
+"""What the benchmarks share: the data, a stopwatch and the printed table."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def table_path(name):
+    if "FSFRAME_DATA" not in os.environ:
+        sys.exit("Set FSFRAME_DATA to the folder that holds tables/.")
+    return Path(os.environ["FSFRAME_DATA"]) / "tables" / f"{name}.csv.gz"
+
+
+def load(name):
+    """The features, and 1 for the rarer class."""
+    frame = pd.read_csv(table_path(name))
+    labels = frame.pop("class")
+    return frame.to_numpy(float), (labels == labels.value_counts().index[-1]).to_numpy(int)
+
+
+def half_subsets(count, n_features):
+    return np.random.default_rng(0).random((count, n_features)) < 0.5
+
+
+def timed(function, *args, **options):
+    """The result, and the seconds it took."""
+    start = time.perf_counter()
+    result = function(*args, **options)
+    return result, time.perf_counter() - start
+
+
+def geometric_mean(ratios):
+    return float(np.exp(np.mean(np.log(ratios))))
+
+
+def print_table(header, rows):
+    table = Table(*header, box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(*map(str, row))
+    Console(width=160).print(table)
+
+
+def run_measured(command, folder):
+    """A command's output, seconds and peak megabytes."""
+    # A child's peak starts at its parent's size, so a small process stands between.
+    done, seconds = timed(
+        subprocess.run, [sys.executable, "-c", PEAK, *command], cwd=folder, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    output, _, peak = done.stdout.rstrip().rpartition("\n")
+    return output, seconds, int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
