@@ -59,6 +59,7 @@ def search(
         metric=metric,
         folds=folds,
         validate=validate,
+        test=test,
         budget=budget,
         seconds=options.parse_seconds(time),
         min_features=min_features,
@@ -80,7 +81,7 @@ def search(
         with Progress(new_console(stderr=True)) as progress:
             study = job.run([progress], progress.announce)
         result = describe_study(study, folder)
-        save_run(folder, study, {"data": data, "test": test, "encoding": encoding, **asdict(roles)}, result)
+        save_run(folder, study, {"data": data, "encoding": encoding, **asdict(roles)}, result)
     if as_json:
         print(json.dumps(result, indent=2))
     else:

@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 import webencodings
 
@@ -72,7 +73,7 @@ class DelimitedFile:
             raise InputError(f"{source} has a header but no rows.")
         frame = frame.set_axis(names, axis=1)[[name for name in self.columns if name not in skip]]
         if not has_cells.any(axis=1).all():
-            frame = frame.drop(index=frame.index[~has_cells.any(axis=1)])
+            frame = frame.drop(index=frame.index[np.flatnonzero(~has_cells.any(axis=1))])
         for column, dtype in frame.dtypes.items():
             if dtype.kind == "O" and column not in text:
                 frame[column] = as_numbers_or_text(frame[column], self.layout.decimal, source)

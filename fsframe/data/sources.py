@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsframe.data.copies import note_copies, require_new_rows
 from fsframe.data.dataset import Dataset
 from fsframe.data.delimited import open_delimited
 from fsframe.data.table import Roles, Table
@@ -24,7 +25,7 @@ def read_table(path: Path, roles: Roles, encoding: str | None = None) -> Table:
     text = [target] if roles.groups in (None, roles.order_by) else [target, str(roles.groups)]
     frame = file.read(text, skip=set(roles.exclude) - set(roles.special))
     table = Table.from_frame(frame, target, roles, path.name)
-    notes = file.notes
+    notes = file.notes + note_copies(table.data)
     if table.data.schema.categories:
         notes.append(f"Read as categories: {listing(table.data.schema.categories)}.")
     return replace(table, notes=tuple(notes))
@@ -34,7 +35,9 @@ def read_test_rows(path: Path, table: Table, roles: Roles, encoding: str | None 
     schema = table.data.schema
     file = open_delimited(path, encoding, [table.target])
     unused = set(file.columns) - {table.target, roles.weights, *schema.names}
-    return table.align(file.read([table.target, *schema.categories], unused), roles.weights, path.name)
+    rows = table.align(file.read([table.target, *schema.categories], unused), roles.weights, path.name)
+    require_new_rows(rows, table.data, path.name)
+    return rows
 
 
 def demo_table(roles: Roles) -> Table:

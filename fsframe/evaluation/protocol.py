@@ -37,5 +37,5 @@ class Evaluator(Protocol):
     def fit(self, data: Dataset, seed: int, workers: Workers) -> Model:
         """The final model, on every row and column of `data`."""
 
-    def restore(self, arrays: Mapping[str, Array], n_features: int) -> Model:
+    def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> Model:
         """A stored model. Raises ValueError when the arrays are damaged."""

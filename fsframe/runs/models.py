@@ -82,5 +82,6 @@ def _load(folder: Path) -> StoredModel:
         for key, array in stored.items():
             member, _, part = key.partition(".")
             members[int(member)][part] = array
-    models = [evaluator.restore(arrays, int(mask.sum())) for arrays, mask in zip(members, masks, strict=True)]
-    return StoredModel(schema, tuple(description["classes"]), Committee(masks, models))
+    classes, sizes = tuple(description["classes"]), masks.sum(axis=1).tolist()
+    models = [evaluator.restore(each, size, len(classes)) for each, size in zip(members, sizes, strict=True)]
+    return StoredModel(schema, classes, Committee(masks, models))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral
+from pathlib import Path
 from typing import Literal, Self, get_args
 
 from fsframe.errors import InputError, suggestion
@@ -36,6 +37,7 @@ class Settings:
     metric: str = "roc_auc"
     folds: int = 5
     validate: str = "auto"
+    test: Path | None = None
     budget: int | None = None
     seconds: float | None = None
     min_features: int | None = None
@@ -48,6 +50,8 @@ class Settings:
         if self.validate not in get_args(Validate):
             hint = suggestion(self.validate, get_args(Validate))
             raise InputError(f'--validate cannot be "{self.validate}". {hint}')
+        if self.test is not None and self.validate != "auto":
+            raise InputError(f"--test contradicts --validate {self.validate}. Drop one.")
         if self.budget is not None and self.budget < 1:
             raise InputError(f"--budget must be at least 1, not {self.budget}.")
         checked_seed(self.seed)

@@ -33,8 +33,6 @@ class Trials:
     def choose(cls, data: Dataset, test: Dataset | None, settings: Settings) -> Self:
         require_enough_rows(data, settings.folds)
         if test is not None:
-            if settings.validate != "auto":
-                raise InputError(f"--test contradicts --validate {settings.validate}. Drop one.")
             if np.count_nonzero(test.class_counts) < 2:
                 raise InputError("the --test file has only one class, so it cannot be scored. Add rows.")
             return cls("test", data, [], test)

@@ -8,10 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
-    _check_sample_weight,
+    check_array,
     check_consistent_length,
     check_is_fitted,
-    column_or_1d,
     validate_data,
 )
 
@@ -64,17 +63,13 @@ class UndersampledForestClassifier(ClassifierMixin, BaseEstimator):  # type: ign
         evaluator = configure(UndersampledForest, type(self).__name__, settings)
         y = validate_data(self, y=y)
         frame = self._frame(X, reset=True)
-        y = column_or_1d(y, warn=True)
         check_consistent_length(frame, y)
         check_classification_targets(y)
-        if sample_weight is not None:
-            sample_weight = _check_sample_weight(sample_weight, y, np.float64, ensure_non_negative=True)
-            if not sample_weight.any():
-                raise ValueError("Sample weights must contain at least one non-zero number.")
+        weights = None if sample_weight is None else _checked_weights(sample_weight, len(y))
         self.classes_, labels = np.unique(y, return_inverse=True)
         self.schema_ = Schema.infer(frame)
         classes = tuple(map(str, self.classes_))
-        data = Dataset(self.schema_.encode(frame), self.schema_, labels, classes, sample_weight)
+        data = Dataset(self.schema_.encode(frame), self.schema_, labels, classes, weights)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         with Workers(self.n_jobs) as workers:
             self.model_ = evaluator.fit(data, seed, workers)
@@ -102,3 +97,10 @@ class UndersampledForestClassifier(ClassifierMixin, BaseEstimator):  # type: ign
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (n_rows,) or weights.min() < 0 or not weights.any():
+        raise ValueError(f"sample_weight must hold {n_rows} weights, none negative and not all zero.")
+    return weights

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 from harness import print_table, run_measured, table_path
 
 SEEDS = range(5)
@@ -55,10 +56,16 @@ def measure(title, paths, folder):
 
 
 def main(folder):
-    rows = [measure(name, [table_path(name)] * len(SEEDS), folder) for name in ("madelon", "sylva", "spambase")]
+    rows = [
+        measure(name, [table_path(name)] * len(SEEDS), folder) for name in ("madelon", "sylva", "spambase")
+    ]
     for name in ("madelon", "sylva", "sonar"):
-        rows.append(measure(f"{name}, shuffled", [shuffled_copy(name, seed, folder) for seed in SEEDS], folder))
-    print_table(["Set", "Columns", "Unseen AUC", "Less all features", "Nothing found", "Seconds", "Peak MB"], rows)
+        rows.append(
+            measure(f"{name}, shuffled", [shuffled_copy(name, seed, folder) for seed in SEEDS], folder)
+        )
+    print_table(
+        ["Set", "Columns", "Unseen AUC", "Less all features", "Nothing found", "Seconds", "Peak MB"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """How well two threads scale, and how much of a search is not the evaluator's work."""
 
 import numpy as np
-from harness import half_subsets, load, print_table, table_path, timed
 
 import fsframe
 from fsframe.data.sources import read_table
@@ -9,6 +8,7 @@ from fsframe.data.table import Roles
 from fsframe.search.limits import Limits
 from fsframe.studies.selection import select
 from fsframe.studies.settings import Plan, Settings
+from harness import half_subsets, load, print_table, table_path, timed
 
 SUBSETS = {"sylva": 60, "spambase": 60, "madelon": 40, "musk": 300, "sonar": 600}
 REPEATS = 3

@@ -8,7 +8,6 @@ Our time is a whole `score_subsets` call, with its binning. A peer's is its `fit
 import time
 
 import numpy as np
-from harness import geometric_mean, half_subsets, load, print_table, timed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
@@ -17,6 +16,7 @@ from sklearnex.ensemble import RandomForestClassifier as IntelForest
 import fsframe
 from fsframe.data.sources import table_from_arrays
 from fsframe_plugins.forest.training import Shape, Training
+from harness import geometric_mean, half_subsets, load, print_table, timed
 
 SUBSETS = {"sylva": 3, "spambase": 8, "madelon": 8, "musk": 16, "sonar": 16}
 TREES = 100
@@ -25,7 +25,9 @@ TREES = 100
 def our_parts(X, y, folds):
     """The rows of each part of each fold, exactly as `rf_us` cuts them with seed 0."""
     data, shape = table_from_arrays(X, y, 1, None, None).data, Shape(TREES, 0, None, False)
-    trainings = [Training(data, train, shape, np.random.SeedSequence([0, n])) for n, (train, _) in enumerate(folds)]
+    trainings = [
+        Training(data, train, shape, np.random.SeedSequence([0, n])) for n, (train, _) in enumerate(folds)
+    ]
     return [[training.rows[part] for part in training.parts] for training in trainings]
 
 
@@ -56,7 +58,9 @@ def compare(name, count):
     folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
     parts = our_parts(X, y, folds)
     results = [score_with_ours(X, y, subsets, folds)]
-    results += [score_with_peer(peer, X, y, subsets, folds, parts) for peer in (RandomForestClassifier, IntelForest)]
+    results += [
+        score_with_peer(peer, X, y, subsets, folds, parts) for peer in (RandomForestClassifier, IntelForest)
+    ]
     return [np.mean(scores) for scores, _ in results], [seconds / count for _, seconds in results]
 
 
@@ -72,8 +76,12 @@ def main():
         [name, f"{1000 * own:.1f}", *(f"{r:.1f}×" for r in ratio), *(f"{a:.4f}" for a in auc)]
         for name, own, ratio, auc in zip(results, seconds[:, 0], ratios, aucs, strict=True)
     ]
-    rows.append(["mean", "", *(f"{geometric_mean(r):.1f}×" for r in ratios.T), *(f"{a:.4f}" for a in aucs.mean(0))])
-    print_table(["Set", "ms a subset", "vs scikit-learn", "vs intelex", "AUC", "scikit-learn", "intelex"], rows)
+    rows.append(
+        ["mean", "", *(f"{geometric_mean(r):.1f}×" for r in ratios.T), *(f"{a:.4f}" for a in aucs.mean(0))]
+    )
+    print_table(
+        ["Set", "ms a subset", "vs scikit-learn", "vs intelex", "AUC", "scikit-learn", "intelex"], rows
+    )
     print(f"Cores in use: {cores:.2f}")
 
 

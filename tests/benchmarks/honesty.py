@@ -4,13 +4,13 @@ The data is simulated, so the truth is known: the final model's AUC on 20,000 fr
 """
 
 import numpy as np
-from harness import print_table
 from sklearn.metrics import roc_auc_score
 
 import fsframe
 from fsframe.data.sources import table_from_arrays
 from fsframe.studies.settings import Plan, Settings
 from fsframe.studies.study import Job
+from harness import print_table
 
 REPEATS = 100
 CASES = {  # Rows, the share of positives, and the shift of the three useful columns.

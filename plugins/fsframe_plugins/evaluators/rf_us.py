@@ -47,8 +47,8 @@ class UndersampledForest:
     def fit(self, data: Dataset, seed: int, workers: Workers) -> ForestModel:
         return ForestModel.fit(data, self._shape(FINAL_TREES), seed, workers)
 
-    def restore(self, arrays: Mapping[str, Array], n_features: int) -> ForestModel:
-        return ForestModel.from_arrays(arrays, n_features)
+    def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> ForestModel:
+        return ForestModel.from_arrays(arrays, n_features, n_classes)
 
     def _shape(self, total_trees: int) -> Shape:
         return Shape(self.trees, total_trees, self.tree_rows, self.votes == "hard")

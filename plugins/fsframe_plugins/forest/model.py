@@ -57,10 +57,10 @@ class ForestModel:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], n_features: int) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> Self:
         nodes, cuts = Nodes(*(arrays[name] for name in Nodes._fields)), arrays["cuts"].astype(np.float64)
         n_forests = int(arrays["n_forests"])
-        if cuts.shape != (n_features, N_CUTS) or not stay_in_bounds(nodes, n_features):
+        if cuts.shape != (n_features, N_CUTS) or not stay_in_bounds(nodes, n_features, n_classes):
             raise ValueError("its trees point outside their arrays")
         if not 0 < n_forests <= len(nodes.roots) or len(nodes.roots) % n_forests:
             raise ValueError("its trees do not divide into its forests")

@@ -66,13 +66,13 @@ def join_trees(batches: Sequence[Nodes]) -> Nodes:
     return Nodes(*map(np.concatenate, zip(*shifted, strict=True)))
 
 
-def stay_in_bounds(nodes: Nodes, n_columns: int) -> bool:
+def stay_in_bounds(nodes: Nodes, n_columns: int, n_classes: int) -> bool:
     """Whether trees read from a file are safe for the kernel, which checks no index."""
     n = len(nodes.column)
     layout = [(array.dtype.name, array.ndim) for array in nodes]
     if layout != [("int32", 1), ("int32", 1), ("uint64", 1), ("int32", 1), ("float32", 2)]:
         return False
-    if not len(nodes.left_bins) == len(nodes.child) == n:
+    if not len(nodes.left_bins) == len(nodes.child) == n or nodes.shares.shape[1] != n_classes:
         return False
     is_leaf = nodes.column == LEAF
     leaves, children = nodes.child[is_leaf], nodes.child[~is_leaf]

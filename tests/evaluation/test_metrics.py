@@ -1,0 +1,42 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from fsframe.evaluation import tested
+from fsframe.evaluation.metrics import METRICS
+
+
+def reference(name, labels, probabilities, weights):
+    n_classes = probabilities.shape[1]
+    function = partial(
+        getattr(metrics, name, None) or getattr(metrics, f"{name}_score"), sample_weight=weights
+    )
+    if name in ("roc_auc", "average_precision"):
+        return np.mean([function(labels == c, probabilities[:, c]) for c in range(n_classes == 2, n_classes)])
+    if name in ("f1", "precision", "recall"):
+        function = partial(function, average="binary" if n_classes == 2 else "macro", zero_division=0)
+    return function(labels, probabilities.argmax(axis=1))
+
+
+@pytest.mark.parametrize("name", METRICS)
+@given(seed=st.integers(0, 10**6), n_classes=st.integers(2, 4), n_rows=st.integers(4, 60))
+def test_metrics_match_scikit_learn_with_ties_and_weights(name, seed, n_classes, n_rows):
+    rng = np.random.default_rng(seed)
+    labels = np.append(np.arange(n_classes), rng.integers(n_classes, size=n_rows))
+    probabilities = rng.dirichlet(np.ones(n_classes), len(labels)).round(1)
+    weights = rng.uniform(0.1, 3, len(labels))
+    expected = reference(name, labels, probabilities, weights)
+    assert METRICS[name](labels, probabilities)(weights) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+def test_the_bootstrap_gives_the_binomial_error_however_often_a_unit_is_repeated(copies):
+    labels = np.repeat(np.arange(400) % 2, copies)
+    is_right = np.repeat(np.arange(400) < 320, copies)
+    rows = tested.Tested(labels, np.ones(len(labels)), np.repeat(np.arange(400), copies))
+    accuracy = rows.measure("accuracy", np.eye(2)[np.where(is_right, labels, 1 - labels)])
+    assert rows.resample([accuracy], 2000, 0).std() == pytest.approx(np.sqrt(0.8 * 0.2 / 400), rel=0.05)

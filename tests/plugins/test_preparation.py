@@ -1,0 +1,55 @@
+"""Parts and bins."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fsframe_plugins.forest.binning import learn_bins
+from fsframe_plugins.forest.kernels import MISSING
+from fsframe_plugins.forest.parts import balanced_parts
+from support import table_of
+
+
+@pytest.mark.parametrize(
+    ("majority", "minority", "k"), [(12281, 805, 15), (140, 100, 1), (250, 100, 3), (5, 5, 1)]
+)
+def test_parts_follow_the_paper(majority, minority, k):
+    parts = balanced_parts(np.repeat([0, 1], [majority, minority]))
+    uses = np.bincount(np.concatenate(parts))
+    assert len(parts) == k
+    assert set(uses[:majority]) == {1}
+    assert set(uses[majority:]) == {k}
+    assert np.ptp([len(part) for part in parts]) <= 1
+
+
+def test_a_tiny_class_does_not_shrink_the_parts():
+    labels = np.repeat([0, 1, 2], [50, 200, 2])
+    assert [np.bincount(labels[part]).tolist() for part in balanced_parts(labels)] == [[50, 50, 2]] * 4
+
+
+def bins_of(values, labels):
+    data = table_of(pd.DataFrame({"x": values, "label": labels})).data
+    bins, codes = learn_bins(data, np.arange(data.n_rows))
+    assert np.array_equal(codes, bins.encode(data.values, np.arange(data.n_rows)))
+    return codes[0]
+
+
+@given(st.lists(st.floats(allow_infinity=False), min_size=2, max_size=200))
+def test_bins_keep_order_and_lose_nothing_when_values_are_few(values):
+    values = np.array(values)
+    codes = bins_of(values, np.arange(len(values)) % 2)
+    assert np.array_equal(codes == MISSING, np.isnan(values))
+    known = ~np.isnan(values)
+    assert np.all(np.diff(codes[known][np.argsort(values[known])].astype(int)) >= 0)
+    if len(np.unique(values[known])) <= MISSING:
+        assert len(np.unique(codes[known])) == len(np.unique(values[known]))
+
+
+def test_a_rare_class_in_the_tail_is_not_squeezed_into_one_bin():
+    values = np.random.default_rng(0).permutation(50_000)
+    is_rare = values >= 49_900
+    codes = bins_of(values, is_rare)
+    assert np.isin(codes[~is_rare], codes[is_rare]).mean() < 0.02
+    assert len(np.unique(codes[is_rare])) > 20

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from fsframe import Workers
+from fsframe.evaluation.folds import make_folds
+from fsframe.evaluation.scorer import Scorer
+from fsframe.search.guide import Elimination
+from fsframe.search.limits import Limits
+from fsframe.search.stopping import Allowance
+from fsframe_plugins.evaluators.rf_us import UndersampledForest
+from support import RowSums, planted, search_on, table_of
+
+WITH_AND_WITHOUT_IMPORTANCES = pytest.mark.parametrize("evaluator", [UndersampledForest, RowSums])
+
+
+@WITH_AND_WITHOUT_IMPORTANCES
+def test_the_guide_finds_planted_columns_among_hundreds(evaluator):
+    search, winner = search_on(
+        planted(1000, 300, shift=1.2), Allowance(80), evaluator=evaluator(), guided=True
+    )
+    assert set(np.argsort(-search.guide.promise)[:3]) == {0, 1, 2}
+    assert {0, 1, 2} <= set(winner)
+    assert len(winner) <= 20
+
+
+@WITH_AND_WITHOUT_IMPORTANCES
+def test_the_scores_that_choose_the_size_do_not_leak(evaluator):
+    """Ranked on all rows, the best ten of these noise columns would score about 0.9."""
+    scores = []
+    for seed in range(6):
+        data = table_of(planted(80, 1000, shift=0, share=0.5, seed=seed)).data
+        with Workers(1) as workers:
+            scorer = Scorer(data, make_folds(data, 5, seed), evaluator(), "roc_auc", seed, workers)
+            elimination = Elimination(scorer, Limits.checked(np.zeros(1000, bool), 10, 10), 100)
+            for size in elimination.sizes:
+                elimination.step(size)
+        scores.append(elimination.scores[10])
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.1)
+
+
+def test_required_columns_survive_the_elimination():
+    search, winner = search_on(planted(n_features=50), guided=True, include=["x40"], sizes=(None, 4))
+    assert np.flatnonzero(search.guide.subset).tolist() == winner == [0, 1, 2, 40]
+
+
+def test_a_lucky_subset_does_not_displace_the_guides():
+    search, winner = search_on(planted(300, 20), Allowance(200), evaluator=UndersampledForest(), guided=True)
+    assert search.leaders.scores[0] > search.archive.scores(search.guide.subset[None])[0]
+    assert winner == np.flatnonzero(search.guide.subset).tolist()
+
+
+def test_a_clearly_better_subset_does():
+    """The ranking puts two copies of one column first, and only the search sees that one is enough."""
+    frame = planted(3000, 8, shift=0.8)
+    frame["x0"] = frame["x3"] = frame["x0"] + 0.3 * (frame["label"] == "spam")
+    search, winner = search_on(frame, guided=True, sizes=(2, 2))
+    assert np.flatnonzero(search.guide.subset).tolist() == [0, 3]
+    assert len({1, 2} & set(winner)) == 1

@@ -1,0 +1,117 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from fsframe import Workers, hookimpl
+from fsframe.studies.intervals import Estimate, Intervals
+from fsframe.studies.settings import Plan, Settings
+from fsframe.studies.study import Job
+from fsframe.studies.validation import Validation
+from fsframe.studies.verdict import verdict
+from fsframe_plugins.evaluators.rf_us import UndersampledForest
+from support import planted, table_of
+
+
+def plan(**settings):
+    return Plan.resolve(Settings(**{"budget": 30} | settings))
+
+
+class RowSpy(UndersampledForest):
+    """Records the rows that each search and each model learns from, by their weights."""
+
+    def __init__(self):
+        super().__init__(trees=3)
+        self.searched, self.fitted = [], []
+
+    def prepare(self, data, *args):
+        self.searched.append(set(data.weights))
+        return super().prepare(data, *args)
+
+    def fit(self, data, *args):
+        self.fitted.append(set(data.weights))
+        return super().fit(data, *args)
+
+
+@pytest.mark.parametrize(("n_rows", "method", "n_trials"), [(1200, "holdout", 1), (300, "nested", 5)])
+def test_nothing_learns_from_the_rows_it_is_scored_on(n_rows, method, n_trials):
+    tags, spy = 1 + np.arange(n_rows) / 1e6, RowSpy()
+    table = table_of(planted(n_rows).assign(tag=tags), weights="tag")
+    study = Job(table, replace(plan(), evaluator=spy)).run()
+    unseen = [set(tags) - rows for rows in spy.searched[:n_trials]]
+    assert study.validation.method == method
+    assert len(set().union(*unseen)) == sum(map(len, unseen)) == study.validation.n_rows > 0
+    assert spy.searched[n_trials:] == [set(tags)] * (method == "nested")
+    assert all(rows in spy.searched[:n_trials] for rows in spy.fitted[:-1])
+    assert spy.fitted[-1] == set(tags)
+
+
+def test_the_test_score_is_the_final_models_and_the_labels_steer_nothing():
+    table, test = table_of(planted()), table_of(planted(seed=1)).data
+    study = Job(table, plan(), test).run()
+    with Workers(1) as workers:
+        expected = roc_auc_score(test.labels, study.model.predict(test.values, workers)[:, 1])
+    assert study.validation.selected.value == pytest.approx(expected)
+    flipped = Job(table, plan(), replace(test, labels=1 - test.labels)).run()
+    assert np.array_equal(flipped.selection.masks, study.selection.masks)
+    assert flipped.validation.selected.value == pytest.approx(1 - expected)
+
+
+def test_noise_flatters_the_search_but_not_the_validation():
+    study = Job(table_of(planted(100, 500, shift=0, share=0.5)), plan(budget=100, max_features=10)).run()
+    assert study.selection.score > 0.65
+    assert study.validation.selected.low < 0.5 < study.validation.selected.high
+    assert not study.validation.selected_beats_chance
+
+
+def test_threads_change_nothing_and_global_randomness_is_untouched():
+    state = np.random.get_state()[1].tolist()  # noqa: NPY002
+    one, three = (Job(table_of(planted(1200)), plan(budget=120, jobs=jobs)).run() for jobs in (1, 3))
+    assert np.array_equal(one.selection.masks, three.selection.masks)
+    assert (one.selection.score, one.validation) == (three.selection.score, three.validation)
+    assert np.random.get_state()[1].tolist() == state  # noqa: NPY002
+
+
+def test_nested_searches_share_the_time_limit():
+    allowed = set()
+
+    class Clock:
+        @hookimpl
+        def fsframe_observe(self, search):
+            allowed.add(round(search.allowance.deadline - search.started))
+
+    Job(table_of(planted(100)), plan(seconds=6000, budget=4)).run([Clock()])
+    assert allowed == {1000}
+
+
+def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
+    table = table_of(planted(500, 20, share=0.2))
+    study = Job(
+        table, plan(preset="paper", budget=None, params={"search.generations": 2}, validate="none")
+    ).run()
+    assert study.selection.evaluations == 2 * (20 + 37)
+    assert len(np.unique(study.model.masks, axis=0)) == 7
+    with Workers(1) as workers:
+        votes = 7 * 4 * study.model.predict(table_of(planted(2000, 20, seed=1)).data.values, workers)[:, 1]
+    assert set(votes.round(6)) == set(range(7 * 4 + 1))
+
+
+def test_a_flawless_score_on_few_rows_keeps_an_interval():
+    """Ten successes in ten have a Clopper-Pearson lower bound of 0.6915."""
+    assert Intervals(10, False).of_score(np.ones(100), 0.0) == pytest.approx((1, 0.6915, 1), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("over_all", "over_random", "phrases"),
+    [
+        ((0.1, 0.05, 0.15), (0.2, 0.1, 0.3), ["better than keeping all, by 0.100", "beats random"]),
+        ((0, -0.002, 0.002), (0.2, 0.1, 0.3), ["as well as"]),
+        ((0, -0.05, 0.05), (0.01, -0.02, 0.04), ["up to 0.050 worse", "selection did not help"]),
+        ((-0.1, -0.15, -0.05), (0.2, 0.1, 0.3), ["worse than keeping all, by 0.100"]),
+    ],
+)
+def test_the_verdict_claims_no_more_than_the_intervals(over_all, over_random, phrases):
+    score, gains = Estimate(0.8, 0.7, 0.9), (Estimate(*over_all), Estimate(*over_random))
+    words = verdict(Validation("holdout", 100, [3], score, score, score, None, *gains, True, True), 3, 10)
+    assert all(phrase in words for phrase in phrases)

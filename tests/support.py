@@ -1,0 +1,64 @@
+"""Planted data, and an instant evaluator whose scores are known."""
+
+import numpy as np
+import pandas as pd
+
+from fsframe import Prediction, Search, Workers
+from fsframe.data.table import Roles, Table
+from fsframe.evaluation.folds import make_folds
+from fsframe.evaluation.scorer import Scorer
+from fsframe.search.engine import run_search
+from fsframe.search.limits import Limits
+from fsframe.search.stopping import Allowance
+from fsframe_plugins.algorithms.clonal import Clonal
+
+
+def planted(n_rows=400, n_features=12, shift=1.5, share=0.3, seed=0):
+    """Only x0, x1 and x2 tell spam from ham."""
+    rng = np.random.default_rng(seed)
+    is_spam = rng.permutation(n_rows) < share * n_rows
+    values = rng.normal(size=(n_rows, n_features))
+    values[:, :3] += shift * is_spam[:, None]
+    frame = pd.DataFrame(values.round(4), columns=[f"x{n}" for n in range(n_features)])
+    return frame.assign(label=np.where(is_spam, "spam", "ham"))
+
+
+def table_of(frame, **roles):
+    return Table.from_frame(frame, "label", Roles(**roles), "data")
+
+
+class RowSums:
+    """Scores a row by the sum of the subset's columns, and records what it was asked."""
+
+    def __init__(self):
+        self.subsets = []
+
+    def prepare(self, data, folds, seed, workers):
+        def predict(columns, fold):
+            if fold == 0:
+                self.subsets.append(tuple(columns.tolist()))
+            sums = data.values[np.ix_(folds[fold].test, columns)].sum(axis=1)
+            return Prediction(np.column_stack([-sums, sums]))
+
+        return predict
+
+
+def search_on(
+    frame,
+    allowance=None,
+    *,
+    plugins=None,
+    evaluator=None,
+    guided=False,
+    include=(),
+    sizes=(None, None),
+    seed=0,
+):
+    """The finished search, and its winner's column numbers."""
+    table = table_of(frame)
+    data, limits = table.data, Limits.checked(table.mask(include), *sizes)
+    search = Search(data.schema, limits, allowance or Allowance(200), seed)
+    with Workers(1) as workers:
+        scorer = Scorer(data, make_folds(data, 5, seed), evaluator or RowSums(), "roc_auc", seed, workers)
+        winner = run_search(search, scorer, [Clonal()] if plugins is None else plugins, guided)
+    return search, np.flatnonzero(winner.masks[0]).tolist()
