@@ -1,6 +1,7 @@
 """The `fsframe` command."""
 
 import io
+import signal
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -35,6 +36,7 @@ def fsframe(
 def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, and so cleans up.
     try:
         return app(arguments, prog_name="fsframe", standalone_mode=False) or 0
     except InputError as error:

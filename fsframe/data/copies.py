@@ -1,6 +1,7 @@
 """Find rows that are copies of others. A model tested on a copy of a training row looks too good."""
 
 import numpy as np
+import pandas as pd
 
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
@@ -13,7 +14,7 @@ TOLERATED_EXCESS = 0.25
 def note_copies(data: Dataset) -> list[str]:
     if data.groups is not None:
         return []
-    n_copies = data.n_rows - len(np.unique(_fingerprints(data)))
+    n_copies = data.n_rows - len(pd.unique(_fingerprints(data)))
     if n_copies <= NOTABLE_SHARE * data.n_rows:
         return []
     return [f"{n_copies:,} rows repeat another row. If they are the same record, the score is too high."]

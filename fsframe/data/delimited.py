@@ -7,7 +7,6 @@ import warnings
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,6 +20,8 @@ from fsframe.data.schema import require_distinct
 from fsframe.errors import InputError, plural, suggestion
 
 LAYOUT_LINES = 60
+LAYOUT_CHARACTERS = 2**21
+WIDE = 2000
 LONGEST_LINE = 2**25
 INDEX_NAMES = ("", "Unnamed: 0")  # What pandas and R put above their row numbers.
 
@@ -58,6 +59,8 @@ class DelimitedFile:
         mixed = [number for number, dtype in enumerate(frame.dtypes) if dtype == "object"]
         if mixed:
             frame[mixed] = self._parse(usecols=mixed, dtype=str)
+        if len(names) >= WIDE:
+            frame = frame.copy()  # Joins the columns into one block, or each step below would loop over them.
         frame.index += self.layout.skipped + 1
         for number, dtype in enumerate(frame.dtypes):
             if dtype.kind == "O":
@@ -94,6 +97,7 @@ class DelimitedFile:
                     skip_blank_lines=False,
                     na_values=MISSING,
                     keep_default_na=False,
+                    low_memory=len(layout.names) < WIDE,  # A wide file would come in tiny pieces.
                     **options,
                 )
         except READ_ERRORS as error:
@@ -118,7 +122,7 @@ def open_delimited(path: Path, encoding: str | None, named: Collection[str]) -> 
         with _open(path, "rb") as file:
             codec = webencodings.decode(file.read(4), fallback)[1].codec_info.name
         with _open(path, "rt", encoding=codec, newline="") as file:
-            lines = list(islice(iter(lambda: _read_line(file, path), ""), LAYOUT_LINES))
+            lines = _first_lines(file, path)
     except READ_ERRORS as error:
         raise _explain(error, path) from error
     layout = find_layout([line.lstrip("\ufeff") for line in lines], named, path.name)
@@ -131,13 +135,19 @@ def _open(path: Path, mode: str, **options: Any) -> IO[Any]:
     return opener(path, mode, **options)
 
 
-def _read_line(file: IO[str], path: Path) -> str:
-    line = file.readline(LONGEST_LINE)
-    if "\0" in line:
-        raise UnicodeError
-    if len(line) == LONGEST_LINE:
-        raise InputError(f"{path.name} has a line of over {LONGEST_LINE:,} characters, which is the limit.")
-    return line
+def _first_lines(file: IO[str], path: Path) -> list[str]:
+    lines: list[str] = []
+    while line := file.readline(LONGEST_LINE):
+        if "\0" in line:
+            raise UnicodeError
+        if len(line) == LONGEST_LINE:
+            raise InputError(
+                f"{path.name} has a line of over {LONGEST_LINE:,} characters, which is the limit."
+            )
+        lines.append(line)
+        if len(lines) == LAYOUT_LINES or (len(lines) > 3 and sum(map(len, lines)) > LAYOUT_CHARACTERS):
+            break
+    return lines
 
 
 def _explain(error: Exception, path: Path) -> InputError:

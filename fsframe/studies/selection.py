@@ -18,7 +18,7 @@ from fsframe.search.stopping import Allowance, Stop
 from fsframe.studies.settings import Plan
 
 BUDGET_RANGE = (40, 1000)
-BUDGET_ROWS = 20_000_000  # Evaluations times rows, so that a long table gets fewer of them.
+BUDGET_WORK = 20_000_000  # Many rows or classes make an evaluation dear, so they get fewer.
 PATIENCE = 300
 
 
@@ -42,7 +42,7 @@ def select(
     settings = plan.settings
     folds = make_folds(data, settings.folds, settings.seed)
     scorer = Scorer(data, folds, plan.evaluator, plan.metric, settings.seed, workers)
-    search = Search(data.schema, limits, _allowance(plan, data.n_rows, seconds), settings.seed)
+    search = Search(data.schema, limits, _allowance(plan, data, seconds), settings.seed)
     winner = run_search(search, scorer, [plan.new_algorithm(), *plugins], guided=plan.search.guide == "auto")
     members = (winner + search.leaders).distinct()[: plan.search.ensemble]
     assert search.stop is not None
@@ -51,9 +51,9 @@ def select(
     )
 
 
-def _allowance(plan: Plan, n_rows: int, seconds: float | None) -> Allowance:
+def _allowance(plan: Plan, data: Dataset, seconds: float | None) -> Allowance:
     budget, generations, patience = plan.settings.budget, plan.search.generations, plan.search.patience
     if budget is None and generations is None:  # A length that the user chose is run in full.
-        budget = int(np.clip(BUDGET_ROWS // n_rows, *BUDGET_RANGE))
+        budget = int(np.clip(BUDGET_WORK / (data.n_rows * np.log2(len(data.classes))), *BUDGET_RANGE))
         patience = PATIENCE if patience is None else patience
     return Allowance(budget, generations, patience, None if seconds is None else time.monotonic() + seconds)

@@ -1,0 +1,44 @@
+"""The manual's examples run, and its table of parameters is the real one."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from fsframe.search.stopping import Allowance
+from fsframe.studies.settings import Plan, Settings
+from support import planted, search_on
+
+ROOT = Path(__file__).parents[1]
+
+
+def run_examples(page, count=None):
+    names = {"__name__": __name__}
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[:count]:
+        exec(example, names)
+    return names
+
+
+@pytest.mark.parametrize(
+    ("page", "count", "name"), [("README.md", 1, "model"), ("docs/python.md", 2, "forest")]
+)
+def test_the_python_examples_fit_a_model(page, count, name):
+    names = run_examples(page, count)
+    assert names[name].score(names["X"], names["y"]) > 0.95
+
+
+def test_the_example_algorithm_finds_the_planted_columns():
+    climb = run_examples("docs/plugins.md")["Climb"]()
+    assert search_on(planted(n_features=8), Allowance(150), plugins=[climb])[1] == [0, 1, 2]
+
+
+def test_every_parameter_is_listed_with_its_default():
+    listed = dict(
+        re.findall(r"^\| `(\w+\.\w+)` \| `?([\w.]+)", (ROOT / "docs/commands.md").read_text("utf-8"), re.M)
+    )
+    params = Plan.resolve(Settings()).params
+    actual = {f"{owner}.{key}": str(value) for owner in params for key, value in params[owner].items()}
+    assert listed.keys() == actual.keys()
+    assert all(
+        listed[name] in (("auto", "none") if text == "None" else (text,)) for name, text in actual.items()
+    )
