@@ -33,9 +33,8 @@ def test_the_example_algorithm_finds_the_planted_columns():
 
 
 def test_every_parameter_is_listed_with_its_default():
-    listed = dict(
-        re.findall(r"^\| `(\w+\.\w+)` \| `?([\w.]+)", (ROOT / "docs/commands.md").read_text("utf-8"), re.M)
-    )
+    section = (ROOT / "docs/commands.md").read_text("utf-8").split("## Parameters")[1].split("##")[0]
+    listed = dict(re.findall(r"^\| `(\S+)` \| `?([\w.]+)", section, re.MULTILINE))
     params = Plan.resolve(Settings()).params
     actual = {f"{owner}.{key}": str(value) for owner in params for key, value in params[owner].items()}
     assert listed.keys() == actual.keys()
