@@ -35,7 +35,7 @@ def find(kind: str, name: str) -> Any:
             for offered, thing in answer.items():
                 offers.setdefault(offered, []).append((entry.value, thing))
     if name not in offers:
-        raise InputError(f'there is no {kind} "{name}". {suggestion(name, offers)}{"".join(failures)}')
+        raise InputError(f'there is no {kind} "{name}". {suggestion(str(name), offers)}{"".join(failures)}')
     sources = dict(offers[name])
     if len(sources) > 1:
         raise InputError(f'the {kind} "{name}" is defined by both {" and ".join(sources)}. Uninstall one.')

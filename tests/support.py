@@ -57,7 +57,7 @@ def search_on(
     """The finished search, and its winner's column numbers."""
     table = table_of(frame)
     data, limits = table.data, Limits.checked(table.mask(include), *sizes)
-    search = Search(data.schema, limits, allowance or Allowance(200), seed)
+    search = Search(limits, allowance or Allowance(200), seed)
     with Workers(1) as workers:
         scorer = Scorer(data, make_folds(data, 5, seed), evaluator or RowSums(), "roc_auc", seed, workers)
         winner = run_search(search, scorer, [Clonal()] if plugins is None else plugins, guided)

@@ -47,7 +47,7 @@ Set = Annotated[list[str] | None, _option("Run", "NAME=VALUE", "A parameter, as 
 Seed = Annotated[int, _option("Run", "N", "The same seed gives the same result.")]
 Jobs = Annotated[int, _option("Run", "N", "Threads; -1 is all cores.")]
 Out = Annotated[Path | None, _option("Run", "DIR", "The run folder. Default: a new one in fsframe-runs.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object.", rich_help_panel="Run")]
+Json = Annotated[bool, Option("--json", metavar="", help="Print one JSON object.", rich_help_panel="Run")]
 
 
 def parse_names(lists: list[str] | None) -> tuple[str, ...]:

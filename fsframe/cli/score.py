@@ -39,7 +39,7 @@ def score(
     roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude))
     roles.require_features(options.parse_names(features))
     table = read_table(data, roles, encoding)
-    names = options.parse_names(features) or table.data.schema.names
+    names = table.data.schema.names if features is None else options.parse_names(features)
     (value,) = scoring.score(table.data, table.mask(names)[None], folds, jobs)
     result = {"metric": scoring.metric, "score": float(value), "features": names, **describe_table(table)}
     if as_json:

@@ -42,8 +42,9 @@ def search(
 ) -> None:
     """Find the columns worth keeping, and score them on rows that the search never saw."""
     # Imported here, so that --help stays instant.
-    from fsframe.data.sources import demo_table, read_table, read_test_rows
+    from fsframe.data.sources import demo_table, read_table
     from fsframe.data.table import Roles
+    from fsframe.data.unseen import with_test_file
     from fsframe.reports.progress import Progress
     from fsframe.reports.results import describe_study, describe_table
     from fsframe.reports.terminal import new_console, print_study, print_table
@@ -75,8 +76,8 @@ def search(
         with Progress(new_console(stderr=True)) as progress:
             progress.announce("Reading")
             table = read_table(data, roles, encoding) if data else demo_table(roles)
-            test_rows = read_test_rows(test, table, roles, encoding) if test else None
-        job = Job(table, plan, test_rows)
+            table = with_test_file(table, test, encoding) if test else table
+        job = Job(table, plan)
         print_table(new_console(stderr=as_json), describe_table(table))
         with Progress(new_console(stderr=True)) as progress:
             study = job.run([progress], progress.announce)

@@ -1,13 +1,12 @@
-"""Decide what the text in a column means: numbers, times or categories."""
+"""Decide what the text in a column means: numbers or categories."""
 
+import math
 import re
 import unicodedata
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from fsframe.arrays import Array
 from fsframe.errors import InputError
@@ -19,9 +18,12 @@ MOSTLY = 0.9
 FEW_NUMBERS = 10
 
 _MISSING = {spelling.casefold() for spelling in MISSING}
-_SYMBOLS = re.compile(r"[$€£¥%\s]")
+_SYMBOLS = re.compile(r"\s*[$€£¥%]\s*|(?<=\d)[\s'](?=\d{3}(?!\d))")  # And spaces between thousands.
+_BOUND = re.compile(r"([<>≤≥]?)=? ?(.*?)(\+?)", re.DOTALL)
 _PATTERNS = {
-    decimal: re.compile(rf"[-+]?(\d{{1,3}}(\{group}\d{{3}})+|\d*)(\{decimal}\d*)?([eE][-+]?\d+)?|[-+]?inf")
+    decimal: re.compile(
+        rf"[-+]?([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d*)(\{decimal}\d*)?([eE][-+]?\d+)?|[-+]?inf"
+    )
     for decimal, group in (".,", ",.")
 }
 
@@ -77,30 +79,10 @@ def _read_numbers(texts: list[str], decimal: str) -> Array:
         text = {"true": "1", "false": "0"}.get(text) or _SYMBOLS.sub("", text).replace("−", "-")
         if text.startswith("(") and text.endswith(")"):  # Accountants' negatives.
             text = f"-{text[1:-1]}"
+        before, text, after = _BOUND.fullmatch(text).groups()  # type: ignore[union-attr]
         if _PATTERNS[decimal].fullmatch(text) and re.match(r"[-+]?([.,]?\d|inf)", text):
-            numbers[position] = float(text.replace(group, "").replace(decimal, "."))
+            number = float(text.replace(group, "").replace(decimal, "."))
+            # A bound, as in <0.4 or 3+, sorts just beyond its number.
+            beyond = -np.inf if before in ("<", "≤") else np.inf if before or after else number
+            numbers[position] = math.nextafter(number, beyond)
     return numbers
-
-
-def time_ranks(cells: "pd.Series[Any]") -> Array:
-    """The rank of each number or date, with equal ranks for equal times."""
-    if cells.dtype.kind in "biufmM":
-        return pd.factorize(cells, sort=True)[0]
-    texts = cells.astype(str)
-    with warnings.catch_warnings(action="ignore"):  # pandas warns when it must swap day and month.
-        guesses = [guess_datetime_format(texts.iloc[0], dayfirst=dayfirst) for dayfirst in (False, True)]
-    formats = ["ISO8601"] if re.match(r"\d{4}-", texts.iloc[0]) else [guess or "ISO8601" for guess in guesses]
-    readings = [pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in formats]
-    ranks = [pd.factorize(times, sort=True)[0] for times in readings if times.notna().all()]
-    if not ranks:
-        unread = texts[min(readings, key=lambda times: times.isna().sum()).isna()]
-        raise InputError(
-            f'column "{cells.name}" must hold numbers or dates to order by, but row {unread.index[0]} '
-            f'has "{unread.iloc[0]}". Write dates as 2024-01-31.'
-        )
-    if not np.array_equal(ranks[0], ranks[-1]):
-        raise InputError(
-            f'column "{cells.name}" has dates such as "{texts.iloc[0]}", where the day and the month '
-            "could be either way round. Write dates as 2024-01-31."
-        )
-    return ranks[0]

@@ -5,10 +5,8 @@ import pandas as pd
 
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
-from fsframe.errors import InputError
 
 NOTABLE_SHARE = 0.01
-TOLERATED_EXCESS = 0.25
 
 
 def note_copies(data: Dataset) -> list[str]:
@@ -20,15 +18,16 @@ def note_copies(data: Dataset) -> list[str]:
     return [f"{n_copies:,} rows repeat another row. If they are the same record, the score is too high."]
 
 
-def require_new_rows(test: Dataset, train: Dataset, source: str) -> None:
-    """Columns with few values make some rows equal by chance, as often as within the training rows."""
+def find_training_rows(test: Dataset, train: Dataset) -> Array:
+    """Flags the test rows that are training rows, unless chance explains them.
+
+    Columns with few values make some rows equal by chance, as often as within the training rows.
+    """
     known, counts = np.unique(_fingerprints(train), return_counts=True)
-    n_seen = np.count_nonzero(np.isin(_fingerprints(test), known))
-    if n_seen / test.n_rows > counts[counts > 1].sum() / train.n_rows + TOLERATED_EXCESS:
-        raise InputError(
-            f"{n_seen:,} of the {test.n_rows:,} rows of {source} are also training rows, so they cannot "
-            "test the result. Remove them, or drop --test."
-        )
+    is_seen = np.isin(_fingerprints(test), known)
+    chance = counts[counts > 1].sum() / train.n_rows
+    noise = np.sqrt(chance * (1 - chance) * (1 / test.n_rows + 2 / train.n_rows))
+    return is_seen & (is_seen.mean() > chance + 4 * noise)
 
 
 def _fingerprints(data: Dataset) -> Array:

@@ -1,11 +1,13 @@
 """Read CSV and TSV files, plain or gzipped."""
 
 import codecs
+import csv
 import gzip
 import re
 import warnings
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -23,7 +25,7 @@ LAYOUT_LINES = 60
 LAYOUT_CHARACTERS = 2**21
 WIDE = 2000
 LONGEST_LINE = 2**25
-INDEX_NAMES = ("", "Unnamed: 0")  # What pandas and R put above their row numbers.
+INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?")  # What pandas and R put above their row numbers.
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,7 @@ class DelimitedFile:
 
     @property
     def columns(self) -> list[str]:
-        names = self.layout.names
-        return [name for name in names[names[0] in INDEX_NAMES :] if name]
+        return [name for name in self.layout.names if not INDEX_NAME.fullmatch(name)]
 
     @property
     def notes(self) -> list[str]:
@@ -47,7 +48,7 @@ class DelimitedFile:
             notes.append(f"Skipped {plural(layout.skipped - layout.has_header, 'row')} above the table.")
         if not layout.has_header:
             notes.append("The file has no header, so its columns are named by position.")
-        if layout.names[0] in INDEX_NAMES:
+        if INDEX_NAME.fullmatch(layout.names[0]):
             notes.append("Set aside the unnamed first column, as row numbers.")
         return notes
 
@@ -65,6 +66,7 @@ class DelimitedFile:
         for number, dtype in enumerate(frame.dtypes):
             if dtype.kind == "O":
                 frame[number] = as_text(frame[number])
+                self._require_no_swallowed_rows(frame[number])
         has_cells = frame.notna().to_numpy()
         for number, name in enumerate(names):
             if number and not name and has_cells[:, number].any():
@@ -74,13 +76,37 @@ class DelimitedFile:
                 )
         if not has_cells.any():
             raise InputError(f"{source} has a header but no rows.")
+        last = max(number for number, name in enumerate(names) if name)
+        if (has_cells.any(axis=1) & ~has_cells[:, last]).any():
+            self._require_full_rows(last + 1)
         frame = frame.set_axis(names, axis=1)[[name for name in self.columns if name not in skip]]
         if not has_cells.any(axis=1).all():
             frame = frame.drop(index=frame.index[np.flatnonzero(~has_cells.any(axis=1))])
         for column, dtype in frame.dtypes.items():
             if dtype.kind == "O" and column not in text:
-                frame[column] = as_numbers_or_text(frame[column], self.layout.decimal, source)
+                cells = as_numbers_or_text(frame[column], self.layout.decimal, source)
+                frame[column] = cells.astype("category") if cells.dtype.kind == "O" else cells
         return frame
+
+    def _require_no_swallowed_rows(self, cells: "pd.Series[Any]") -> None:
+        for text in cells.dropna().unique():
+            widths = {line.count(self.layout.delimiter) + 1 for line in text.split("\n")[1:-1]}
+            if widths == {len(self.layout.names)}:
+                raise InputError(
+                    f"row {cells.eq(text).idxmax()} of {self.path.name} opens a quote that swallows the "
+                    "rows after it. Close it, or remove it."
+                )
+
+    def _require_full_rows(self, width: int) -> None:
+        """pandas pads a short row, although any of its cells could be the one that was lost."""
+        with _open(self.path, "rt", encoding=self.encoding, newline="") as file, suppress(csv.Error):
+            rows = csv.reader(file, delimiter=self.layout.delimiter, skipinitialspace=True)
+            for number, row in enumerate(rows, start=1):
+                if number > self.layout.skipped and len(row) < width and "".join(row).strip():
+                    raise InputError(
+                        f"row {number} of {self.path.name} has {plural(len(row), 'cell')}, but the header "
+                        f"has {width}. Complete the row, or remove it."
+                    )
 
     def _parse(self, **options: Any) -> pd.DataFrame:
         layout = self.layout
@@ -90,7 +116,7 @@ class DelimitedFile:
                     file,
                     encoding=self.encoding,
                     sep=layout.delimiter,
-                    decimal=layout.decimal or ".",
+                    decimal="," if layout.decimal == "," != layout.delimiter else ".",
                     names=range(len(layout.names)),
                     skiprows=layout.skipped,
                     skipinitialspace=True,
@@ -108,13 +134,14 @@ READ_ERRORS = (OSError, EOFError, zlib.error, UnicodeError, pd.errors.ParserErro
 
 
 def open_delimited(path: Path, encoding: str | None, named: Collection[str]) -> DelimitedFile:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a CSV or TSV file.")
-    if not path.is_file():
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a {'folder' if path.is_dir() else 'stream'}. Name a CSV or TSV file.")
+    if not path.exists():
         neighbours = [file.name for file in path.parent.glob("*") if file.is_file()]
         hint = suggestion(path.name, neighbours)
         raise InputError(f"there is no file {path}.{f' {hint}' if hint.endswith('?') else ''}")
     try:
+        "".encode(encoding or "utf-8")  # Some codecs, such as hex, are not for text.
         fallback = webencodings.Encoding(encoding, codecs.lookup(encoding or "utf-8"))
     except LookupError:
         raise InputError(f'there is no encoding "{encoding}". Try utf-8, cp1252 or gbk.') from None

@@ -1,5 +1,6 @@
 """From a target column to class numbers."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ import pandas as pd
 
 from fsframe.arrays import Array
 from fsframe.data.schema import spelling
-from fsframe.errors import InputError, plural, suggestion
+from fsframe.errors import InputError, listing, plural, suggestion
 
 USUAL_NAMES = ("class", "label", "target")
-MAX_CLASSES = 256
+MOST_CLASSES = 256
 MOST_FRACTIONAL_CLASSES = 10
+MOST_NOTES = 3
+FEW_ROWS = 5
 
 
 def guess_target(columns: Sequence[str]) -> str:
@@ -31,14 +34,18 @@ class Labels:
     classes: tuple[str, ...]
     numbers: dict[str, int]
     others: int | None = None  # The class of any other label, where one stands against the rest.
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def infer(cls, cells: "pd.Series[Any]", positive: object, source: str) -> Self:
         _require_labels(cells, source)
         names: dict[str, str] = {}
         counts: dict[str, int] = {}
+        notes: tuple[str, ...] = ()
         for value, count in cells.astype(object).value_counts().items():  # The commonest spelling is first.
-            names.setdefault(_key(value), _name(value))
+            name = names.setdefault(_key(value), _name(value))
+            if name != _name(value) and len(notes) < MOST_NOTES:
+                notes += (f'Read the label "{_name(value)}" as "{name}".',)
             counts[_key(value)] = counts.get(_key(value), 0) + count
         keys = sorted(names, key=_natural_order)
         if len(keys) < 2:
@@ -52,13 +59,17 @@ class Labels:
                 hint = suggestion(str(positive), [names[key] for key in keys])
                 raise InputError(f'the target "{cells.name}" has no class "{positive}". {hint}')
             if len(keys) > 2:
-                return cls((f"not {names[chosen]}", names[chosen]), {chosen: 1}, others=0)
+                return cls((f"not {names[chosen]}", names[chosen]), {chosen: 1}, others=0, notes=notes)
             keys.sort(key=lambda key: key == chosen)
         elif len(keys) == 2:
             keys.sort(key=lambda key: -counts[key])
         else:
             _require_classes(keys, cells)
-        return cls(tuple(names[key] for key in keys), {key: number for number, key in enumerate(keys)})
+            if rare := [f'"{names[key]}" ({counts[key]})' for key in keys if counts[key] < FEW_ROWS]:
+                notes += (f"Classes with very few rows, which could be typing errors: {listing(rare)}.",)
+        return cls(
+            tuple(names[key] for key in keys), {key: number for number, key in enumerate(keys)}, notes=notes
+        )
 
     def encode(self, cells: "pd.Series[Any]", source: str) -> Array:
         _require_labels(cells, source)
@@ -73,8 +84,9 @@ class Labels:
 
 def _name(value: object) -> str:
     text = spelling(value).strip()
-    whole, _, fraction = text.partition(".")
-    return whole if whole.lstrip("+-").isdigit() and not fraction.strip("0") else text
+    if re.fullmatch(r"[-+]?\d+\.\d*([eE][-+]\d+)?|\+\d+", text) and float(text).is_integer():
+        return spelling(float(text))
+    return text
 
 
 def _key(value: object) -> str:
@@ -100,7 +112,7 @@ def _require_labels(cells: "pd.Series[Any]", source: str) -> None:
 
 def _require_classes(keys: list[str], cells: "pd.Series[Any]") -> None:
     has_fractions = any(np.isfinite(_natural_order(key)[0]) and "." in key for key in keys)
-    if len(keys) > min(MOST_FRACTIONAL_CLASSES if has_fractions else MAX_CLASSES, max(3, len(cells) // 2)):
+    if len(keys) > min(MOST_FRACTIONAL_CLASSES if has_fractions else MOST_CLASSES, max(3, len(cells) // 2)):
         raise InputError(
             f'the target "{cells.name}" has {len(keys):,} different values in {len(cells):,} rows, so it '
             "looks like a quantity or an identifier, not classes. Name the class column with --target."

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import pandas as pd
+
 from fsframe.data.cells import is_missing, tidy
 from fsframe.data.labels import USUAL_NAMES
 from fsframe.errors import InputError
@@ -90,7 +92,14 @@ def _looks_like_data(first: list[str], body: list[list[str]], named: Collection[
     recurs = [cell in below for cell, below in pairs]
     if not numeric:
         return all(recurs)
+    if _rises(numeric) and not all(_rises([cell for cell in row if _is_number(cell)]) for row in body):
+        return False  # Years, wavelengths or numbered questions.
     return all(map(_is_number, numeric)) and (_is_number(first[-1]) or recurs[-1])
+
+
+def _rises(cells: list[str]) -> bool:
+    numbers = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce")
+    return len(numbers) >= 3 and bool((numbers.diff()[1:] > 0).all())
 
 
 def _find_decimal(rows: list[list[str]], delimiter: str) -> str | None:

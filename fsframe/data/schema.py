@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Mask
+from fsframe.data.cells import as_numbers_or_text, as_text
 from fsframe.errors import InputError, suggestion
 
-UNSEEN = -1
+NUMERIC_KINDS = "biufmM"  # Flags, numbers and times.
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,14 @@ class Schema:
 
     @classmethod
     def infer(cls, frame: pd.DataFrame) -> Self:
-        """Numbers, flags and times are numeric, and everything else is categorical."""
+        """Columns of the category type, and text that is not numbers, are categorical."""
         require_distinct(frame.columns, "the data")
-        kinds = frame.infer_objects().dtypes
-        categorical = [str(name) for name, dtype in kinds.items() if dtype.kind not in "biufmM"]
+        unclear = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind not in NUMERIC_KINDS]
+        categorical = [
+            name
+            for name in unclear
+            if frame[name].dtype == "category" or _interpret(frame[name], "the data").dtype.kind == "O"
+        ]
         levels = {name: tuple(sorted(set(_spellings(frame[name])[1]))) for name in categorical}
         return cls(tuple(frame.columns), levels)
 
@@ -43,7 +48,7 @@ class Schema:
         return pd.Index(self.names).isin(wanted)
 
     def encode(self, frame: pd.DataFrame, source: str = "the data") -> Array:
-        """Column-major floats, matched by name. Missing is NaN, and a level is its number or UNSEEN."""
+        """Column-major floats, matched by name. Missing is NaN, and a level is its number, or -1 if new."""
         require_distinct(frame.columns, source)
         require_columns(self.names, frame.columns, source)
         frame = frame[list(self.names)]
@@ -67,6 +72,7 @@ class Schema:
         if name in self.categories:
             codes, spellings = _spellings(cells)
             return np.append(pd.Index(self.categories[name]).get_indexer(pd.Index(spellings)), np.nan)[codes]
+        cells = _interpret(cells, source)
         if cells.dtype.kind in "mM":
             elapsed = cells if cells.dtype.kind == "m" else cells - pd.Timestamp(0, tz=cells.dt.tz)
             return elapsed.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
@@ -80,6 +86,15 @@ class Schema:
         return numbers.to_numpy(np.float64, na_value=np.nan)
 
 
+def _interpret(cells: "pd.Series[Any]", source: str) -> "pd.Series[Any]":
+    """Python objects as numbers or times where they all are, by the rules for a file's cells."""
+    if cells.dtype.kind in NUMERIC_KINDS:
+        return cells
+    if pd.api.types.infer_dtype(cells) in ("date", "datetime"):
+        return pd.to_datetime(cells, utc=True)
+    return as_numbers_or_text(cells.astype(object).map(spelling, na_action="ignore"), None, source)
+
+
 def spelling(value: object) -> str:
     """One text for one value, whether it arrived as 1 or as 1.0."""
     is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
@@ -87,8 +102,10 @@ def spelling(value: object) -> str:
 
 
 def _spellings(cells: "pd.Series[Any]") -> tuple[Array, list[str]]:
+    """Each cell's position among the spellings, or -1 if missing. They are cleaned as a file's cells are."""
     codes, levels = pd.factorize(cells)
-    return codes, [spelling(level) for level in levels]
+    cleaned, spellings = pd.factorize(as_text(pd.Series([spelling(level) for level in levels], dtype=object)))
+    return np.append(cleaned, -1)[codes], list(spellings)
 
 
 def require_columns(wanted: Iterable[str], present: Iterable[str], source: str) -> None:

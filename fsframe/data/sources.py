@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsframe.data.copies import note_copies, require_new_rows
-from fsframe.data.dataset import Dataset
+from fsframe.data.copies import note_copies
 from fsframe.data.delimited import open_delimited
 from fsframe.data.table import Roles, Table
 from fsframe.errors import InputError, listing
@@ -22,22 +21,12 @@ DEMO_NOTE = (
 def read_table(path: Path, roles: Roles, encoding: str | None = None) -> Table:
     file = open_delimited(path, encoding, roles.named)
     target = roles.find_target(file.columns, path.name)
-    text = [target] if roles.groups in (None, roles.order_by) else [target, str(roles.groups)]
-    frame = file.read(text, skip=set(roles.exclude) - set(roles.special))
+    frame = file.read([target, *roles.read_as_text], skip=set(roles.exclude) - set(roles.special))
     table = Table.from_frame(frame, target, roles, path.name)
-    notes = file.notes + note_copies(table.data)
+    notes = [*file.notes, *table.notes, *note_copies(table.data)]
     if table.data.schema.categories:
         notes.append(f"Read as categories: {listing(table.data.schema.categories)}.")
     return replace(table, notes=tuple(notes))
-
-
-def read_test_rows(path: Path, table: Table, roles: Roles, encoding: str | None = None) -> Dataset:
-    schema = table.data.schema
-    file = open_delimited(path, encoding, [table.target])
-    unused = set(file.columns) - {table.target, roles.weights, *schema.names}
-    rows = table.align(file.read([table.target, *schema.categories], unused), roles.weights, path.name)
-    require_new_rows(rows, table.data, path.name)
-    return rows
 
 
 def demo_table(roles: Roles) -> Table:
@@ -57,7 +46,8 @@ def table_from_arrays(X: Any, y: Any, positive: object, sample_weight: Any, grou
         raise InputError(f"X must have rows and columns, but its shape is {np.shape(X)}.")
     frame = pd.DataFrame(X, copy=False).rename(columns=str).reset_index(drop=True)
     extras = {"<y>": y, "<sample_weight>": sample_weight, "<groups>": groups}
-    extras = {name: np.asarray(column) for name, column in extras.items() if column is not None}
+    # As objects, since NumPy would turn a NaN among strings into the text "nan".
+    extras = {name: np.asarray(column, object) for name, column in extras.items() if column is not None}
     for name, column in extras.items():
         if column.shape not in ((len(frame),), (len(frame), 1)):
             raise InputError(f"X has {len(frame):,} rows, but {name[1:-1]} has the shape {column.shape}.")

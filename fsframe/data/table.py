@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Mask
-from fsframe.data.cells import time_ranks
 from fsframe.data.dataset import Dataset
 from fsframe.data.labels import Labels, guess_target
 from fsframe.data.schema import Schema, require_columns
+from fsframe.data.times import time_ranks
 from fsframe.errors import InputError
 
 
@@ -33,6 +33,11 @@ class Roles:
     @property
     def named(self) -> list[str]:
         return [*self.special, *self.exclude]
+
+    @property
+    def read_as_text(self) -> list[str]:
+        """As numbers, the group 007 would be 7 and the month 01.2020 would be a fraction."""
+        return [name for name in (self.groups, self.order_by) if name is not None]
 
     def require_features(self, names: Iterable[str]) -> None:
         for name in names:
@@ -58,39 +63,42 @@ class Table:
     source: str
     target: str
     labels: Labels
-    notes: tuple[str, ...] = ()
+    roles: Roles
+    role_cells: pd.DataFrame  # The columns with special roles, as they were read.
+    notes: tuple[str, ...]
+    test: Dataset | None = None
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, target: str, roles: Roles, source: str) -> Self:
         schema = Schema.infer(frame.drop(columns=[target, *roles.named], errors="ignore"))
         labels = Labels.infer(frame[target], roles.positive, source)
-        data = Dataset(
-            schema.encode(frame, source),
-            schema,
-            labels.encode(frame[target], source),
-            labels.classes,
-            weights=None if roles.weights is None else _weights(frame[roles.weights]),
-            groups=None if roles.groups is None else pd.factorize(_complete(frame[roles.groups]))[0],
-            order=None if roles.order_by is None else time_ranks(_complete(frame[roles.order_by])),
-        )
-        return cls(_without_weightless_rows(data), source, target, labels)
+        data = _encode(frame, schema, target, labels, roles, source)
+        return cls(data, source, target, labels, roles, frame[list(set(roles.special))].copy(), labels.notes)
 
     def mask(self, names: Collection[str]) -> Mask:
         if self.target in names:
             raise InputError(f'column "{self.target}" is the target, so it cannot be a feature too.')
         return self.data.schema.mask(names, self.source)
 
-    def align(self, frame: pd.DataFrame, weights: str | None, source: str) -> Dataset:
+    def align(self, frame: pd.DataFrame, source: str) -> Dataset:
         """Other rows, with this table's columns, categories and classes."""
-        require_columns([self.target] if weights is None else [self.target, weights], frame.columns, source)
-        data = Dataset(
-            self.data.schema.encode(frame, source),
-            self.data.schema,
-            self.labels.encode(frame[self.target], source),
-            self.data.classes,
-            weights=None if weights is None else _weights(frame[weights]),
-        )
-        return _without_weightless_rows(data)
+        require_columns([self.target, *self.roles.special], frame.columns, source)
+        return _encode(frame, self.data.schema, self.target, self.labels, self.roles, source)
+
+
+def _encode(
+    frame: pd.DataFrame, schema: Schema, target: str, labels: Labels, roles: Roles, source: str
+) -> Dataset:
+    data = Dataset(
+        schema.encode(frame, source),
+        schema,
+        labels.encode(frame[target], source),
+        labels.classes,
+        weights=None if roles.weights is None else _weights(frame[roles.weights]),
+        groups=None if roles.groups is None else pd.factorize(_complete(frame[roles.groups]))[0],
+        order=None if roles.order_by is None else time_ranks(_complete(frame[roles.order_by])),
+    )
+    return _without_weightless_rows(data)
 
 
 def _complete(cells: "pd.Series[Any]") -> "pd.Series[Any]":

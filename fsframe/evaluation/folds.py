@@ -49,7 +49,7 @@ def make_holdout(data: Dataset, seed: int) -> Fold:
         blocks = _cut_by_time(data.order, HOLDOUT_PARTS)
         return _checked(data, [_forward(data, blocks, blocks.max())])[0]
     blocks = _deal(data, HOLDOUT_PARTS, seed)
-    held_out = blocks == blocks.max()  # Dealt last, so a class too rare to share stays in training.
+    held_out = blocks == blocks.max()  # Dealt last, so the rarest rows go to training first.
     return _checked(data, [Fold(np.flatnonzero(~held_out), np.flatnonzero(held_out))])[0]
 
 
@@ -60,7 +60,12 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
         return make_folds(data, int(cv), seed)
     pairs = cv.split(data.values, data.labels, data.groups) if hasattr(cv, "split") else cv
     rows = np.arange(data.n_rows)
-    folds = [Fold(rows[train], rows[test]) for train, test in pairs]
+    try:
+        folds = [Fold(rows[train], rows[test]) for train, test in pairs]
+    except (TypeError, IndexError) as error:
+        raise InputError(
+            f"cv must be a whole number, a splitter, or pairs of row numbers: {error}."
+        ) from error
     if any(np.isin(fold.test, fold.train).any() for fold in folds):
         raise InputError("cv puts a row on both sides of a fold. Keep training and test rows apart.")
     return _checked(data, folds)

@@ -22,7 +22,7 @@ def _ranking(area: Callable[[Array, Array], float], labels: Array, probabilities
     """`area` takes the weights of negatives and of positives at each distinct score, best first."""
     cells = [
         2 * np.unique(-probabilities[:, label], return_inverse=True)[1] + (labels == label)
-        for label in _measured(labels, probabilities.shape[1])
+        for label in measured_classes(labels, probabilities.shape[1])
     ]
 
     def measure(weights: Array) -> float:
@@ -35,7 +35,7 @@ def _ranking(area: Callable[[Array, Array], float], labels: Array, probabilities
 def _decision(rate: Callable[[Array, Array], float], labels: Array, probabilities: Array) -> Weighted:
     """`rate` takes the confusion matrix of the likeliest class, and the classes to measure."""
     n = probabilities.shape[1]
-    cells, measured = labels * n + probabilities.argmax(axis=1), _measured(labels, n)
+    cells, measured = labels * n + probabilities.argmax(axis=1), measured_classes(labels, n)
 
     def measure(weights: Array) -> float:
         return float(rate(np.bincount(cells, weights, n * n).reshape(n, n), measured))
@@ -43,8 +43,11 @@ def _decision(rate: Callable[[Array, Array], float], labels: Array, probabilitie
     return measure if np.isfinite(probabilities).all() else lambda _: np.nan
 
 
-def _measured(labels: Array, n_classes: int) -> Array:
-    return np.array([1]) if n_classes == 2 else np.flatnonzero(np.bincount(labels))
+def measured_classes(labels: Array, n_classes: int) -> Array:
+    """A class of one row is left out: it is never both learned and tested, and is often a typing error."""
+    counts = np.bincount(labels)
+    least = 2 if np.count_nonzero(counts >= 2) >= 2 else 1
+    return np.array([1]) if n_classes == 2 else np.flatnonzero(counts >= least)
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
@@ -75,8 +78,8 @@ def _f1(confusion: Array, classes: Array) -> float:
     return _recall((confusion + confusion.T) / 2, classes)
 
 
-def _balanced_accuracy(confusion: Array, _: Array) -> float:
-    return _recall(confusion, np.flatnonzero(confusion.sum(axis=1)))
+def _balanced_accuracy(confusion: Array, classes: Array) -> float:
+    return _recall(confusion, np.arange(2) if len(confusion) == 2 else classes)
 
 
 def _matthews(confusion: Array, _: Array) -> float:
@@ -100,6 +103,6 @@ SHORT_NAMES = {"auc": "roc_auc", "pr_auc": "average_precision", "mcc": "matthews
 
 def metric_name(name: str) -> str:
     """The full name of a metric that the user asked for."""
-    if name not in METRICS | SHORT_NAMES:
-        raise InputError(f'there is no metric "{name}". {suggestion(name, [*METRICS, *SHORT_NAMES])}')
+    if not isinstance(name, str) or name not in METRICS | SHORT_NAMES:
+        raise InputError(f'there is no metric "{name}". {suggestion(str(name), [*METRICS, *SHORT_NAMES])}')
     return SHORT_NAMES.get(name, name)

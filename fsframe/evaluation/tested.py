@@ -23,9 +23,12 @@ class Tested:
         return cls(data.labels[rows], data.row_weights[rows], units)
 
     @property
-    def n_independent(self) -> int:
-        """The units outside the largest class. They are what limits a score's precision."""
-        return len(np.unique(self.units[self.labels != np.bincount(self.labels).argmax()]))
+    def units_by_class(self) -> Array:
+        """How many independent units each class is worth, given their unequal weights (Kish)."""
+        n_classes = self.labels.max() + 1
+        cells, members = np.unique(self.units * n_classes + self.labels, return_inverse=True)
+        mass, owners = np.bincount(members, self.weights / self.weights.max()), cells % n_classes
+        return np.bincount(owners, mass) ** 2 / np.maximum(np.bincount(owners, mass**2), 1e-300)
 
     def measure(self, metric: str, probabilities: Array) -> Weighted:
         return METRICS[metric](self.labels, probabilities)

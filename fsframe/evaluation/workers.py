@@ -28,6 +28,28 @@ def count_threads(jobs: int | None) -> int:
     return max(1, cores + 1 + jobs)
 
 
+class _BlasLimit:
+    """Without it each thread would start a full set of BLAS threads. It lasts while any pool is open."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders = threading.Lock(), 0
+
+    def hold(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._limits = threadpool_limits(1)
+            self._holders += 1
+
+    def release(self) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limits.restore_original_limits()
+
+
+_one_blas_thread = _BlasLimit()
+
+
 class Workers:
     """Use it in a `with` block."""
 
@@ -39,12 +61,12 @@ class Workers:
         )
 
     def __enter__(self) -> Self:
-        self._limits = threadpool_limits(1)  # Or each thread would start a full set of BLAS threads.
+        _one_blas_thread.hold()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
-        self._limits.restore_original_limits()
+        _one_blas_thread.release()
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
         """Like the built-in, a few items ahead of the reader. A task may itself call `map`."""

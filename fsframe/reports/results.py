@@ -34,7 +34,7 @@ def describe_study(study: Study, folder: Path) -> Result:
     return {
         "selected": subsets[0],
         "importances": importances,
-        "verdict": verdict(study.validation, len(subsets[0]), len(schema.names)),
+        "verdict": verdict(study.validation, len(subsets[0]), len(schema.names), len(plan.settings.include)),
         "validation": study.validation and _describe_validation(study.validation, plan.metric),
         "ensemble": subsets if plan.search.ensemble > 1 else None,
         "algo": plan.settings.algo,

@@ -30,7 +30,9 @@ def new_run_folder(out: Path | None, name: str) -> Iterator[Path]:
             raise FileExistsError
         (folder / SETTINGS_FILE).touch(exist_ok=False)  # Of two runs that got this far, one fails here.
     except FileExistsError:
-        raise InputError(f"{out} already exists, and is never overwritten. Give another --out.") from None
+        raise InputError(
+            f"{out or DEFAULT_PARENT} already exists, and is never overwritten. Give another --out."
+        ) from None
     except OSError as error:
         raise InputError(
             f"{error.filename} cannot be written: {error.strerror}. Give another --out."
@@ -65,9 +67,10 @@ def save_run(folder: Path, study: Study, inputs: Mapping[str, object], result: M
 
 def _fresh_folder(name: str) -> Path:
     stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    DEFAULT_PARENT.resolve().mkdir(exist_ok=True)
     for attempt in count(1):
         folder = DEFAULT_PARENT / (stem if attempt == 1 else f"{stem}-{attempt}")
         with suppress(FileExistsError):
-            folder.mkdir(parents=True)
+            folder.mkdir()
             break
     return folder

@@ -32,7 +32,9 @@ class StoredModel:
     def predict_proba(self, frame: pd.DataFrame, n_jobs: int | None = -1) -> Array:
         """Probabilities by row, in the order of `classes`. Columns are matched by name."""
         with Workers(n_jobs) as workers:
-            return self.committee.predict(self.schema.encode(frame.rename(columns=str)), workers)
+            return self.committee.predict(
+                self.schema.encode(pd.DataFrame(frame).rename(columns=str)), workers
+            )
 
 
 def save_model(folder: Path, study: Study) -> None:
@@ -62,7 +64,7 @@ def load_model(run: str | PathLike[str]) -> StoredModel:
         return _load(Path(run))
     except InputError:
         raise
-    except FileNotFoundError as error:
+    except (FileNotFoundError, NotADirectoryError) as error:
         raise InputError(f"{run} holds no finished run: {error.filename} is missing.") from error
     except (OSError, EOFError, BadZipFile, zlib.error, ValueError, LookupError, TypeError) as error:
         raise InputError(f"the model in {run} is damaged: {error}.") from error

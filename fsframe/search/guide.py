@@ -14,6 +14,7 @@ from fsframe.search.filter import filter_scores
 from fsframe.search.limits import Limits
 
 KEPT_SHARE = 0.75
+ONE_BY_ONE = 10  # From this size down, every column matters.
 TOLERANCE_RANGE = (0.001, 0.01)
 LEAST_REACH = 5
 
@@ -72,6 +73,9 @@ def _sizes(limits: Limits, most_steps: int) -> list[int]:
     sizes = [len(limits.required)]
     while sizes[-1] > limits.smallest:
         floor = limits.largest if sizes[-1] > limits.largest else limits.smallest
-        sizes.append(max(floor, min(sizes[-1] - 1, round(sizes[-1] * KEPT_SHARE))))
+        sizes.append(max(floor, round(sizes[-1] * KEPT_SHARE) if sizes[-1] > ONE_BY_ONE else sizes[-1] - 1))
     picks = np.linspace(0, len(sizes) - 1, min(most_steps, len(sizes))).round().astype(int)
+    cap = sizes.index(limits.largest)
+    if cap and len(picks) > 1:  # The largest size allowed is the one that must not be skipped.
+        picks[1 + np.abs(picks[1:] - cap).argmin()] = cap
     return [sizes[pick] for pick in picks]

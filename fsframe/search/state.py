@@ -4,7 +4,6 @@ import time
 
 import numpy as np
 
-from fsframe.data.schema import Schema
 from fsframe.search.archive import Archive
 from fsframe.search.guide import Guide
 from fsframe.search.limits import Limits
@@ -16,9 +15,8 @@ from fsframe.search.stopping import Allowance, Stop
 class Search:
     """Plugins read it and draw from `rng`. Only the engine changes it."""
 
-    def __init__(self, schema: Schema, limits: Limits, allowance: Allowance, seed: int) -> None:
-        self.feature_names = schema.names
-        self.n_features = len(schema.names)
+    def __init__(self, limits: Limits, allowance: Allowance, seed: int) -> None:
+        self.n_features = len(limits.required)
         self.limits = limits
         self.allowance = allowance
         self.rng = np.random.default_rng([seed, 1])  # Apart from the stream that deals the folds.

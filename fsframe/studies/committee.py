@@ -19,8 +19,7 @@ class Committee:
 
     @classmethod
     def fit(cls, evaluator: Evaluator, data: Dataset, masks: Masks, seed: int, workers: Workers) -> Self:
-        subsets = enumerate(map(np.flatnonzero, masks))
-        return cls(masks, [evaluator.fit(data.select(columns), seed + n, workers) for n, columns in subsets])
+        return cls(masks, [evaluator.fit(data.select(np.flatnonzero(mask)), seed, workers) for mask in masks])
 
     def predict(self, values: Array, workers: Workers) -> Array:
         members = zip(self.masks, self.models, strict=True)

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from statistics import NormalDist
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from fsframe.arrays import Array
+from fsframe.evaluation.metrics import measured_classes
+from fsframe.evaluation.tested import Tested
 
 LEVEL = 0.95
 
@@ -20,21 +22,33 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Intervals:
-    n_units: int  # Independent rows or groups.
-    shared_rows: bool  # Whether each tested row also trained the other rows' models.
+    hidden_variance: float  # What resampling cannot see.
+    widening: float
+    lowest: float  # The metric's floor.
 
-    def of(self, series: Array, level: float = LEVEL) -> Estimate:
-        """From a value followed by its resamples: percentiles, widened where the bootstrap is too sure."""
-        value, tail, n = series[0], (1 - level) / 2, max(2, self.n_units)
-        widening = stdtrit(n - 1, tail) / ndtri(tail) * math.sqrt((n + 1) / (n - 1))  # Few units.
-        if self.shared_rows:
-            widening *= math.sqrt(2)  # Errors are correlated across folds, which can double the variance.
-        below, above = widening * (np.quantile(series[1:], [tail, 1 - tail]) - value)
-        return Estimate(float(value), float(value + min(below, 0)), float(value + max(above, 0)))
+    @classmethod
+    def for_metric(cls, metric: str, tested: Tested, shared_rows: bool) -> Self:
+        """`shared_rows` says that each tested row also trained the other rows' models."""
+        shares = np.bincount(tested.labels, tested.weights) / tested.weights.sum()
+        classes = np.arange(2) if len(shares) == 2 else measured_classes(tested.labels, len(shares))
+        units, shares = tested.units_by_class[classes], shares[classes]
+        if metric != "accuracy":  # Elsewhere a rare class counts as much as a common one.
+            shares = np.ones(2) if len(shares) == 2 else np.maximum(shares, 1 / len(shares))
+        # A class of one unit, or a flawless result, resamples with no spread at all. So each class gets
+        # the spread of about two units ranked at random. On noise, n units give an AUC the variance 1 / 12n.
+        hidden = float((shares**2 / (12 * units) * 2 / np.maximum(units - 1, 2)).sum())
+        # Errors are correlated across folds that share rows, which can double the variance.
+        return cls(
+            hidden, math.sqrt(2) if shared_rows else 1.0, -1.0 if metric == "matthews_corrcoef" else 0.0
+        )
 
-    def of_score(self, series: Array, lowest: float, level: float = LEVEL) -> Estimate:
-        value, low, high = self.of(series, level)
-        if math.isclose(value, 1):
-            # Resampling a flawless result finds no flaw. Ask how often errors could hide among n units.
-            low = ((1 - level) / 2) ** (1 / self.n_units)
-        return Estimate(min(value, 1.0), max(low, lowest), min(high, 1.0))
+    def of_difference(self, series: Array, level: float = LEVEL) -> Estimate:
+        """From a value followed by its resamples."""
+        value, tail = float(series[0]), (1 - level) / 2
+        hidden = NormalDist().inv_cdf(tail) * math.sqrt(self.hidden_variance)
+        below, above = self.widening * np.hypot(np.quantile(series[1:], [tail, 1 - tail]) - value, hidden)
+        return Estimate(value, float(value - below), float(value + above))
+
+    def of_score(self, series: Array, level: float = LEVEL) -> Estimate:
+        value, low, high = self.of_difference(series, level)
+        return Estimate(min(value, 1.0), max(low, self.lowest), min(high, 1.0))

@@ -34,6 +34,8 @@ class Scoring:
         return cls(plugin, metric_name(metric), checked_seed(seed))
 
     def score(self, data: Dataset, masks: Masks, cv: Any, jobs: int | None) -> Array:
+        if not masks.any(axis=1).all():
+            raise InputError(f"subset {masks.any(axis=1).argmin()} is empty. Give it at least one column.")
         folds = resolve_folds(data, cv, self.seed)
         with Workers(jobs) as workers:
             scorer = Scorer(data, folds, self.evaluator, self.metric, self.seed, workers)
@@ -77,6 +79,4 @@ def _as_masks(subsets: Any, n_features: int) -> Masks:
     masks = np.atleast_2d(subsets)
     if masks.ndim != 2 or masks.shape[1] != n_features or not np.isin(masks, (0, 1)).all():
         raise InputError(f"subsets must be rows of {n_features} booleans, one for each column of X.")
-    if not masks.any(axis=1).all():
-        raise InputError(f"subset {masks.any(axis=1).argmin()} is empty. Give it at least one column.")
     return masks.astype(bool)

@@ -42,7 +42,7 @@ def select(
     settings = plan.settings
     folds = make_folds(data, settings.folds, settings.seed)
     scorer = Scorer(data, folds, plan.evaluator, plan.metric, settings.seed, workers)
-    search = Search(data.schema, limits, _allowance(plan, data, seconds), settings.seed)
+    search = Search(limits, _allowance(plan, data, seconds), settings.seed)
     winner = run_search(search, scorer, [plan.new_algorithm(), *plugins], guided=plan.search.guide == "auto")
     members = (winner + search.leaders).distinct()[: plan.search.ensemble]
     assert search.stop is not None

@@ -29,13 +29,13 @@ class Study:
 class Job:
     """A study that has passed every check, and is ready to run."""
 
-    def __init__(self, table: Table, plan: Plan, test: Dataset | None = None) -> None:
+    def __init__(self, table: Table, plan: Plan) -> None:
         settings = plan.settings
         self._table, self._plan = table, plan
         self._limits = Limits.checked(
             table.mask(settings.include), settings.min_features, settings.max_features
         )
-        self._trials = Trials.choose(table.data, test, settings)
+        self._trials = Trials.choose(table.data, table.test, settings)
 
     def run(self, plugins: Sequence[object] = (), announce: Callable[[str], None] = lambda _: None) -> Study:
         """`plugins` join every search, ahead of the algorithm. `announce` hears each phase begin."""
@@ -52,10 +52,10 @@ class Job:
                 return selections[-1]
 
             contests = []
-            for seen, unseen in trials:
+            for trial, (seen, unseen) in enumerate(trials):
                 masks = search(seen).masks
                 announce("Scoring on unseen rows")
-                contests.append(hold_contest(seen, unseen, masks, self._limits, plan, workers))
+                contests.append(hold_contest(trial, seen, unseen, masks, self._limits, plan, workers))
             validation = judge(contests, trials, plan) if contests else None
             selection = search(data) if trials.needs_final_search else selections[-1]
             announce("Fitting the final model")

@@ -16,8 +16,8 @@ Method = Literal["test", "holdout", "nested", "none"]
 
 # The least that a hold-out needs for a useful interval.
 HOLDOUT_ROWS = 250
-HOLDOUT_RARE_ROWS = 30
-HOLDOUT_GROUPS = 10
+HOLDOUT_CLASS_ROWS = 30
+HOLDOUT_CLASS_GROUPS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +33,22 @@ class Trials:
     def choose(cls, data: Dataset, test: Dataset | None, settings: Settings) -> Self:
         require_enough_rows(data, settings.folds)
         if test is not None:
-            if np.count_nonzero(test.class_counts) < 2:
-                raise InputError("the --test file has only one class, so it cannot be scored. Add rows.")
             return cls("test", data, [], test)
         if settings.validate == "none":
             return cls("none", data, [])
         if settings.validate == "holdout" or (settings.validate == "auto" and _suits_holdout(data)):
-            return cls("holdout", data, [make_holdout(data, settings.seed)])
-        return cls("nested", data, make_folds(data, settings.folds, settings.seed, least_rows=settings.folds))
+            trials = cls("holdout", data, [make_holdout(data, settings.seed)])
+        else:
+            trials = cls("nested", data, make_folds(data, settings.folds, settings.seed, settings.folds))
+        try:
+            for fold in trials.folds:
+                make_folds(data.select(np.arange(0)).take(fold.train), settings.folds, settings.seed)
+        except InputError:
+            raise InputError(
+                "once rows are set aside for validation, too few rows, groups or times are left to "
+                "cross-validate with two classes. Add data, or use --test or --validate none."
+            ) from None
+        return trials
 
     @property
     def needs_final_search(self) -> bool:
@@ -67,8 +75,11 @@ class Trials:
 def _suits_holdout(data: Dataset) -> bool:
     if data.order is not None:
         return True  # Nested folds would begin with too little past to search on.
+    two_largest = np.argsort(data.class_counts)[-2:]
+    units = Tested.of(data, np.arange(data.n_rows)).units_by_class
+    enough_units = HOLDOUT_CLASS_ROWS if data.groups is None else HOLDOUT_CLASS_GROUPS
     return bool(
         data.n_rows >= HOLDOUT_ROWS * HOLDOUT_PARTS
-        and data.n_rows - data.class_counts.max() >= HOLDOUT_RARE_ROWS * HOLDOUT_PARTS
-        and (data.groups is None or len(np.unique(data.groups)) >= HOLDOUT_GROUPS * HOLDOUT_PARTS)
+        and data.class_counts[two_largest].min() >= HOLDOUT_CLASS_ROWS * HOLDOUT_PARTS
+        and units[two_largest].min() >= enough_units * HOLDOUT_PARTS
     )

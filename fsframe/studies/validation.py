@@ -31,6 +31,7 @@ class Validation:
     ensemble: Estimate | None
     gain_over_all: Estimate
     gain_over_random: Estimate
+    selected_auc: float
     selected_beats_chance: bool
     all_features_beat_chance: bool
 
@@ -43,12 +44,12 @@ class Contest(NamedTuple):
 
 
 def hold_contest(
-    seen: Dataset, unseen: Dataset, masks: Masks, limits: Limits, plan: Plan, workers: Workers
+    trial: int, seen: Dataset, unseen: Dataset, masks: Masks, limits: Limits, plan: Plan, workers: Workers
 ) -> Contest:
     """Fit every contender on the seen rows, and predict the unseen ones."""
     seed, size = plan.settings.seed, int(masks[0].sum())
     # Random subsets hold the required columns too, or they would be too easy to beat.
-    keys = np.random.default_rng([seed, 2, *seen.labels[:64]]).random((RANDOM_SUBSETS, seen.n_features))
+    keys = np.random.default_rng([seed, 2, trial]).random((RANDOM_SUBSETS, seen.n_features))
     random = (keys - limits.required).argsort(axis=1).argsort(axis=1) < size
     contenders = [masks[:1], np.ones_like(masks[:1]), *random[:, np.newaxis]]
     if plan.search.ensemble > 1:
@@ -58,6 +59,7 @@ def hold_contest(
         if members.tobytes() not in known:
             model = Committee.fit(plan.evaluator, seen, members, seed, workers)
             known[members.tobytes()] = model.predict(unseen.values, workers)
+            del model  # Or its trees would stay while the next one's grow.
     return Contest(size, [known[members.tobytes()] for members in contenders])
 
 
@@ -74,20 +76,22 @@ def judge(contests: list[Contest], trials: Trials, plan: Plan) -> Validation:
     series = np.vstack([[measure(tested.weights) for measure in measures], resampled]).T
     selected_auc, all_auc, selected, everything = series[:4]
     random, ensemble = _mean_of_sample(series[4 : 4 + RANDOM_SUBSETS], seed), series[4 + RANDOM_SUBSETS :]
-    intervals = Intervals(tested.n_independent, shared_rows=trials.method == "nested")
-    lowest = -1.0 if plan.metric == "matthews_corrcoef" else 0.0
+    intervals, aucs = (
+        Intervals.for_metric(metric, tested, trials.method == "nested") for metric in (plan.metric, "roc_auc")
+    )
     return Validation(
         trials.method,
         len(tested.labels),
         [contest.size for contest in contests],
-        selected=intervals.of_score(selected, lowest),
-        all_features=intervals.of_score(everything, lowest),
-        random_subsets=intervals.of_score(random, lowest),
-        ensemble=intervals.of_score(ensemble[0], lowest) if len(ensemble) else None,
-        gain_over_all=intervals.of(selected - everything),
-        gain_over_random=intervals.of(selected - random),
-        selected_beats_chance=intervals.of_score(selected_auc, 0.0, SIGNAL_LEVEL).low > 0.5,
-        all_features_beat_chance=intervals.of_score(all_auc, 0.0, SIGNAL_LEVEL).low > 0.5,
+        selected=intervals.of_score(selected),
+        all_features=intervals.of_score(everything),
+        random_subsets=intervals.of_score(random),
+        ensemble=intervals.of_score(ensemble[0]) if len(ensemble) else None,
+        gain_over_all=intervals.of_difference(selected - everything),
+        gain_over_random=intervals.of_difference(selected - random),
+        selected_auc=float(selected_auc[0]),
+        selected_beats_chance=aucs.of_score(selected_auc, SIGNAL_LEVEL).low > 0.5,
+        all_features_beat_chance=aucs.of_score(all_auc, SIGNAL_LEVEL).low > 0.5,
     )
 
 

@@ -4,12 +4,21 @@ from fsframe.errors import plural
 from fsframe.studies.validation import Validation
 
 SLIGHT = 0.005
+NOTABLE = 0.02
+HIGH_AUC = 0.8
 
 
-def verdict(validation: Validation | None, n_selected: int, n_features: int) -> str:
+def verdict(validation: Validation | None, n_selected: int, n_features: int, n_required: int) -> str:
     if validation is None:
         return "Not validated: nothing here says how this subset does on new rows."
+    scope = " This judges the best subset alone, not the final model." if validation.ensemble else ""
+    return _conclusion(validation, n_selected, n_features, n_required) + scope
+
+
+def _conclusion(validation: Validation, n_selected: int, n_features: int, n_required: int) -> str:
     if not validation.selected_beats_chance:
+        if validation.selected_auc >= HIGH_AUC:
+            return "Too few independent rows or groups to tell: the score is high, but it could be luck."
         if validation.all_features_beat_chance:
             return (
                 "Nothing was found: on unseen rows the selection is not clearly better than chance, "
@@ -22,6 +31,8 @@ def verdict(validation: Validation | None, n_selected: int, n_features: int) -> 
     if n_selected == n_features:
         return "Selection did not help: it kept every column."
     subject = f"Keeping {n_selected:,} of {plural(n_features, 'column')}"
+    if n_selected == n_required:
+        return f"{subject} {_against_all(validation)} These are the required columns alone."
     return f"{subject} {_against_all(validation)} {_against_random(validation)}"
 
 
@@ -40,6 +51,8 @@ def _against_random(validation: Validation) -> str:
     gain = validation.gain_over_random
     if gain.low > 0:
         return f"The choice beats random subsets of that size, by {_amount(gain.value)}."
+    if gain.value > NOTABLE:
+        return f"It leads random subsets of that size by {_amount(gain.value)}, but that could be luck."
     return "The choice is not clearly better than a random subset of that size, so selection did not help."
 
 

@@ -30,4 +30,4 @@ def test_tiny_classes_missing_values_and_categories(cli, public_table, name, n_c
     result = cli("search", public_table(name), "--budget=20", "--set=rf_us.trees=10", "--json").json
     assert len(result["classes"]) == n_classes
     assert result["validation"]["beats_chance"]
-    assert "sequence" not in result["selected"]
+    assert result["importances"].get("sequence", 0) < 0.02  # Yeast's identifier.

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from fsframe import InputError
-from fsframe.data.cells import time_ranks
-from fsframe.data.sources import read_table, read_test_rows
+from fsframe.data.sources import read_table
 from fsframe.data.table import Roles
+from fsframe.data.times import time_ranks
+from fsframe.data.unseen import with_test_file
 
 CLEAN = "size,town,price,class\n1.5,Köln,1200.25,no\n,Oslo,80,yes\n-3,,7.5,no\n4,Köln,999,no\n"
 SAVED_AS = {
@@ -78,6 +79,11 @@ def test_gzip_and_a_named_encoding(file):
         (CLEAN.replace("4,Köln", "4,Köln, Rhein"), "row 5 of data.csv has a cell in column 5"),
         (CLEAN + "1,Oslo,2,no\n" * 100 + "1,Oslo,2,no,5\n", "row 106 of data.csv has 5 cells"),
         (CLEAN.replace("4,Köln", '4,"Köln'), "never closed"),
+        (CLEAN.replace("4,Köln,", "4,"), "row 5 of data.csv has 3 cells"),
+        (
+            CLEAN.replace("1.5,Köln", '1.5,"Köln').replace("4,Köln", '4,Köln"'),
+            "row 2 of data.csv opens a quote",
+        ),
         (CLEAN.replace("size,", ""), "has 3 names, but row 2 has 4 cells"),
         ('a,class\n"1,234",x\n999,y\n', "a decimal or a thousand"),
         (CLEAN.replace("town", "label"), "could be the target"),
@@ -104,7 +110,7 @@ def test_a_file_without_a_header_keeps_its_first_row(file):
     assert (table.data.n_rows, table.target) == (4, "column_4")
 
 
-@pytest.mark.parametrize("header", ["0,1,2", "400,402,species"])
+@pytest.mark.parametrize("header", ["0,1,2", "400,402,species", "400,402,404"])
 def test_numbers_can_be_column_names(file, header):
     assert read_table(file(f"{header}\n.5,.6,0\n.7,.8,1\n.1,.2,1\n"), Roles()).data.n_rows == 3
 
@@ -132,7 +138,7 @@ def test_classes_and_the_positive_one(file, labels, positive, classes, numbers):
 def test_test_rows_are_matched_by_name_and_level(file):
     table = read_table(file(CLEAN), Roles())
     other = file("class,extra,price,town,size\nYes,?,1,Oslo,2\nno,x,3,Bern,4\n", "test.csv")
-    rows = read_test_rows(other, table, Roles())
+    rows = with_test_file(table, other).test
     assert (rows.values.tolist(), rows.labels.tolist()) == ([[2, 1, 1], [4, -1, 3]], [1, 0])
 
 
@@ -140,6 +146,14 @@ def test_test_rows_are_matched_by_name_and_level(file):
     "cells",
     [
         [10, 9, 10, 11],
+        ["10", "9.5", "10.0", "1e3"],
+        ["10,5", "9,5", "10,50", "11"],
+        ["01.2021", "12.2020", "01.2021", "02.2021"],
+        ["01022024", "31012024", "01022024", "01102024"],
+        ["20240201", "20240131", "20240201", "20241001"],
+        ["2024/02/01", "2024/01/03", "2024/02/01", "2024/10/01"],
+        ["01-Feb-24", "31-Jan-24", "01-Feb-24", "01-Oct-24"],
+        ["02/01/24 12:00 AM", "01/31/24 11:00 PM", "02/01/24 12:00 AM", "02/01/24 01:00 AM"],
         ["2024-02-01", "2024-01-31T23:00", "2024-02-01", "2024-10-01"],
         ["01/02/2024", "31/01/2024", "01/02/2024", "01/10/2024"],
         ["2/1/2024", "1/31/2024", "2/1/2024", "10/1/2024"],
@@ -161,4 +175,32 @@ def test_repeated_rows_are_pointed_out(file):
 
 def test_test_rows_may_equal_training_rows_by_chance(file):
     table = read_table(file("a,class\n" + "0,x\n1,y\n1,x\n" * 20), Roles())
-    assert read_test_rows(file("a,class\n0,x\n1,y\n", "test.csv"), table, Roles()).n_rows == 2
+    assert with_test_file(table, file("a,class\n0,x\n1,y\n", "test.csv")).test.n_rows == 2
+
+
+def test_training_rows_in_the_test_file_are_left_out(file):
+    table = with_test_file(read_table(file(CLEAN), Roles()), file(CLEAN + "8,,8,no\n9,,9,yes\n", "test.csv"))
+    assert table.test.values[:, 0].tolist() == [8, 9]
+    assert "Left out 4 rows" in table.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("roles", "message"), [(Roles(groups="n"), 'in the group "2"'), (Roles(order_by="n"), "before the last")]
+)
+def test_a_test_file_must_have_new_groups_and_later_times(file, roles, message):
+    table = read_table(file("n,a,class\n1,1,x\n2,2,y\n3,3,x\n"), roles)
+    assert with_test_file(table, file("n,a,class\n4,7,x\n5,8,y\n", "test.csv")).test.n_rows == 2
+    with pytest.raises(InputError, match=message):
+        with_test_file(table, file("n,a,class\n4,7,x\n2,8,y\n", "test.csv"))
+
+
+def test_cells_that_only_look_like_numbers_are_not_misread(file):
+    content = (
+        "pair,codes,size,kids,class\n"
+        + '1 2,"1,2",1.125,1,x\n2 3,"3,4",2.250,2,y\n' * 60
+        + "1 2,1,1.125,3+,x\n"
+    )
+    data = read_table(file(content), Roles()).data
+    assert set(data.schema.categories) == {"pair"}
+    assert data.values[0, 2] == 1.125
+    assert 3 < data.values[-1, 3] < 3.001

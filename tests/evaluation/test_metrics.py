@@ -26,7 +26,7 @@ def reference(name, labels, probabilities, weights):
 @given(seed=st.integers(0, 10**6), n_classes=st.integers(2, 4), n_rows=st.integers(4, 60))
 def test_metrics_match_scikit_learn_with_ties_and_weights(name, seed, n_classes, n_rows):
     rng = np.random.default_rng(seed)
-    labels = np.append(np.arange(n_classes), rng.integers(n_classes, size=n_rows))
+    labels = np.append(np.arange(n_classes).repeat(2), rng.integers(n_classes, size=n_rows))
     probabilities = rng.dirichlet(np.ones(n_classes), len(labels)).round(1)
     weights = rng.uniform(0.1, 3, len(labels))
     expected = reference(name, labels, probabilities, weights)

@@ -20,12 +20,10 @@ def test_an_idle_thread_takes_on_another_tasks_items():
         assert list(tasks) == [[0, 1], []]
 
 
-def test_closing_a_map_drops_the_remaining_work():
+def test_a_map_runs_only_a_little_ahead_of_its_reader():
     started = []
     with Workers(2) as workers:
-        results = workers.map(started.append, range(10_000))
-        next(results)
-        results.close()
+        next(workers.map(started.append, range(10_000)))
     assert len(started) < 100
 
 
@@ -36,4 +34,8 @@ def test_blas_is_held_to_one_thread_and_then_released():
     before = threads(None)
     with Workers(2) as workers:
         assert list(workers.map(threads, range(2))) == [[1] * len(before)] * 2
+    assert threads(None) == before
+    first, second = Workers(1).__enter__(), Workers(1).__enter__()
+    first.__exit__()
+    second.__exit__()
     assert threads(None) == before

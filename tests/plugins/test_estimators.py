@@ -63,7 +63,7 @@ def test_categories_are_learned_and_an_identifier_is_not(n_levels, n_classes):
 def test_a_many_levelled_noise_column_does_not_outrank_a_weak_signal():
     X = planted(3000, 3, shift=0.5, share=0.5)
     y = X.pop("label")
-    X["zip"] = np.random.default_rng(1).integers(600, size=3000).astype(str)
+    X["zip"] = pd.Categorical(np.random.default_rng(1).integers(600, size=3000))
     assert forest().fit(X, y).feature_importances_.argmin() == 3
 
 
@@ -92,3 +92,9 @@ def test_threads_change_nothing():
     y = X.pop("label")
     one, three = (forest(n_jobs=n).fit(X, y).predict_proba(X) for n in (1, 3))
     assert np.array_equal(one, three)
+
+
+def test_extreme_imbalance_does_not_multiply_the_trees():
+    X, y = np.zeros((6000, 1)), np.arange(6000) < 3
+    assert forest(trees=None).fit(X, y).n_parts_ == 500
+    assert forest(trees=1).fit(X, y).n_parts_ == 1999

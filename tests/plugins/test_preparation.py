@@ -53,3 +53,12 @@ def test_a_rare_class_in_the_tail_is_not_squeezed_into_one_bin():
     codes = bins_of(values, is_rare)
     assert np.isin(codes[~is_rare], codes[is_rare]).mean() < 0.02
     assert len(np.unique(codes[is_rare])) > 20
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_common_value_gets_one_bin_and_leaves_the_rest_to_the_tail(sign):
+    rng = np.random.default_rng(0)
+    values = sign * rng.exponential(size=10_000) * (rng.random(10_000) < 0.1)
+    codes = bins_of(values, np.arange(10_000) % 2)
+    assert not np.isin(codes[values != 0], codes[values == 0]).any()
+    assert np.bincount(codes[values != 0]).max() < 25

@@ -10,7 +10,7 @@ from support import planted
 
 
 def with_town(frame):
-    return frame.assign(town=np.where(frame.pop("x0") > 0.7, "Oslo", "Bern"))
+    return frame.assign(town=np.where(frame.pop("x0") > 0.7, "Oslo ", "Bern"))
 
 
 @pytest.fixture

@@ -56,3 +56,24 @@ def test_a_clearly_better_subset_does():
     search, winner = search_on(frame, guided=True, sizes=(2, 2))
     assert np.flatnonzero(search.guide.subset).tolist() == [0, 3]
     assert len({1, 2} & set(winner)) == 1
+
+
+def test_a_smaller_subset_that_ties_wins():
+    """No column tells an exclusive or alone, so a filter ranks at random and the guide keeps too many."""
+
+    class WithoutImportances(UndersampledForest):
+        def prepare(self, *args):
+            predict = super().prepare(*args)
+            return lambda columns, fold: predict(columns, fold)._replace(importances=None)
+
+    frame = planted(800, 4, shift=0)
+    frame[["x0", "x1"]] = np.sign(frame[["x0", "x1"]])
+    frame["label"] = frame["x0"] == frame["x1"]
+    frame["x2"] += frame["label"]
+    search, winner = search_on(frame, evaluator=WithoutImportances(), guided=True)
+    assert search.guide.subset.sum() > 2
+    assert winner == [0, 1]
+
+
+def test_a_small_budget_still_tries_the_largest_size():
+    assert search_on(planted(n_features=500), Allowance(10), guided=True, sizes=(None, 3))[1] == [0, 1, 2]

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
@@ -46,6 +48,9 @@ def test_weights_reach_the_model_and_the_metric():
     [
         ({"subsets": [[0, 2, 5]]}, "rows of 8 booleans"),
         ({"subsets": [[False] * 8]}, "subset 0 is empty"),
+        ({"y": [np.nan, *y[1:]]}, "missing in 1 row"),
+        ({"cv": None}, "whole number, a splitter"),
+        ({"scoring": roc_auc_score}, "no metric"),
         ({"y": y[:10]}, "X has 600 rows"),
         ({"X": X["x0"]}, "rows and columns"),
         ({"sample_weight": -np.ones(600)}, "0 or more"),
@@ -56,3 +61,16 @@ def test_weights_reach_the_model_and_the_metric():
 def test_bad_arguments(change, message):
     with pytest.raises(InputError, match=message):
         score_subsets(**{"X": X, "y": y, "subsets": SUBSETS} | change)
+
+
+@pytest.mark.parametrize("convert", [str, Decimal, lambda number: f"${number}"])
+def test_numbers_held_as_objects_are_still_numbers(convert):
+    cells = X["x0"].mask(X.index == 0)
+    as_objects = X.assign(x0=cells.astype(object).map(convert, na_action="ignore"))
+    assert score_subsets(as_objects, y, SUBSETS[1]) == score_subsets(X.assign(x0=cells), y, SUBSETS[1])
+
+
+def test_one_mistyped_label_does_not_sink_the_score():
+    assert score_subsets(X, ["sapm", *y[1:]], SUBSETS[1]) == pytest.approx(
+        score_subsets(X, y, SUBSETS[1]), abs=0.02
+    )

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from fsframe import Workers, hookimpl
-from fsframe.studies.intervals import Estimate, Intervals
+from fsframe.studies.intervals import Estimate
 from fsframe.studies.settings import Plan, Settings
 from fsframe.studies.study import Job
 from fsframe.studies.validation import Validation
@@ -49,11 +49,11 @@ def test_nothing_learns_from_the_rows_it_is_scored_on(n_rows, method, n_trials):
 
 def test_the_test_score_is_the_final_models_and_the_labels_steer_nothing():
     table, test = table_of(planted()), table_of(planted(seed=1)).data
-    study = Job(table, plan(), test).run()
+    study = Job(replace(table, test=test), plan()).run()
     with Workers(1) as workers:
         expected = roc_auc_score(test.labels, study.model.predict(test.values, workers)[:, 1])
     assert study.validation.selected.value == pytest.approx(expected)
-    flipped = Job(table, plan(), replace(test, labels=1 - test.labels)).run()
+    flipped = Job(replace(table, test=replace(test, labels=1 - test.labels)), plan()).run()
     assert np.array_equal(flipped.selection.masks, study.selection.masks)
     assert flipped.validation.selected.value == pytest.approx(1 - expected)
 
@@ -97,11 +97,6 @@ def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
     assert set(votes.round(6)) == set(range(7 * 4 + 1))
 
 
-def test_a_flawless_score_on_few_rows_keeps_an_interval():
-    """Ten successes in ten have a Clopper-Pearson lower bound of 0.6915."""
-    assert Intervals(10, False).of_score(np.ones(100), 0.0) == pytest.approx((1, 0.6915, 1), abs=1e-4)
-
-
 @pytest.mark.parametrize(
     ("over_all", "over_random", "phrases"),
     [
@@ -113,5 +108,19 @@ def test_a_flawless_score_on_few_rows_keeps_an_interval():
 )
 def test_the_verdict_claims_no_more_than_the_intervals(over_all, over_random, phrases):
     score, gains = Estimate(0.8, 0.7, 0.9), (Estimate(*over_all), Estimate(*over_random))
-    words = verdict(Validation("holdout", 100, [3], score, score, score, None, *gains, True, True), 3, 10)
+    words = verdict(
+        Validation("holdout", 100, [3], score, score, score, None, *gains, 0.8, True, True), 3, 10, 0
+    )
     assert all(phrase in words for phrase in phrases)
+
+
+@pytest.mark.parametrize(
+    ("auc", "all_beat_chance", "phrase"),
+    [(0.5, True, "Keep all features"), (0.5, False, "Nothing was found"), (0.95, False, "Too few")],
+)
+def test_a_selection_that_could_be_chance_is_no_finding(auc, all_beat_chance, phrase):
+    score = Estimate(auc, 0.4, 1)
+    validation = Validation(
+        "holdout", 100, [3], *[score] * 3, None, score, score, auc, False, all_beat_chance
+    )
+    assert phrase in verdict(validation, 3, 10, 0)

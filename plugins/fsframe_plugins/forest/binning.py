@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsframe import Array, Dataset
-from fsframe_plugins.compiling import kernel
+from fsframe_plugins.compiling import inlined, kernel
 from fsframe_plugins.forest.categories import apply_order, learn_order
 from fsframe_plugins.forest.kernels import MISSING
 
@@ -60,25 +60,51 @@ def _blocks(values: Array, rows: Array) -> Iterator[tuple[slice, Array]]:
         yield span, values.T[span].take(rows, axis=1)
 
 
+@inlined
+def _run_length(values: Array, start: int) -> int:
+    end = start + 1
+    while end < len(values) and values[end] == values[start]:
+        end += 1
+    return end - start
+
+
+@inlined
+def _survey(values: Array, most_mass: float) -> tuple[int, int, int, float]:
+    """The numbers of distinct values, of common ones and of rows with other ones, and the total mass."""
+    n_distinct = n_common = other_rows = start = 0
+    mass = 0.0
+    while start < len(values):
+        run = _run_length(values, start)
+        is_common = run * N_CUTS >= len(values)
+        n_distinct, n_common, other_rows = (
+            n_distinct + 1,
+            n_common + is_common,
+            other_rows + run * (not is_common),
+        )
+        mass += min(run, most_mass)
+        start += run
+    return n_distinct, n_common, other_rows, mass
+
+
 @kernel
 def _find_cuts(ordered: Array, cuts: Array) -> None:
     """Give each value a bin where they are few, and otherwise share the rows equally between bins."""
     for column in range(len(ordered)):
-        values, n = ordered[column], ordered.shape[1]
-        while n and values[n - 1] != values[n - 1]:  # NaN sorts last.
-            n -= 1
-        steps_left = 0
-        for i in range(1, n):
-            steps_left += values[i] > values[i - 1]
-        used = start = 0
-        for i in range(1, n):
-            if values[i] > values[i - 1]:
-                spare = N_CUTS - 1 - used
-                if spare and (steps_left <= spare or (i - start) * (spare + 1) >= n - start):
-                    middle = values[i - 1] / 2 + values[i] / 2
-                    cuts[column, used] = middle if middle < values[i] else values[i - 1]
-                    used, start = used + 1, i
-                steps_left -= 1
+        values = ordered[column]
+        while len(values) and np.isnan(values[-1]):  # NaN sorts last.
+            values = values[:-1]
+        # However many rows share a value, it weighs two bins: enough to stand alone, and no more.
+        values_left, n_common, other_rows, _ = _survey(values, np.inf)
+        most_mass = max(1.0, 2 * other_rows / max(1, N_CUTS - 2 * n_common))
+        mass_left, filled, used, start = _survey(values, most_mass)[3], 0.0, 0, 0
+        while start < len(values):
+            run, spare = _run_length(values, start), N_CUTS - 1 - used
+            mass = min(run, most_mass)
+            if start and spare and (values_left <= spare or (filled + mass / 2) * (spare + 1) >= mass_left):
+                middle = values[start - 1] / 2 + values[start] / 2
+                cuts[column, used] = middle if middle < values[start] else values[start - 1]
+                mass_left, filled, used = mass_left - filled, 0.0, used + 1
+            filled, values_left, start = filled + mass, values_left - 1, start + run
 
 
 @kernel

@@ -38,7 +38,8 @@ class Training:
         # Sorted by class, a part is a few unbroken runs of rows, which stay in cache.
         self.rows = rows[np.argsort(data.labels[rows], kind="stable")]
         labels = data.labels[self.rows].astype(np.uint8)
-        self.parts = balanced_parts(labels)
+        # Sharing the trees must not multiply them, or a rarer class would cost more without limit.
+        self.parts = balanced_parts(labels)[: None if shape.trees else shape.total_trees]
         self.bins, codes = learn_bins(data, self.rows)
         self._binned = Rows(
             codes,
