@@ -4,7 +4,6 @@ from fsframe.errors import plural
 from fsframe.studies.validation import Validation
 
 SLIGHT = 0.005
-NOTABLE = 0.02
 HIGH_AUC = 0.8
 
 
@@ -51,9 +50,11 @@ def _against_random(validation: Validation) -> str:
     gain = validation.gain_over_random
     if gain.low > 0:
         return f"The choice beats random subsets of that size, by {_amount(gain.value)}."
-    if gain.value > NOTABLE:
-        return f"It leads random subsets of that size by {_amount(gain.value)}, but that could be luck."
-    return "The choice is not clearly better than a random subset of that size, so selection did not help."
+    if gain.value > SLIGHT:
+        return (
+            f"The choice is not clearly better than random: its lead of {_amount(gain.value)} could be luck."
+        )
+    return "The choice is no better than a random subset of that size, so selection did not help."
 
 
 def _amount(difference: float) -> str:

@@ -12,7 +12,7 @@ from fsframe.studies.settings import Plan, Settings
 from fsframe.studies.study import Job
 from harness import print_table
 
-REPEATS = 100
+REPEATS = 200
 CASES = {  # Rows, the share of positives, and the shift of the three useful columns.
     "noise, 150 rows": (150, 0.4, 0.0),
     "signal, 150 rows": (150, 0.4, 0.8),

@@ -102,7 +102,8 @@ def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
     [
         ((0.1, 0.05, 0.15), (0.2, 0.1, 0.3), ["better than keeping all, by 0.100", "beats random"]),
         ((0, -0.002, 0.002), (0.2, 0.1, 0.3), ["as well as"]),
-        ((0, -0.05, 0.05), (0.01, -0.02, 0.04), ["up to 0.050 worse", "selection did not help"]),
+        ((0, -0.05, 0.05), (0.001, -0.02, 0.04), ["up to 0.050 worse", "selection did not help"]),
+        ((0, -0.05, 0.05), (0.03, -0.02, 0.08), ["lead of 0.030 could be luck"]),
         ((-0.1, -0.15, -0.05), (0.2, 0.1, 0.3), ["worse than keeping all, by 0.100"]),
     ],
 )
