@@ -37,9 +37,10 @@ def score(
 
     scoring = Scoring.resolve(evaluator, options.parse_params(params), metric, seed)
     roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude))
-    roles.require_features(options.parse_names(features))
+    chosen = options.parse_names(features)
+    roles.require_features(chosen)
     table = read_table(data, roles, encoding)
-    names = table.data.schema.names if features is None else options.parse_names(features)
+    names = table.data.schema.names if features is None else chosen
     (value,) = scoring.score(table.data, table.mask(names)[None], folds, jobs)
     result = {"metric": scoring.metric, "score": float(value), "features": names, **describe_table(table)}
     if as_json:

@@ -14,6 +14,7 @@ from fsframe.errors import InputError
 MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", "#N/A", "\\N")
 # Among numbers these can only mean "missing", but each could be a real category or class.
 NOT_A_NUMBER = ("none", "missing", "-", "--", "–", "—", ".", "#div/0!", "#value!", "#num!")
+NUMERIC_KINDS = "biufmM"  # NumPy's codes for flags, numbers and times.
 MOSTLY = 0.9
 FEW_NUMBERS = 10
 

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import webencodings
 
+from fsframe.arrays import Array
 from fsframe.data.cells import MISSING, as_numbers_or_text, as_text
 from fsframe.data.layout import Layout, find_layout
 from fsframe.data.schema import require_distinct
@@ -54,39 +55,49 @@ class DelimitedFile:
 
     def read(self, text: Collection[str], skip: Collection[str]) -> pd.DataFrame:
         """The rows, numbered as in a spreadsheet. Columns in `text` are never taken for numbers."""
-        names, source = self.layout.names, self.path.name
+        frame = self._read_cells(text)
+        has_cells = frame.notna().to_numpy()
+        is_filled = np.any(has_cells, axis=1)
+        self._require_rows_to_fit_header(frame, has_cells, is_filled)
+        frame = frame.set_axis(self.layout.names, axis=1)[[name for name in self.columns if name not in skip]]
+        if not is_filled.all():
+            frame = frame.drop(index=frame.index[np.flatnonzero(~is_filled)])
+        for column, dtype in frame.dtypes.items():
+            if dtype.kind == "O" and column not in text:
+                cells = as_numbers_or_text(frame[column], self.layout.decimal, self.path.name)
+                frame[column] = cells.astype("category") if cells.dtype.kind == "O" else cells
+        return frame
+
+    def _read_cells(self, text: Collection[str]) -> pd.DataFrame:
+        """Every column by position, as plain numbers or tidied text."""
+        names = self.layout.names
         frame = self._parse(dtype={number: str for number, name in enumerate(names) if name in text})
         # pandas types a long file piece by piece, so a late word leaves a column of mixed types.
         mixed = [number for number, dtype in enumerate(frame.dtypes) if dtype == "object"]
         if mixed:
             frame[mixed] = self._parse(usecols=mixed, dtype=str)
         if len(names) >= WIDE:
-            frame = frame.copy()  # Joins the columns into one block, or each step below would loop over them.
+            frame = frame.copy()  # Joins the columns into one block, or each later step would loop over them.
         frame.index += self.layout.skipped + 1
         for number, dtype in enumerate(frame.dtypes):
             if dtype.kind == "O":
                 frame[number] = as_text(frame[number])
                 self._require_no_swallowed_rows(frame[number])
-        has_cells = frame.notna().to_numpy()
+        return frame
+
+    def _require_rows_to_fit_header(self, frame: pd.DataFrame, has_cells: Array, is_filled: Array) -> None:
+        names, source = self.layout.names, self.path.name
         for number, name in enumerate(names):
             if number and not name and has_cells[:, number].any():
                 raise InputError(
                     f"row {frame[number].first_valid_index()!s} of {source} has a cell in column "
                     f"{number + 1}, which has no name in the header. Name the column, or remove the cell."
                 )
-        if not has_cells.any():
+        if not is_filled.any():
             raise InputError(f"{source} has a header but no rows.")
         last = max(number for number, name in enumerate(names) if name)
-        if (has_cells.any(axis=1) & ~has_cells[:, last]).any():
+        if (is_filled & ~has_cells[:, last]).any():
             self._require_full_rows(last + 1)
-        frame = frame.set_axis(names, axis=1)[[name for name in self.columns if name not in skip]]
-        if not has_cells.any(axis=1).all():
-            frame = frame.drop(index=frame.index[np.flatnonzero(~has_cells.any(axis=1))])
-        for column, dtype in frame.dtypes.items():
-            if dtype.kind == "O" and column not in text:
-                cells = as_numbers_or_text(frame[column], self.layout.decimal, source)
-                frame[column] = cells.astype("category") if cells.dtype.kind == "O" else cells
-        return frame
 
     def _require_no_swallowed_rows(self, cells: "pd.Series[Any]") -> None:
         for text in cells.dropna().unique():

@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Mask
-from fsframe.data.cells import as_numbers_or_text, as_text
+from fsframe.data.cells import NUMERIC_KINDS, as_numbers_or_text, as_text
 from fsframe.errors import InputError, suggestion
-
-NUMERIC_KINDS = "biufmM"  # Flags, numbers and times.
 
 
 @dataclass(frozen=True)

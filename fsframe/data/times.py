@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from fsframe.arrays import Array
-from fsframe.data.cells import as_numbers_or_text
+from fsframe.data.cells import NUMERIC_KINDS, as_numbers_or_text
 from fsframe.errors import InputError
 
 # What spreadsheets write and pandas does not guess.
@@ -20,7 +20,7 @@ DIGIT_DATES = {r"\d\d?\.(19|20)\d\d": ["%m.%Y"], r"[0-3]\d[0-3]\d(19|20)\d\d": [
 
 def time_ranks(cells: "pd.Series[Any]") -> Array:
     """The rank of each number or date, with equal ranks for equal times."""
-    if cells.dtype.kind in "biufmM":
+    if cells.dtype.kind in NUMERIC_KINDS:
         return pd.factorize(cells, sort=True)[0]
     codes, distinct = pd.factorize(cells.astype(str))
     texts = pd.Series(distinct)

@@ -54,12 +54,14 @@ def hold_contest(
     contenders = [masks[:1], np.ones_like(masks[:1]), *random[:, np.newaxis]]
     if plan.search.ensemble > 1:
         contenders.append(masks)
+
+    def predict_with(members: Masks) -> Array:  # One model's trees are freed before the next one's grow.
+        return Committee.fit(plan.evaluator, seen, members, seed, workers).predict(unseen.values, workers)
+
     known: dict[bytes, Array] = {}
     for members in contenders:
         if members.tobytes() not in known:
-            model = Committee.fit(plan.evaluator, seen, members, seed, workers)
-            known[members.tobytes()] = model.predict(unseen.values, workers)
-            del model  # Or its trees would stay while the next one's grow.
+            known[members.tobytes()] = predict_with(members)
     return Contest(size, [known[members.tobytes()] for members in contenders])
 
 
