@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fsframe.arrays import Array as Array
+    from fsframe.arrays import Mask as Mask
     from fsframe.arrays import Masks as Masks
     from fsframe.data.dataset import Dataset as Dataset
     from fsframe.data.schema import Schema as Schema
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
     from fsframe.evaluation.protocol import FoldPredictor as FoldPredictor
     from fsframe.evaluation.protocol import Model as Model
     from fsframe.evaluation.protocol import Prediction as Prediction
+    from fsframe.evaluation.protocol import Score as Score
     from fsframe.evaluation.workers import Workers as Workers
+    from fsframe.faults import PluginError as PluginError
     from fsframe.hookspecs import hookimpl as hookimpl
     from fsframe.params import configure as configure
     from fsframe.params import param as param
@@ -31,11 +34,14 @@ _HOMES = {
     "Fold": "evaluation.folds",
     "FoldPredictor": "evaluation.protocol",
     "InputError": "errors",
+    "Mask": "arrays",
     "Masks": "arrays",
     "Model": "evaluation.protocol",
+    "PluginError": "faults",
     "Population": "search.population",
     "Prediction": "evaluation.protocol",
     "Schema": "data.schema",
+    "Score": "evaluation.protocol",
     "Search": "search.state",
     "Workers": "evaluation.workers",
     "configure": "params",
@@ -49,6 +55,8 @@ if not TYPE_CHECKING:
     __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> Any:
+        if name == "testing":
+            return import_module("fsframe.testing")
         if name not in _HOMES:
             raise AttributeError(f"module 'fsframe' has no attribute {name!r}")
         return getattr(import_module(f"fsframe.{_HOMES[name]}"), name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from fsframe.arrays import Array, Masks
+    from fsframe.arrays import Array, Mask, Masks
     from fsframe.search.population import Population
     from fsframe.search.state import Search
 
@@ -18,7 +18,7 @@ hookimpl = pluggy.HookimplMarker("fsframe")
 
 
 class Registration:
-    """What a module in the `fsframe` entry-point group offers, by name."""
+    """What a module offers, by name."""
 
     @hookspec
     def fsframe_algorithms(self) -> Mapping[str, type]:
@@ -27,6 +27,10 @@ class Registration:
     @hookspec
     def fsframe_evaluators(self) -> Mapping[str, type]:
         """Classes that follow `fsframe.Evaluator`."""
+
+    @hookspec
+    def fsframe_addons(self) -> Mapping[str, type]:
+        """Classes like algorithms, whose stages replace or wrap those of whichever algorithm is chosen."""
 
     @hookspec
     def fsframe_presets(self) -> Mapping[str, Mapping[str, object]]:
@@ -56,8 +60,12 @@ class Stages:
     def fsframe_suppress(
         self, search: Search, population: Population, parents: Population, offspring: Population
     ) -> Masks:
-        """The next generation. Subsets that were scored before cost nothing."""
+        """The next generation. Subsets scored before cost nothing. An empty one ends the search."""
 
     @hookspec
     def fsframe_observe(self, search: Search) -> None:
         """Called after each generation, and with `search.population` still None during the guide."""
+
+    @hookspec
+    def fsframe_describe(self, search: Search, mask: Mask) -> Mapping[str, float]:
+        """Figures to report beside a subset, such as its cost."""

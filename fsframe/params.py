@@ -5,19 +5,37 @@ import math
 from collections.abc import Mapping
 from numbers import Integral, Real
 from types import NoneType
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 from fsframe.errors import InputError, suggestion
+from fsframe.faults import Blame, PluginError
 
 Plugin = TypeVar("Plugin")
+NumberTable = dict[str, float]
 
 _BOOLEANS = {"true": True, "false": False}
-_KINDS: dict[type, tuple[type, str]] = {
+_KINDS: dict[Any, tuple[type, str]] = {
     int: (Integral, "a whole number"),
     float: (Real, "a number"),
     bool: (bool, "true or false"),
     str: (str, "text"),
+    NumberTable: (Mapping, "a table of names and numbers, in a --config file"),
 }
+_TYPES = "Use int, float, bool, str, a Literal or dict[str, float]."
+
+
+class Declaration(NamedTuple):
+    kind: Any
+    is_optional: bool
+    default: object
+    help: str
+    minimum: float
+    maximum: float
+    tune: tuple[float, float] | None
+
+    @property
+    def choices(self) -> tuple[object, ...]:
+        return get_args(self.kind) if get_origin(self.kind) is Literal else ()
 
 
 def param(
@@ -28,51 +46,70 @@ def param(
     maximum: float = math.inf,
     tune: tuple[float, float] | None = None,
 ) -> Any:
-    """Declare a parameter. Annotate it as int, float, bool, str or a Literal, and `| None` if it may be."""
+    """Declare a parameter. Annotate the field with its type, and `| None` if it may be."""
     metadata = {"help": help, "minimum": minimum, "maximum": maximum, "tune": tune}
     return dataclasses.field(default=default, metadata=metadata)
 
 
 def configure(plugin: type[Plugin], name: str, values: Mapping[str, object]) -> Plugin:
     """An instance of a plugin with checked values, which may be given as text."""
-    declared = _declared(plugin)
-    hints = get_type_hints(plugin) if declared else {}
-    checked = {}
+    declared, checked = declarations(plugin, name), {}
     for key, value in values.items():
         if key not in declared:
             raise InputError(f'{name} has no parameter "{key}". {suggestion(key, declared)}')
-        checked[key] = _check(f"{name}.{key}", value, hints[key], declared[key])
-    return plugin(**checked)
+        checked[key] = _check(f"{name}.{key}", value, declared[key])
+    with Blame(name, "to start"):
+        return plugin(**checked)
 
 
 def current_values(plugin: object) -> dict[str, object]:
-    return {key: getattr(plugin, key) for key in _declared(plugin)}
+    return {field.name: getattr(plugin, field.name) for field in _fields(plugin)}
 
 
-def _declared(plugin: object) -> dict[str, Mapping[str, Any]]:
+def declarations(plugin: object, name: str) -> dict[str, Declaration]:
+    if any(isinstance(value, dataclasses.Field) for value in vars(plugin).values()):
+        raise PluginError(f'the plugin "{name}" declares parameters, so its class needs @dataclass.')
+    with Blame(name, "to declare its parameters"):
+        hints = get_type_hints(plugin) if _fields(plugin) else {}
+    declared = {}
+    for field in _fields(plugin):
+        hint, is_optional = hints[field.name], NoneType in get_args(hints[field.name])
+        kind = next(each for each in get_args(hint) if each is not NoneType) if is_optional else hint
+        if kind not in _KINDS and get_origin(kind) is not Literal:
+            raise PluginError(f'the plugin "{name}" gives {field.name} the type {hint}. {_TYPES}')
+        declared[field.name] = Declaration(kind, is_optional, field.default, **field.metadata)
+    return declared
+
+
+def _fields(plugin: object) -> list[dataclasses.Field[Any]]:
     fields = dataclasses.fields(plugin) if dataclasses.is_dataclass(plugin) else ()
-    return {field.name: field.metadata for field in fields if "help" in field.metadata}
+    return [field for field in fields if "help" in field.metadata]
 
 
-def _check(name: str, value: Any, hint: Any, declared: Mapping[str, Any]) -> object:
-    if NoneType in get_args(hint):
-        if value is None or value in ("none", "auto"):
-            return None
-        hint = get_args(hint)[0]
-    if get_origin(hint) is Literal:
-        if value not in get_args(hint):
-            raise InputError(f'{name} cannot be "{value}". {suggestion(str(value), get_args(hint))}')
-        return value
+def _check(name: str, value: Any, declared: Declaration) -> object:
+    kind = declared.kind
+    if declared.is_optional and (value is None or value in ("none", "auto")):
+        return None
+    if declared.choices:
+        choices = {str(choice): choice for choice in declared.choices}
+        if str(value) not in choices:
+            raise InputError(f'{name} cannot be "{value}". {suggestion(str(value), choices)}')
+        return choices[str(value)]
+    if kind == NumberTable and isinstance(value, Mapping):
+        number = declared._replace(kind=float, is_optional=False)
+        return {key: _check(f"{name}.{key}", each, number) for key, each in value.items()}
 
-    accepted, description = _KINDS[hint]
+    accepted, description = _KINDS[kind]
+    parsed: Any
     try:
-        parsed = (_BOOLEANS[value.lower()] if hint is bool else hint(value)) if type(value) is str else value
+        parsed = (_BOOLEANS[value.lower()] if kind is bool else kind(value)) if type(value) is str else value
     except (KeyError, ValueError):
         parsed = None
-    if not isinstance(parsed, accepted) or (hint is float and not math.isfinite(parsed)):  # type: ignore[arg-type]
+    is_accepted = isinstance(parsed, accepted)
+    if not is_accepted or (kind is float and not math.isfinite(parsed)):
         raise InputError(f'{name} must be {description}, not "{value}".')
-    if hint in (int, float) and parsed < declared["minimum"]:
-        raise InputError(f"{name} must be at least {declared['minimum']}, not {value}.")
-    if hint in (int, float) and parsed > declared["maximum"]:
-        raise InputError(f"{name} must be at most {declared['maximum']}, not {value}.")
-    return hint(parsed)
+    if kind in (int, float) and parsed < declared.minimum:
+        raise InputError(f"{name} must be at least {declared.minimum}, not {value}.")
+    if kind in (int, float) and parsed > declared.maximum:
+        raise InputError(f"{name} must be at most {declared.maximum}, not {value}.")
+    return kind(parsed)

@@ -1,16 +1,25 @@
 """Planted data, and an instant evaluator whose scores are known."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from fsframe import Prediction, Search, Workers
+from fsframe.data.features import Features
 from fsframe.data.table import Roles, Table
+from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.scorer import Scorer
-from fsframe.search.engine import run_search
+from fsframe.registry.catalogue import Catalogue
+from fsframe.registry.hooks import Plugin
+from fsframe.search.engine import Engine
 from fsframe.search.limits import Limits
 from fsframe.search.stopping import Allowance
 from fsframe_plugins.algorithms.clonal import Clonal
+
+ALGORITHMS = ["clonal", "ga", "sa", "aco", "nsga2", "random", "rfe", "sffs"]
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def planted(n_rows=400, n_features=12, shift=1.5, share=0.3, seed=0):
@@ -43,6 +52,15 @@ class RowSums:
         return predict
 
 
+def limits_for(table, include=(), sizes=(None, None), groups=None):
+    return Limits.checked(Features.of(table.data.schema.names, groups), table.mask(include), *sizes)
+
+
+def scorer_for(data, evaluator, seed=0):
+    checked = CheckedEvaluator(type(evaluator).__name__, evaluator)
+    return Scorer(data, make_folds(data, 5, seed), checked, "roc_auc", seed, Workers(1))
+
+
 def search_on(
     frame,
     allowance=None,
@@ -52,13 +70,16 @@ def search_on(
     guided=False,
     include=(),
     sizes=(None, None),
+    groups=None,
     seed=0,
 ):
     """The finished search, and its winner's column numbers."""
     table = table_of(frame)
-    data, limits = table.data, Limits.checked(table.mask(include), *sizes)
-    search = Search(limits, allowance or Allowance(200), seed)
-    with Workers(1) as workers:
-        scorer = Scorer(data, make_folds(data, 5, seed), evaluator or RowSums(), "roc_auc", seed, workers)
-        winner = run_search(search, scorer, [Clonal()] if plugins is None else plugins, guided)
-    return search, np.flatnonzero(winner.masks[0]).tolist()
+    search = Search(table.data, limits_for(table, include, sizes, groups), allowance or Allowance(200), seed)
+    named = [Plugin(type(each).__name__, each) for each in ([Clonal()] if plugins is None else plugins)]
+    winner = Engine(search, scorer_for(table.data, evaluator or RowSums(), seed), named).run(guided)
+    return search, np.flatnonzero(search.features.to_columns(winner.masks[0])).tolist()
+
+
+def algorithm(name):
+    return Catalogue().find("algorithm", name).thing()

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from fsframe.cli.plugins import plugins
 from fsframe.cli.score import score
 from fsframe.cli.search import search
 from fsframe.errors import InputError
@@ -18,6 +19,7 @@ BAD_INPUT = 2
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(search)
 app.command()(score)
+app.command()(plugins)
 
 
 @app.callback(invoke_without_command=True)

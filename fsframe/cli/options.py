@@ -2,11 +2,14 @@
 
 import csv
 import re
+import sys
+from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from fsframe.cli.config import read_config
 from fsframe.errors import InputError
 
 SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
@@ -27,7 +30,7 @@ OrderBy = Annotated[str | None, _option("Data", "COL", "Numbers or dates; splits
 Exclude = Annotated[list[str] | None, _option("Data", "A,B", "Columns to leave out.")]
 Encoding = Annotated[str | None, _option("Data", "NAME", "The file's encoding, if not UTF-8.")]
 
-Algo = Annotated[str, _option("Search", "NAME", "The search strategy.")]
+Algo = Annotated[str, _option("Search", "NAME", "The search strategy. `fsframe plugins` lists them.")]
 Budget = Annotated[int | None, _option("Search", "N", "Evaluations per search. Default: while it gains.")]
 Time = Annotated[str | None, _option("Search", "90s", "A limit on all searching: 90s, 5m or 2h.")]
 MinFeatures = Annotated[int | None, _option("Search", "K", "The fewest columns to keep.")]
@@ -44,10 +47,29 @@ Test = Annotated[Path | None, _option("Scoring", "FILE", "Validate on this file'
 Validate = Annotated[str, _option("Scoring", "HOW", "auto, holdout, nested or none.")]
 
 Set = Annotated[list[str] | None, _option("Run", "NAME=VALUE", "A parameter, as in rf_us.trees=20.", "--set")]
+Plugin = Annotated[
+    list[str] | None, _option("Run", "FILE", "A plugin's .py file, module or name.", "--plugin")
+]
+ConfigFile = Annotated[
+    Path | None,
+    Option(
+        "--config",
+        metavar="FILE",
+        help="Options, feature groups and costs, in TOML.",
+        rich_help_panel="Run",
+        callback=read_config,
+        is_eager=True,
+    ),
+]
 Seed = Annotated[int, _option("Run", "N", "The same seed gives the same result.")]
 Jobs = Annotated[int, _option("Run", "N", "Threads; -1 is all cores.")]
 Out = Annotated[Path | None, _option("Run", "DIR", "The run folder. Default: a new one in fsframe-runs.")]
 Json = Annotated[bool, Option("--json", metavar="", help="Print one JSON object.", rich_help_panel="Run")]
+
+
+def stdout_kept_for(as_json: bool) -> AbstractContextManager[object]:
+    """While it lasts, what a plugin prints cannot spoil the JSON."""
+    return redirect_stdout(sys.stderr if as_json else sys.stdout)
 
 
 def parse_names(lists: list[str] | None) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ def score(
     metric: options.MetricName = "roc_auc",
     folds: options.Folds = 5,
     params: options.Set = None,
+    plugin: options.Plugin = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
     as_json: options.Json = False,
@@ -32,17 +33,20 @@ def score(
     from fsframe.data.sources import read_table
     from fsframe.data.table import Roles
     from fsframe.reports.results import describe_table
-    from fsframe.reports.terminal import new_console, print_score, print_table
+    from fsframe.reports.terminal import print_score, print_table
+    from fsframe.reports.text import new_console
     from fsframe.studies.scoring import Scoring
 
-    scoring = Scoring.resolve(evaluator, options.parse_params(params), metric, seed)
     roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude))
     chosen = options.parse_names(features)
     roles.require_features(chosen)
-    table = read_table(data, roles, encoding)
-    names = table.data.schema.names if features is None else chosen
-    (value,) = scoring.score(table.data, table.mask(names)[None], folds, jobs)
-    result = {"metric": scoring.metric, "score": float(value), "features": names, **describe_table(table)}
+    with options.stdout_kept_for(as_json):
+        scoring = Scoring.resolve(evaluator, options.parse_params(params), plugin or (), metric, seed)
+        table = read_table(data, roles, encoding)
+        names = table.data.schema.names if features is None else chosen
+        (value,) = scoring.score(table.data, table.mask(names)[None], folds, jobs)
+    measured = scoring.metric if scoring.evaluator.trains_model else None
+    result = {"metric": measured, "score": float(value), "features": names, **describe_table(table)}
     if as_json:
         print(json.dumps(result, indent=2))
     else:

@@ -5,12 +5,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Context
 
 from fsframe.cli import options
+from fsframe.cli.config import Config
 
 
 def search(
+    context: Context,
     data: Annotated[
         Path | None, Argument(help="A CSV or TSV file, plain or gzipped. Default: a demo.")
     ] = None,
@@ -35,6 +37,8 @@ def search(
     test: options.Test = None,
     validate: options.Validate = "auto",
     params: options.Set = None,
+    plugin: options.Plugin = None,
+    config: options.ConfigFile = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
     out: options.Out = None,
@@ -45,18 +49,23 @@ def search(
     from fsframe.data.sources import demo_table, read_table
     from fsframe.data.table import Roles
     from fsframe.data.unseen import with_test_file
+    from fsframe.registry.hooks import Plugin
     from fsframe.reports.progress import Progress
     from fsframe.reports.results import describe_study, describe_table
-    from fsframe.reports.terminal import new_console, print_study, print_table
+    from fsframe.reports.terminal import print_study, print_table
+    from fsframe.reports.text import new_console
     from fsframe.runs.folder import new_run_folder, save_run
     from fsframe.studies.settings import Plan, Settings
     from fsframe.studies.study import Job
 
+    tables = Config.of(context)
     settings = Settings(
         algo=algo,
         evaluator=evaluator,
         preset=preset,
-        params=options.parse_params(params) | ({"search.guide": guide} if guide else {}),
+        params=tables.params | options.parse_params(params) | ({"search.guide": guide} if guide else {}),
+        plugins=tuple(plugin or ()),
+        feature_groups=tables.feature_groups,
         metric=metric,
         folds=folds,
         validate=validate,
@@ -71,16 +80,17 @@ def search(
     )
     roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude))
     roles.require_features(settings.include)
-    plan = Plan.resolve(settings)
-    with new_run_folder(out, data.name.partition(".")[0] if data else "demo") as folder:
+    name = data.name.partition(".")[0] if data else "demo"
+    with options.stdout_kept_for(as_json), new_run_folder(out, name) as folder:
+        plan = Plan.resolve(settings)
         with Progress(new_console(stderr=True)) as progress:
             progress.announce("Reading")
             table = read_table(data, roles, encoding) if data else demo_table(roles)
             table = with_test_file(table, test, encoding) if test else table
         job = Job(table, plan)
-        print_table(new_console(stderr=as_json), describe_table(table))
+        print_table(new_console(), describe_table(table, plan.notes))
         with Progress(new_console(stderr=True)) as progress:
-            study = job.run([progress], progress.announce)
+            study = job.run([Plugin("progress", progress)], progress.announce)
         result = describe_study(study, folder)
         save_run(folder, study, {"data": data, "encoding": encoding, **asdict(roles)}, result)
     if as_json:

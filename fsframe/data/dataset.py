@@ -8,6 +8,8 @@ import numpy as np
 from fsframe.arrays import Array
 from fsframe.data.schema import Schema
 
+QUANTILES = np.linspace(0, 1, 9)[1:-1]
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -34,6 +36,16 @@ class Dataset:
     @property
     def class_counts(self) -> Array:
         return np.bincount(self.labels, minlength=len(self.classes))
+
+    def levels(self, column: int, rows: Array) -> Array:
+        """Small whole numbers for these rows' values: one for each category, or for each eighth."""
+        values = self.values[:, column][rows]
+        known = values[~np.isnan(values)]
+        if self.schema.is_categorical[column] or not len(known):
+            return np.unique(values, return_inverse=True)[1]
+        cuts = np.append(np.quantile(known, QUANTILES), np.inf)
+        # Counted from both sides, a common value gets a level to itself. NaN sorts last.
+        return np.searchsorted(cuts, values, "left") + np.searchsorted(cuts, values, "right")
 
     def take(self, rows: Array) -> "Dataset":
         weights, groups, order = (

@@ -14,11 +14,20 @@ class Prediction(NamedTuple):
     importances: Array | None = None  # For the subset's columns, from training rows alone.
 
 
+class Score(NamedTuple):
+    """In place of a Prediction, from an evaluator that has a measure of its own. The folds' are averaged."""
+
+    value: float  # Higher is better.
+    importances: Array | None = None
+
+
 # Takes column numbers and a fold's number. Several threads call it at once.
-FoldPredictor: TypeAlias = Callable[[Array, int], Prediction]
+FoldPredictor: TypeAlias = Callable[[Array, int], Prediction | Score]
 
 
 class Model(Protocol):
+    """Only `predict` is required. Without `to_arrays`, a run stores no model."""
+
     @property
     def importances(self) -> Array | None:
         """Each column's share of the whole, if the model can tell."""
@@ -31,6 +40,8 @@ class Model(Protocol):
 
 
 class Evaluator(Protocol):
+    """Either of `prepare` and `fit` is enough. Without `fit` there is no model, and so no validation."""
+
     def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> FoldPredictor:
         """Do the work that all subsets share. A prediction must depend on the columns and fold alone."""
 

@@ -3,15 +3,15 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import islice
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from fsframe.arrays import Array, Masks
 from fsframe.data.dataset import Dataset
-from fsframe.errors import listing
 from fsframe.evaluation.folds import Fold
-from fsframe.evaluation.protocol import Evaluator, Prediction
+from fsframe.evaluation.protocol import Evaluator, Prediction, Score
 from fsframe.evaluation.tested import Tested
 from fsframe.evaluation.workers import Workers
 
@@ -20,8 +20,8 @@ NOISE_RESAMPLES = 100
 
 class Measurement(NamedTuple):
     score: float
-    probabilities: Array  # For every fold's test rows, one fold after another.
-    importances: list[Array | None]  # By fold.
+    probabilities: Array | None  # For every fold's test rows, one fold after another. None for Scores.
+    by_fold: list[Prediction | Score]
 
 
 class Scorer:
@@ -50,21 +50,21 @@ class Scorer:
 
     def resample(self, measurements: Sequence[Measurement]) -> Array:
         """Bootstrapped scores, by resample and then measurement."""
-        measures = [self._tested.measure(self._metric, each.probabilities) for each in measurements]
+        predictions = [each.probabilities for each in measurements if each.probabilities is not None]
+        if not predictions:  # Then only the folds can be drawn anew.
+            shares = np.random.default_rng(self._seed).dirichlet(np.ones(len(self.folds)), NOISE_RESAMPLES)
+            return shares @ np.array([[answer[0] for answer in each.by_fold] for each in measurements]).T
+        measures = [self._tested.measure(self._metric, probabilities) for probabilities in predictions]
         return self._tested.resample(measures, NOISE_RESAMPLES, self._seed)
 
     def _measure(self, subsets: Sequence[Sequence[Array]]) -> Generator[Measurement, None, None]:
         tasks = [(columns, fold) for by_fold in subsets for fold, columns in enumerate(by_fold)]
-        with closing(self._workers.map(self._run, tasks)) as predictions:
+        with closing(self._workers.map(lambda task: self._predict(*task), tasks)) as answers:
             for _ in subsets:
-                by_fold = list(islice(predictions, len(self.folds)))
-                probabilities = np.concatenate([prediction.probabilities for prediction in by_fold])
-                score = self._tested.score(self._metric, probabilities)
-                yield Measurement(score, probabilities, [prediction.importances for prediction in by_fold])
+                yield self._pool(list(islice(answers, len(self.folds))))
 
-    def _run(self, task: tuple[Array, int]) -> Prediction:
-        try:
-            return self._predict(*task)
-        except Exception as error:
-            error.add_note(f"While scoring: {listing(self.data.schema.select(task[0]).names)}")
-            raise
+    def _pool(self, by_fold: list[Prediction | Score]) -> Measurement:
+        if isinstance(by_fold[0], Score):
+            return Measurement(fmean(answer[0] for answer in by_fold), None, by_fold)
+        probabilities = np.concatenate([answer[0] for answer in by_fold])
+        return Measurement(self._tested.score(self._metric, probabilities), probabilities, by_fold)

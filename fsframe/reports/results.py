@@ -1,11 +1,15 @@
 """Results as plain data. `--json` prints these, and the terminal summary is drawn from them."""
 
+from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
+from fsframe.arrays import Mask
+from fsframe.data.features import Features
 from fsframe.data.table import Table
+from fsframe.studies.intervals import Estimate
+from fsframe.studies.selection import Subset
 from fsframe.studies.study import Study
 from fsframe.studies.validation import Validation
 from fsframe.studies.verdict import verdict
@@ -13,7 +17,7 @@ from fsframe.studies.verdict import verdict
 Result: TypeAlias = dict[str, Any]
 
 
-def describe_table(table: Table) -> Result:
+def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
     data = table.data
     return {
         "data": table.source,
@@ -22,33 +26,61 @@ def describe_table(table: Table) -> Result:
         "target": table.target,
         "positive": data.classes[1] if len(data.classes) == 2 else None,
         "classes": dict(zip(data.classes, data.class_counts.tolist(), strict=True)),
-        "notes": list(table.notes),
+        "notes": [*table.notes, *notes],
     }
 
 
 def describe_study(study: Study, folder: Path) -> Result:
-    schema, selection, plan = study.table.data.schema, study.selection, study.plan
-    subsets = [list(schema.select(np.flatnonzero(mask)).names) for mask in selection.masks]
-    shares = study.model.models[0].importances
+    selection, plan, features = study.selection, study.plan, study.limits.features
+    subsets = [_names(features, mask) for mask in selection.masks]
+    shares = study.model.models[0].importances if study.model else None
     importances = None if shares is None else dict(zip(subsets[0], shares.tolist(), strict=True))
+    n_required = int(features.to_columns(study.limits.required).sum())
     return {
         "selected": subsets[0],
+        "size": selection.winner.size,
+        "figures": selection.winner.figures,
         "importances": importances,
-        "verdict": verdict(study.validation, len(subsets[0]), len(schema.names), len(plan.settings.include)),
+        "verdict": verdict(study.validation, len(subsets[0]), len(features.columns), n_required),
         "validation": study.validation and _describe_validation(study.validation, plan.metric),
+        "front": _describe_front(study),
         "ensemble": subsets if plan.search.ensemble > 1 else None,
         "algo": plan.settings.algo,
+        "addons": [plugin.name for plugin in plan.new_plugins()[1:]],
         "evaluator": plan.settings.evaluator,
-        "metric": plan.metric,
-        "search_score": selection.score,
+        "metric": plan.metric if study.model else None,
+        "model_stored": plan.evaluator.stores_model,
+        "search_score": selection.winner.search_score,
+        "fittest": _describe_subset(features, selection.fittest),
         "evaluations": selection.evaluations,
-        "generations": selection.generations,
+        "generations": len(selection.history),
         "stopped": selection.stop.value,
         "total_evaluations": study.total_evaluations,
         "seconds": round(study.seconds, 3),
-        **describe_table(study.table),
+        **describe_table(study.table, plan.notes),
         "run_dir": str(folder.resolve()),
     }
+
+
+def _names(features: Features, columns: Mask) -> list[str]:
+    return list(compress(features.columns, columns))
+
+
+def _describe_subset(features: Features, subset: Subset) -> Result:
+    return subset._asdict() | {"columns": _names(features, subset.columns)}
+
+
+def _describe_front(study: Study) -> list[Result]:
+    selection, smaller = study.selection, study.validation.smaller if study.validation else {}
+    validated: dict[int, Estimate] = {}
+    for size, estimate in smaller.items():
+        if size < selection.winner.size and (subset := selection.best_within(size)):
+            validated.setdefault(subset.size, estimate)
+    front = [_describe_subset(study.limits.features, subset) for subset in selection.front]
+    for point in front:
+        unseen = validated.get(point["size"])
+        point.update(unseen_score=unseen and unseen.value, interval=unseen and [unseen.low, unseen.high])
+    return front
 
 
 def _describe_validation(validation: Validation, metric: str) -> Result:

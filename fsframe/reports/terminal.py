@@ -1,16 +1,16 @@
 """Summaries for people."""
 
 from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from fsframe.errors import listing, plural
 from fsframe.reports.results import Result
-from fsframe.reports.text import printable
+from fsframe.reports.text import print_heading, print_line, print_rows
 
 MOST_COLUMNS = 25
 BAR_WIDTH = 20
+FRONT_ROWS = 8
+FRONT_NAMES = 5
 STOPS = {
     "budget": "spent its budget",
     "time": "ran out of time",
@@ -19,10 +19,6 @@ STOPS = {
     "exhausted": "tried every subset",
     "nothing_new": "stopped when it had nothing new to try",
 }
-
-
-def new_console(stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def print_table(console: Console, result: Result) -> None:
@@ -34,60 +30,70 @@ def print_table(console: Console, result: Result) -> None:
         (_, n_negative), (positive, n_positive) = counts.items()
         classes = f'positive class "{positive}" ({n_positive:,} against {n_negative:,})'
     shape = f"{plural(result['n_rows'], 'row')}, {plural(result['n_features'], 'feature')}"
-    _line(console, f"Data: {result['data']}, {shape}")
-    _line(console, f'Target: column "{result["target"]}", {classes}')
+    print_line(console, f"Data: {result['data']}, {shape}")
+    print_line(console, f'Target: column "{result["target"]}", {classes}')
     for note in result["notes"]:
-        _line(console, note, "dim")
+        print_line(console, note, "dim")
 
 
 def print_score(console: Console, result: Result) -> None:
     subject = "all " * (len(result["features"]) == result["n_features"])
     subject += plural(len(result["features"]), "feature")
-    _line(console, f"{result['metric']} {result['score']:.4f} for {subject}, cross-validated", "bold")
+    print_line(
+        console, f"{result['metric'] or 'Score'} {result['score']:.4f} for {subject}, cross-validated", "bold"
+    )
     if len(result["features"]) < result["n_features"]:
-        _line(console, "If these columns were chosen on these rows, the score is too high.", "dim")
+        print_line(console, "If these columns were chosen on these rows, the score is too high.", "dim")
 
 
 def print_study(console: Console, result: Result) -> None:
-    _heading(console, f"Selected {len(result['selected']):,} of {plural(result['n_features'], 'column')}")
+    title = f"Selected {len(result['selected']):,} of {plural(result['n_features'], 'column')}"
+    if result["size"] < len(result["selected"]):
+        title += f" ({plural(result['size'], 'feature')}, as a group counts once)"
+    print_heading(
+        console, ", ".join([title, *(f"{name} {value:,g}" for name, value in result["figures"].items())])
+    )
     _print_columns(console, result)
     if result["validation"]:
         _print_validation(console, result)
+    _print_front(console, result)
     console.print()
-    _line(console, result["verdict"], "bold")
+    if result["metric"]:
+        print_line(console, result["verdict"], "bold")
+    else:
+        print_line(console, f"{result['evaluator']} gives this subset {result['search_score']:.4f}.", "bold")
+        print_line(console, "It trains no model, so that says nothing about how the columns predict.")
     console.print()
     effort = f"{plural(result['evaluations'], 'evaluation')}"
     if result["total_evaluations"] > result["evaluations"]:
         effort += f" ({result['total_evaluations']:,} with validation)"
-    search = f"{result['algo']} with {result['evaluator']} {STOPS[result['stopped']]}"
-    _line(console, f"{search}: {effort}, {result['seconds']:.1f} s.", "dim")
-    _line(console, f"Saved in {result['run_dir']}")
+    search = f"{' + '.join([result['algo'], *result['addons']])} with {result['evaluator']}"
+    print_line(console, f"{search} {STOPS[result['stopped']]}: {effort}, {result['seconds']:.1f} s.", "dim")
+    if result["metric"] and not result["model_stored"]:
+        print_line(console, f"No model is stored, as {result['evaluator']} has no restore method.", "dim")
+    print_line(console, f"Saved in {result['run_dir']}", unbroken=True)
 
 
 def _print_columns(console: Console, result: Result) -> None:
     shares = result["importances"] or {}
     names = sorted(result["selected"], key=lambda name: -shares.get(name, 0))
-    table = _table("Column", "Importance" if shares else "", "")
-    for name in names[:MOST_COLUMNS]:
-        cells = [Text(printable(name))]
-        if shares:
-            length = round(BAR_WIDTH * shares[name] / (shares[names[0]] or 1))
-            block = "#" if console.options.ascii_only else "■"
-            cells += [Text(f"{shares[name]:.1%}"), Text(block * length, "cyan")]
-        table.add_row(*cells)
-    console.print(Padding.indent(table, 2))
+    rows: list[list[str | Text]] = [[name] for name in names[:MOST_COLUMNS]]
+    for name, row in zip(names, rows if shares else (), strict=False):
+        length = round(BAR_WIDTH * shares[name] / (shares[names[0]] or 1))
+        row += [f"{shares[name]:.1%}", Text(("#" if console.options.ascii_only else "■") * length, "cyan")]
+    print_rows(console, ["Column", "Importance", ""] if shares else [], rows, numbers=[1])
     if len(names) > MOST_COLUMNS:
-        _line(console, f"  and {len(names) - MOST_COLUMNS:,} more, listed in result.json", "dim")
+        print_line(console, f"  and {len(names) - MOST_COLUMNS:,} more, listed in result.json", "dim")
 
 
 def _print_validation(console: Console, result: Result) -> None:
     validation, sizes = result["validation"], result["validation"]["sizes"]
-    rows = {
+    unseen = {
         "holdout": f"{validation['n_rows']:,} held-out rows that the search never saw",
         "test": f"the test file's {validation['n_rows']:,} rows",
         "nested": f"unseen rows, in {len(sizes)} nested folds that each ran their own search",
     }
-    _heading(console, f"Score on {rows[validation['method']]}")
+    print_heading(console, f"Score on {unseen[validation['method']]}")
     size = f"{min(sizes):,}" + (f" to {max(sizes):,}" if max(sizes) > min(sizes) else "")
     labels = {
         "selected": f"Selected ({size})",
@@ -95,29 +101,45 @@ def _print_validation(console: Console, result: Result) -> None:
         "all_features": f"All features ({result['n_features']:,})",
         "random_subsets": f"Random subsets ({size})",
     }
+    rows = [
+        [label, *_with_interval(validation[key], validation["intervals"][key], validation)]
+        for key, label in labels.items()
+        if key in validation
+    ]
+    bold = [Text(cell, "bold") for cell in rows[0]]
+    print_rows(console, ["", validation["metric"], "95% interval"], [bold, *rows[1:]], numbers=[1])
+
+
+def _print_front(console: Console, result: Result) -> None:
+    """The subsets that are smaller than the winner. Where some were validated, only those."""
+    smaller = [point for point in result["front"] if point["size"] < result["size"]][::-1]
+    validated = [point for point in smaller if point["unseen_score"] is not None]
+    if not smaller:
+        return
+    if validated:
+        print_heading(console, "Smaller subsets, on the same unseen rows")
+        points, header = validated, [result["metric"], "95% interval"]
+        scores = [
+            _with_interval(point["unseen_score"], point["interval"], result["validation"]) for point in points
+        ]
+    else:
+        caution = ", by the search's own score, which is too high" if result["metric"] else ""
+        print_heading(console, f"Smaller subsets{caution}")
+        points, header = smaller[:: -(-len(smaller) // FRONT_ROWS)], ["Search score"]
+        scores = [[f"{point['search_score']:.4f}"] for point in points]
+    rows = [
+        [
+            f"{point['size']:,}",
+            *score,
+            *(f"{point['figures'].get(name, float('nan')):,g}" for name in result["figures"]),
+            listing(point["columns"], FRONT_NAMES),
+        ]
+        for point, score in zip(points, scores, strict=True)
+    ]
+    header = ["Size", *header, *result["figures"]]
+    print_rows(console, [*header, "Columns"], rows, numbers=range(len(header)))
+
+
+def _with_interval(value: float, interval: list[float], validation: Result) -> list[str]:
     digits = 4 if validation["selected"] > 0.99 else 3
-    table = _table("", validation["metric"], "95% interval")
-    for key, label in labels.items():
-        if key in validation:
-            value, low, high = (f"{x:.{digits}f}" for x in (validation[key], *validation["intervals"][key]))
-            table.add_row(label, value, f"{low} to {high}", style="bold" if key == "selected" else None)
-    console.print(Padding.indent(table, 2))
-
-
-def _table(name: str, number: str, detail: str) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column(name, overflow="fold")
-    table.add_column(number, justify="right", no_wrap=True)
-    table.add_column(detail, no_wrap=True)
-    return table
-
-
-def _heading(console: Console, text: str) -> None:
-    console.print()
-    _line(console, text, "bold")
-
-
-def _line(console: Console, text: str, style: str = "") -> None:
-    # A path must stay in one piece, and so must every line of a log.
-    unbroken = text.startswith("Saved in") or not console.is_terminal
-    console.print(Text(printable(text), style), soft_wrap=unbroken)
+    return [f"{value:.{digits}f}", f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}"]

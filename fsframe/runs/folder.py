@@ -4,10 +4,11 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
+
+import pandas as pd
 
 from fsframe.errors import InputError
 from fsframe.runs.models import MODEL_FILES, save_model
@@ -16,6 +17,7 @@ from fsframe.studies.study import Study
 DEFAULT_PARENT = Path("fsframe-runs")
 SETTINGS_FILE = "settings.json"
 RESULT_FILE = "result.json"
+HISTORY_FILE = "history.csv"
 LIBRARIES = ("fsframe", "numpy", "numba", "pandas")
 
 
@@ -40,7 +42,7 @@ def new_run_folder(out: Path | None, name: str) -> Iterator[Path]:
     try:
         yield folder
     except BaseException:
-        for file in (SETTINGS_FILE, RESULT_FILE, *MODEL_FILES):
+        for file in (SETTINGS_FILE, RESULT_FILE, HISTORY_FILE, *MODEL_FILES):
             (folder / file).unlink(missing_ok=True)
         with suppress(OSError):  # Something else is in there.
             if not existed:
@@ -54,12 +56,13 @@ def save_run(folder: Path, study: Study, inputs: Mapping[str, object], result: M
     settings = {
         "versions": {library: version(library) for library in LIBRARIES},
         **inputs,
-        **asdict(study.plan.settings),
+        **vars(study.plan.settings),
         "params": study.plan.params,
     }
     try:
         (folder / SETTINGS_FILE).write_text(json.dumps(settings, indent=2, default=str))
         save_model(folder, study)
+        pd.DataFrame(study.selection.history).to_csv(folder / HISTORY_FILE, index=False)
         (folder / RESULT_FILE).write_text(json.dumps(result, indent=2))
     except OSError as error:
         raise InputError(f"the run cannot be saved in {folder}: {error.strerror}.") from error

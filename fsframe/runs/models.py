@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -14,9 +15,9 @@ from fsframe.arrays import Array
 from fsframe.data.schema import Schema
 from fsframe.errors import InputError
 from fsframe.evaluation.workers import Workers
-from fsframe.params import configure
-from fsframe.registry import find
+from fsframe.registry.catalogue import Catalogue
 from fsframe.studies.committee import Committee
+from fsframe.studies.lineup import new_evaluator
 from fsframe.studies.study import Study
 
 FORMAT = 1
@@ -39,6 +40,8 @@ class StoredModel:
 
 def save_model(folder: Path, study: Study) -> None:
     data, committee, evaluator = study.table.data, study.model, study.plan.settings.evaluator
+    if committee is None or not study.plan.evaluator.stores_model:
+        return
     used = data.schema.select(np.flatnonzero(committee.masks.any(axis=0)))
     description = {
         "format": FORMAT,
@@ -58,24 +61,24 @@ def save_model(folder: Path, study: Study) -> None:
     np.savez(folder / ARRAYS_FILE, allow_pickle=False, **arrays)
 
 
-def load_model(run: str | PathLike[str]) -> StoredModel:
-    """The final model of the run in that folder."""
+def load_model(run: str | PathLike[str], plugins: Iterable[object] = ()) -> StoredModel:
+    """The final model of the run in that folder. An evaluator's file must be named again, in `plugins`."""
     try:
-        return _load(Path(run))
+        return _load(Path(run), Catalogue(plugins))
     except InputError:
         raise
     except (FileNotFoundError, NotADirectoryError) as error:
-        raise InputError(f"{run} holds no finished run: {error.filename} is missing.") from error
+        raise InputError(f"{run} holds no stored model: {error.filename} is missing.") from error
     except (OSError, EOFError, BadZipFile, zlib.error, ValueError, LookupError, TypeError) as error:
         raise InputError(f"the model in {run} is damaged: {error}.") from error
 
 
-def _load(folder: Path) -> StoredModel:
+def _load(folder: Path, catalogue: Catalogue) -> StoredModel:
     description = json.loads((folder / DESCRIPTION_FILE).read_bytes())
     if description["format"] > FORMAT:
         raise InputError(f"{folder} was written by a newer fsframe. Upgrade to open it.")
     name = description["evaluator"]
-    evaluator = configure(find("evaluator", name), name, description["params"])
+    evaluator = new_evaluator(catalogue, name, description["params"])
     categories = {column: tuple(levels) for column, levels in description["categories"].items()}
     schema = Schema(tuple(description["columns"]), categories)
     masks = np.array([schema.mask(subset, DESCRIPTION_FILE) for subset in description["subsets"]])

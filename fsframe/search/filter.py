@@ -5,16 +5,14 @@ import numpy as np
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 
-QUANTILES = np.linspace(0, 1, 9)[1:-1]
-
 
 def filter_scores(data: Dataset, rows: Array) -> Array:
     """For each column, the chi-squared statistic of its bins against the class, per unit of its noise."""
     labels, n_classes = data.labels[rows], len(data.classes)
     weights = data.row_weights[rows] / data.row_weights[rows].mean()
     scores = np.zeros(data.n_features)
-    for column, is_categorical in enumerate(data.schema.is_categorical):
-        bins = _bins(data.values[:, column][rows], is_categorical)
+    for column in range(data.n_features):
+        bins = data.levels(column, rows)
         table = np.bincount(bins * n_classes + labels, weights, (bins.max() + 1) * n_classes)
         table = table.reshape(-1, n_classes)
         table = table[table.any(axis=1)][:, table.any(axis=0)]
@@ -23,12 +21,3 @@ def filter_scores(data: Dataset, rows: Array) -> Array:
         if freedom:
             scores[column] = (((table - expected) ** 2 / expected).sum() - freedom) / np.sqrt(2 * freedom)
     return scores
-
-
-def _bins(values: Array, is_categorical: bool) -> Array:
-    known = values[~np.isnan(values)]
-    if is_categorical or not len(known):
-        return np.unique(values, return_inverse=True)[1]
-    cuts = np.append(np.quantile(known, QUANTILES), np.inf)
-    # Counted from both sides, a common value gets a bin to itself. NaN sorts last.
-    return np.searchsorted(cuts, values, "left") + np.searchsorted(cuts, values, "right")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from fsframe.arrays import Mask
+from fsframe.data.features import Features
 from fsframe.errors import InputError, plural
 
 BEYOND_REACH = 10**9  # More subsets than any search will score.
@@ -13,12 +14,17 @@ BEYOND_REACH = 10**9  # More subsets than any search will score.
 
 @dataclass(frozen=True, eq=False)
 class Limits:
+    features: Features
     required: Mask
     smallest: int
     largest: int
 
     @classmethod
-    def checked(cls, required: Mask, min_features: int | None, max_features: int | None) -> Self:
+    def checked(
+        cls, features: Features, included: Mask, min_features: int | None, max_features: int | None
+    ) -> Self:
+        """`included` flags columns, and each brings its whole group."""
+        required = features.holding(included)
         n_features, n_required = len(required), int(required.sum())
         for option, value in (("--min-features", min_features), ("--max-features", max_features)):
             if value is not None and value < 1:
@@ -32,9 +38,9 @@ class Limits:
             raise InputError(f"--min-features {smallest} is above --max-features {largest}. Change one.")
         if n_required > largest:
             raise InputError(
-                f"--include names {n_required} columns, but --max-features is {largest}. Change one."
+                f"--include names {n_required} features, but --max-features is {largest}. Change one."
             )
-        return cls(required, max(smallest, n_required), min(largest, n_features))
+        return cls(features, required, max(smallest, n_required), min(largest, n_features))
 
     def clip(self, size: int) -> int:
         return min(max(size, self.smallest), self.largest)

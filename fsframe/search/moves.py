@@ -1,5 +1,6 @@
 """Random changes to subsets. They meet the limits, follow the guide, and avoid subsets already scored."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -10,7 +11,10 @@ from fsframe.search.archive import Archive, key
 from fsframe.search.guide import Guide
 from fsframe.search.limits import Limits
 
-RETRIES = 20
+STEP_SHARE, STEP_RANGE = 0.25, (2, 20)  # In a large subset, noise would drown a change of one or two.
+DROP_CHANCE_AT_CAP = 0.2  # Where a cap binds, the gains come from swaps.
+RETRIES = 5
+WANDERING_STEPS = 15
 SIZE_SPREAD = 0.25  # Of the logarithm of a guided random subset's size.
 
 
@@ -20,7 +24,8 @@ class Moves:
     ) -> None:
         self._rng, self._limits, self._archive, self._guide = rng, limits, archive, guide
         self._n_features = len(limits.required)
-        self._promise = np.ones(self._n_features) if guide is None else guide.promise
+        # The odds of adding each feature. The odds of dropping it are the inverse.
+        self.promise = np.ones(self._n_features) if guide is None else guide.promise
 
     def first(self, count: int) -> Masks:
         """A first population: the guide's subset, if there is one, and random ones."""
@@ -32,9 +37,31 @@ class Moves:
         """Subsets of promising features near the guide's size. With no guide, each feature by a coin toss."""
         return self._unseen([self._random] * count)
 
-    def add_or_drop(self, masks: Masks, most: int = 3) -> Masks:
-        """Copies that each gain or lose up to `most` features. At a size limit, features are swapped."""
+    def add_or_drop(self, masks: Masks, most: int | None = None) -> Masks:
+        """Copies that each gain or lose up to `most` features, by default a quarter of their own.
+
+        At a size limit, features are swapped.
+        """
         return self._unseen(partial(self._add_or_drop, mask, most) for mask in masks)
+
+    def cross(self, mothers: Masks, fathers: Masks) -> Masks:
+        """Uniform crossover: each child takes each feature from either parent."""
+        return self.fresh(np.where(self._rng.random(mothers.shape) < 0.5, mothers, fathers))
+
+    def resize(self, masks: Masks, sizes: Array) -> Masks:
+        """Copies that gain promising features or lose weak ones, to reach these sizes."""
+        pairs = zip(masks | self._limits.required, map(self._limits.clip, sizes), strict=True)
+        return self._unseen(partial(self._resized, mask, size) for mask, size in pairs)
+
+    def fresh(self, masks: Masks) -> Masks:
+        """Copies that meet the limits, changed a little where they have been scored before."""
+        return self._unseen((mask.copy for mask in self.repair(masks)), retries=1)
+
+    def draw(self, odds: Array, count: int) -> Array:
+        """Positions drawn without replacement, as the first arrivals of a race. No odds may be 0."""
+        if count >= len(odds):
+            return np.arange(len(odds))
+        return np.argpartition(self._rng.standard_exponential(len(odds)) / odds, count)[:count]
 
     def repair(self, masks: Masks) -> Masks:
         """Copies that meet the limits. Those that already do are unchanged."""
@@ -51,9 +78,12 @@ class Moves:
         size = round(self._guide.subset.sum() * self._rng.lognormal(sigma=SIZE_SPREAD))
         return self._resized(required, self._limits.clip(size))
 
-    def _add_or_drop(self, mask: Mask, most: int) -> Mask:
-        change = int(self._rng.integers(1, most + 1)) * (1 if self._rng.random() < 0.5 else -1)
-        changed = self._resized(mask, int(mask.sum()) + change)
+    def _add_or_drop(self, mask: Mask, most: int | None) -> Mask:
+        size = int(mask.sum())
+        most = most or min(max(math.ceil(size * STEP_SHARE), STEP_RANGE[0]), STEP_RANGE[1])
+        drop_chance = DROP_CHANCE_AT_CAP if size == self._limits.largest < self._n_features else 0.5
+        change = int(self._rng.integers(1, most + 1)) * (-1 if self._rng.random() < drop_chance else 1)
+        changed = self._resized(mask, size + change)
         return self._within_limits(changed, keep=changed ^ mask)
 
     def _within_limits(self, mask: Mask, keep: Mask | None = None) -> Mask:
@@ -69,24 +99,20 @@ class Moves:
             return mask
         fixed = self._limits.required if keep is None else self._limits.required | keep
         movable = np.flatnonzero((mask != (change > 0)) & ~fixed)
-        odds = self._promise[movable] if change > 0 else 1 / self._promise[movable]
+        odds = self.promise[movable] if change > 0 else 1 / self.promise[movable]
         resized = mask.copy()
-        resized[movable[self._draw(odds, abs(change))]] = change > 0
+        resized[movable[self.draw(odds, abs(change))]] = change > 0
         return resized
 
-    def _draw(self, odds: Array, count: int) -> Array:
-        """Positions drawn without replacement, as the first arrivals of a race."""
-        if count >= len(odds):
-            return np.arange(len(odds))
-        return np.argpartition(self._rng.standard_exponential(len(odds)) / odds, count)[:count]
-
-    def _unseen(self, proposers: Iterable[Callable[[], Mask]]) -> Masks:
+    def _unseen(self, proposers: Iterable[Callable[[], Mask]], retries: int = RETRIES) -> Masks:
+        """Where a move keeps meeting known subsets, it wanders on from the last, a feature at a time."""
         masks, taken = [], set()
         for propose in proposers:
-            for _ in range(RETRIES):  # Bounded, since a small space may have nothing new left.
-                mask = propose()
+            mask = propose()
+            for attempt in range(1, retries + WANDERING_STEPS):  # A small space may have nothing new left.
                 if mask not in self._archive and key(mask) not in taken:
                     break
+                mask = propose() if attempt < retries else self._add_or_drop(mask, 1)
             masks.append(mask)
             taken.add(key(mask))
         return np.array(masks, dtype=bool).reshape(-1, self._n_features)

@@ -10,13 +10,13 @@ from fsframe.arrays import Array, Masks
 @dataclass(frozen=True, eq=False)
 class Population:
     masks: Masks
-    scores: Array  # NaN where the budget or the time ran out first.
+    scores: Array  # NaN where the evaluator gave no number, or the allowance ran out first.
     fitness: Array  # What the affinity made of the scores; -inf for a NaN.
 
     def __len__(self) -> int:
         return len(self.masks)
 
-    def __getitem__(self, members: Array | slice) -> "Population":
+    def __getitem__(self, members: Array | list[int] | slice) -> "Population":
         return Population(self.masks[members], self.scores[members], self.fitness[members])
 
     def __add__(self, other: "Population") -> "Population":
@@ -40,3 +40,20 @@ class Population:
         for member, mask in enumerate(self.masks):
             first.setdefault(mask.tobytes(), member)
         return self[np.fromiter(first.values(), np.intp)]
+
+    def front(self) -> "Population":
+        """Those that score higher than every smaller member, smallest first."""
+        rising = self[np.lexsort((-self.scores, self.sizes))]
+        return rising[rising.scores > np.fmax.accumulate(np.append(-np.inf, rising.scores))[:-1]]
+
+    def frozen(self) -> "Population":
+        """Itself, safe from a plugin that changes arrays in place."""
+        for array in (self.masks, self.scores, self.fitness):
+            array.flags.writeable = False
+        return self
+
+
+def diversity(masks: Masks) -> float:
+    """The share of one member's features that another lacks, over all pairs: 0 for copies, 1 if disjoint."""
+    holders, n = masks.sum(axis=0), len(masks)
+    return float(holders @ (n - holders) / (holders.sum() * (n - 1))) if n > 1 else 0.0

@@ -1,11 +1,15 @@
 """The state of one search, as plugins see it."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 
+from fsframe.arrays import Array
+from fsframe.data.dataset import Dataset
 from fsframe.search.archive import Archive
 from fsframe.search.guide import Guide
+from fsframe.search.history import Generation
 from fsframe.search.limits import Limits
 from fsframe.search.moves import Moves
 from fsframe.search.population import Population
@@ -15,8 +19,13 @@ from fsframe.search.stopping import Allowance, Stop
 class Search:
     """Plugins read it and draw from `rng`. Only the engine changes it."""
 
-    def __init__(self, limits: Limits, allowance: Allowance, seed: int) -> None:
-        self.n_features = len(limits.required)
+    # Each feature's place in the guide's elimination, from 0. With no guide, the first call pays for one.
+    ranks: Callable[[], Array]
+
+    def __init__(self, data: Dataset, limits: Limits, allowance: Allowance, seed: int) -> None:
+        self.data = data  # Never the rows that validate the result.
+        self.features = limits.features
+        self.n_features = len(limits.features)
         self.limits = limits
         self.allowance = allowance
         self.rng = np.random.default_rng([seed, 1])  # Apart from the stream that deals the folds.
@@ -25,8 +34,10 @@ class Search:
         self.evaluations = 0
         self.generation = 0
         self.population: Population | None = None
-        # The fittest distinct subsets so far, best first.
-        self.leaders = Population(np.zeros((0, self.n_features), bool), np.zeros(0), np.zeros(0))
+        nobody = Population(np.zeros((0, self.n_features), bool), np.zeros(0), np.zeros(0))
+        self.leaders = nobody  # The fittest distinct subsets so far, best first.
+        self.front = nobody  # Those that score higher than every smaller one, smallest first.
+        self.history: list[Generation] = []
         self.stop: Stop | None = None
         self.follow(None)
 
@@ -37,3 +48,12 @@ class Search:
     @property
     def finished(self) -> bool:
         return self.stop is not None
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, by evaluations or generations. It ignores the clock, so a schedule is repeatable."""
+        counts = (
+            (self.evaluations, self.allowance.evaluations),
+            (self.generation, self.allowance.generations),
+        )
+        return max((done / limit for done, limit in counts if limit), default=0.0)

@@ -1,6 +1,6 @@
 """Cross-validate subsets that the user chose."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,27 +10,29 @@ from fsframe.arrays import Array, Masks
 from fsframe.data.dataset import Dataset
 from fsframe.data.sources import table_from_arrays
 from fsframe.errors import InputError
+from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.folds import resolve_folds
 from fsframe.evaluation.metrics import metric_name
-from fsframe.evaluation.protocol import Evaluator
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.workers import Workers
-from fsframe.params import configure
-from fsframe.registry import find
-from fsframe.studies.settings import checked_seed, split_params
+from fsframe.registry.catalogue import Catalogue
+from fsframe.studies.lineup import new_evaluator, split_params
+from fsframe.studies.settings import checked_seed
 
 
 @dataclass(frozen=True)
 class Scoring:
-    evaluator: Evaluator
+    evaluator: CheckedEvaluator
     metric: str
     seed: int
 
     @classmethod
-    def resolve(cls, evaluator: str, params: Mapping[str, object], metric: str, seed: int) -> Self:
-        plugin = configure(
-            find("evaluator", evaluator), evaluator, split_params(params, [evaluator])[evaluator]
-        )
+    def resolve(
+        cls, evaluator: str, params: Mapping[str, object], plugins: Iterable[object], metric: str, seed: int
+    ) -> Self:
+        catalogue = Catalogue(plugins)
+        catalogue.find("evaluator", evaluator)
+        plugin = new_evaluator(catalogue, evaluator, split_params(params, [evaluator])[evaluator])
         return cls(plugin, metric_name(metric), checked_seed(seed))
 
     def score(self, data: Dataset, masks: Masks, cv: Any, jobs: int | None) -> Array:
@@ -49,6 +51,7 @@ def score_subsets(
     *,
     evaluator: str = "rf_us",
     params: Mapping[str, object] | None = None,
+    plugins: Iterable[object] = (),
     cv: Any = 5,
     scoring: str | None = None,
     positive: object = None,
@@ -66,7 +69,7 @@ def score_subsets(
     A score is a fair estimate only if the subset was chosen without these rows.
     """
     seed = int(np.random.default_rng().integers(2**32)) if random_state is None else random_state
-    job = Scoring.resolve(evaluator, params or {}, scoring or "roc_auc", seed)
+    job = Scoring.resolve(evaluator, params or {}, plugins, scoring or "roc_auc", seed)
     data = table_from_arrays(X, y, positive, sample_weight, groups).data
     if data.n_rows < len(X) and not isinstance(cv, int | np.integer):
         raise InputError(

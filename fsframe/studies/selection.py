@@ -3,16 +3,20 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from fsframe.arrays import Masks
+from fsframe.arrays import Mask, Masks
 from fsframe.data.dataset import Dataset
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.workers import Workers
-from fsframe.search.engine import run_search
+from fsframe.registry.hooks import Plugin
+from fsframe.search.engine import Engine
+from fsframe.search.history import Generation
 from fsframe.search.limits import Limits
+from fsframe.search.population import Population
 from fsframe.search.state import Search
 from fsframe.search.stopping import Allowance, Stop
 from fsframe.studies.settings import Plan
@@ -22,13 +26,27 @@ BUDGET_WORK = 20_000_000  # Many rows or classes make an evaluation dear, so the
 PATIENCE = 300
 
 
+class Subset(NamedTuple):
+    columns: Mask
+    size: int  # In features, so a group counts once.
+    search_score: float
+    figures: dict[str, float]  # From `fsframe_describe`.
+
+
 @dataclass(frozen=True, eq=False)
 class Selection:
-    masks: Masks  # The winner, and then any other members of the final model.
-    score: float
+    winner: Subset
+    fittest: Subset  # What the algorithm found, before the guard had its say.
+    front: list[Subset]
+    masks: Masks  # The columns of the winner, and then of any other members of the final model.
+    history: list[Generation]
     evaluations: int
-    generations: int
     stop: Stop
+
+    def best_within(self, size: int) -> Subset | None:
+        """What a user would take who can have no more than this many features."""
+        fitting = [subset for subset in (*self.front, self.winner) if subset.size <= size]
+        return fitting[-1] if fitting else None
 
 
 def select(
@@ -37,18 +55,25 @@ def select(
     limits: Limits,
     seconds: float | None,
     workers: Workers,
-    plugins: Sequence[object],
+    observers: Sequence[Plugin] = (),
 ) -> Selection:
-    settings = plan.settings
+    settings, features = plan.settings, limits.features
     folds = make_folds(data, settings.folds, settings.seed)
     scorer = Scorer(data, folds, plan.evaluator, plan.metric, settings.seed, workers)
-    search = Search(limits, _allowance(plan, data, seconds), settings.seed)
-    winner = run_search(search, scorer, [plan.new_algorithm(), *plugins], guided=plan.search.guide == "auto")
-    members = (winner + search.leaders).distinct()[: plan.search.ensemble]
+    search = Search(data, limits, _allowance(plan, data, seconds), settings.seed)
+    engine = Engine(search, scorer, [*plan.new_plugins(), *observers])
+    winner = engine.run(guided=plan.search.guide == "auto")
+
+    def subsets(population: Population) -> list[Subset]:
+        return [
+            Subset(features.to_columns(mask), int(mask.sum()), float(score), engine.stages.figures(mask))
+            for mask, score in zip(population.masks, population.scores, strict=True)
+        ]
+
+    chosen, fittest, *front = subsets(winner + search.leaders[:1] + search.front)
+    members = features.to_columns((winner + search.leaders).distinct().masks[: plan.search.ensemble])
     assert search.stop is not None
-    return Selection(
-        members.masks, float(winner.scores[0]), search.evaluations, search.generation, search.stop
-    )
+    return Selection(chosen, fittest, front, members, search.history, search.evaluations, search.stop)
 
 
 def _allowance(plan: Plan, data: Dataset, seconds: float | None) -> Allowance:

@@ -1,19 +1,21 @@
 """What the user asked for, checked and resolved into plugins before any work starts."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Literal, Self, get_args
 
 from fsframe.errors import InputError, suggestion
+from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.metrics import metric_name
-from fsframe.evaluation.protocol import Evaluator
 from fsframe.evaluation.workers import count_threads
 from fsframe.params import configure, current_values, param
-from fsframe.registry import find
+from fsframe.registry.catalogue import Catalogue
+from fsframe.registry.hooks import Plugin
 from fsframe.search.gate import LEADERS
+from fsframe.studies.lineup import Lineup, Values, new_evaluator, split_params
 
 Validate = Literal["auto", "holdout", "nested", "none"]
 
@@ -24,7 +26,11 @@ class SearchParams:
 
     guide: Literal["auto", "none"] = param("auto", "Rank the features and choose a size before searching")
     generations: int | None = param(None, "Stop after this many generations", minimum=1)
-    patience: int | None = param(None, "Stop after this many evaluations with no gain; 0 never", minimum=0)
+    patience: int | None = param(
+        None,
+        "Stop after this many evaluations with no gain; 0 never; auto is 300 unless a length is set",
+        minimum=0,
+    )
     ensemble: int = param(1, "The best subsets that make up the final model", minimum=1, maximum=LEADERS)
 
 
@@ -34,6 +40,8 @@ class Settings:
     evaluator: str = "rf_us"
     preset: str | None = None
     params: Mapping[str, object] = field(default_factory=dict)
+    plugins: tuple[object, ...] = ()
+    feature_groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     metric: str = "roc_auc"
     folds: int = 5
     validate: str = "auto"
@@ -65,52 +73,55 @@ class Plan:
     settings: Settings
     metric: str
     search: SearchParams
-    evaluator: Evaluator
-    new_algorithm: Callable[[], object]
+    evaluator: CheckedEvaluator
+    new_plugins: Callable[[], list[Plugin]]  # The algorithm and its add-ons.
+    notes: tuple[str, ...]
 
     @classmethod
     def resolve(cls, settings: Settings) -> Self:
-        algorithm, evaluator = find("algorithm", settings.algo), find("evaluator", settings.evaluator)
-        values = split_params(settings.params, ["search", settings.algo, settings.evaluator])
-        for name, value in (find("preset", settings.preset) if settings.preset else {}).items():
+        catalogue = Catalogue(settings.plugins)
+        preset = catalogue.find("preset", settings.preset).thing if settings.preset else {}
+        lineup = Lineup.gather(catalogue, settings.algo, [*settings.params, *preset])
+        catalogue.find("evaluator", settings.evaluator)
+        values = split_params(settings.params, ["search", *lineup.owners, settings.evaluator])
+        for name, value in preset.items():
             owner, _, key = name.rpartition(".")
             values.get(owner, {}).setdefault(key, value)
-        new_algorithm = partial(configure, algorithm, settings.algo, values[settings.algo])
-        new_algorithm()  # A bad parameter fails now, not after the data is read.
+        lineup.start(values)  # A bad plugin or parameter fails now, not after the data is read.
+        evaluator = new_evaluator(catalogue, settings.evaluator, values[settings.evaluator])
+        if not evaluator.trains_model:
+            if settings.test or settings.validate not in ("auto", "none"):
+                raise InputError(f"{evaluator.name} trains no model to validate. Drop --test and --validate.")
+            settings = replace(settings, validate="none")
         return cls(
             settings,
             metric_name(settings.metric),
             configure(SearchParams, "search", values["search"]),
-            configure(evaluator, settings.evaluator, values[settings.evaluator]),
-            new_algorithm,
+            evaluator,
+            partial(lineup.start, values),
+            tuple(_unused(catalogue, settings)),
         )
 
     @property
-    def params(self) -> dict[str, dict[str, object]]:
+    def params(self) -> Values:
         """Every parameter in force, by owner."""
-        return {
-            "search": current_values(self.search),
-            self.settings.algo: current_values(self.new_algorithm()),
-            self.settings.evaluator: current_values(self.evaluator),
-        }
+        owners = [("search", self.search), *self.new_plugins(), (self.evaluator.name, self.evaluator.plugin)]
+        return {name: current_values(thing) for name, thing in owners}
+
+
+def _unused(catalogue: Catalogue, settings: Settings) -> Iterator[str]:
+    """A reminder, where a plugin was loaded for its algorithm or evaluator and another one runs."""
+    for kind, option, chosen in (
+        ("algorithm", "algo", settings.algo),
+        ("evaluator", "evaluator", settings.evaluator),
+    ):
+        offers = [offer for offer in catalogue.requested if offer.kind == kind]
+        if offers and chosen not in [offer.name for offer in offers]:
+            _, name, _, source = offers[0]
+            yield f"The {kind} is {chosen}. To use the one in {source.name}, add --{option} {name}."
 
 
 def checked_seed(seed: int) -> int:
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"the seed must be a whole number of 0 or more, not {seed}.")
     return seed
-
-
-def split_params(params: Mapping[str, object], owners: list[str]) -> dict[str, dict[str, object]]:
-    """From `{"clonal.elite": 7}` to `{"clonal": {"elite": 7}}`, with an entry for every owner."""
-    values: dict[str, dict[str, object]] = {owner: {} for owner in owners}
-    for name, value in params.items():
-        owner, _, key = name.rpartition(".")
-        if not owner:
-            raise InputError(
-                f'the parameter "{name}" needs its plugin\'s name before it: {" or ".join(owners)}.'
-            )
-        if owner not in values:
-            raise InputError(f'"{name}" is for "{owner}", which is not in use. {suggestion(owner, owners)}')
-        values[owner][key] = value
-    return values

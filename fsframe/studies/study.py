@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from fsframe.data.dataset import Dataset
+from fsframe.data.features import Features
 from fsframe.data.table import Table
 from fsframe.evaluation.workers import Workers
+from fsframe.registry.hooks import Plugin
 from fsframe.search.limits import Limits
 from fsframe.studies.committee import Committee
 from fsframe.studies.selection import Selection, select
@@ -19,9 +21,10 @@ from fsframe.studies.validation import Validation, hold_contest, judge
 class Study:
     table: Table
     plan: Plan
+    limits: Limits
     selection: Selection
     validation: Validation | None
-    model: Committee
+    model: Committee | None  # None from an evaluator that trains none.
     total_evaluations: int  # Over all searches, with those that only validate.
     seconds: float
 
@@ -32,13 +35,15 @@ class Job:
     def __init__(self, table: Table, plan: Plan) -> None:
         settings = plan.settings
         self._table, self._plan = table, plan
-        self._limits = Limits.checked(
-            table.mask(settings.include), settings.min_features, settings.max_features
-        )
+        features = Features.of(table.data.schema.names, settings.feature_groups, table.roles.exclude)
+        included = table.mask(settings.include)
+        self._limits = Limits.checked(features, included, settings.min_features, settings.max_features)
         self._trials = Trials.choose(table.data, table.test, settings)
 
-    def run(self, plugins: Sequence[object] = (), announce: Callable[[str], None] = lambda _: None) -> Study:
-        """`plugins` join every search, ahead of the algorithm. `announce` hears each phase begin."""
+    def run(
+        self, observers: Sequence[Plugin] = (), announce: Callable[[str], None] = lambda _: None
+    ) -> Study:
+        """`observers` join every search. `announce` hears each phase begin."""
         plan, trials, data, started = self._plan, self._trials, self._table.data, time.monotonic()
         seconds_each = plan.settings.seconds and plan.settings.seconds / trials.n_searches
         selections: list[Selection] = []
@@ -48,18 +53,21 @@ class Job:
             def search(rows: Dataset) -> Selection:
                 count = f" {len(selections) + 1} of {trials.n_searches}" if trials.n_searches > 1 else ""
                 announce(f"Search{count}")
-                selections.append(select(rows, plan, self._limits, seconds_each, workers, plugins))
+                selections.append(select(rows, plan, self._limits, seconds_each, workers, observers))
                 return selections[-1]
 
             contests = []
             for trial, (seen, unseen) in enumerate(trials):
-                masks = search(seen).masks
+                found = search(seen)
                 announce("Scoring on unseen rows")
-                contests.append(hold_contest(trial, seen, unseen, masks, self._limits, plan, workers))
+                contests.append(hold_contest(trial, seen, unseen, found, self._limits, plan, workers))
             validation = judge(contests, trials, plan) if contests else None
             selection = search(data) if trials.needs_final_search else selections[-1]
             announce("Fitting the final model")
-            model = Committee.fit(plan.evaluator, data, selection.masks, plan.settings.seed, workers)
+            model = None
+            if plan.evaluator.trains_model:
+                model = Committee.fit(plan.evaluator, data, selection.masks, plan.settings.seed, workers)
 
         evaluations = sum(each.evaluations for each in selections)
-        return Study(self._table, plan, selection, validation, model, evaluations, time.monotonic() - started)
+        seconds = time.monotonic() - started
+        return Study(self._table, plan, self._limits, selection, validation, model, evaluations, seconds)

@@ -11,10 +11,12 @@ from fsframe.evaluation.workers import Workers
 from fsframe.search.limits import Limits
 from fsframe.studies.committee import Committee
 from fsframe.studies.intervals import Estimate, Intervals
+from fsframe.studies.selection import Selection, Subset
 from fsframe.studies.settings import Plan
 from fsframe.studies.trials import Method, Trials
 
 RANDOM_SUBSETS = 10
+SMALLER_SIZES = (1, 2, 3, *(digit * 10**power for power in range(6) for digit in (5, 10, 20)))
 RESAMPLES_RANGE = (100, 1000)
 RESAMPLED_CELLS = 5_000_000  # Resamples times scores, so that many rows get fewer resamples.
 SIGNAL_LEVEL = 0.99
@@ -29,6 +31,7 @@ class Validation:
     all_features: Estimate
     random_subsets: Estimate
     ensemble: Estimate | None
+    smaller: dict[int, Estimate]  # For the best subsets of the front with at most this many features.
     gain_over_all: Estimate
     gain_over_random: Estimate
     selected_auc: float
@@ -39,35 +42,41 @@ class Validation:
 class Contest(NamedTuple):
     """Predictions for the unseen rows of one trial."""
 
-    size: int
+    winner: Subset
     probabilities: list[Array]  # The selected subset, all features, the random subsets, any ensemble.
+    smaller: dict[int, Array]
 
 
 def hold_contest(
-    trial: int, seen: Dataset, unseen: Dataset, masks: Masks, limits: Limits, plan: Plan, workers: Workers
+    trial: int, seen: Dataset, unseen: Dataset, found: Selection, limits: Limits, plan: Plan, workers: Workers
 ) -> Contest:
     """Fit every contender on the seen rows, and predict the unseen ones."""
-    seed, size = plan.settings.seed, int(masks[0].sum())
+    seed, masks = plan.settings.seed, found.masks
     # Random subsets hold the required columns too, or they would be too easy to beat.
-    keys = np.random.default_rng([seed, 2, trial]).random((RANDOM_SUBSETS, seen.n_features))
-    random = (keys - limits.required).argsort(axis=1).argsort(axis=1) < size
-    contenders = [masks[:1], np.ones_like(masks[:1]), *random[:, np.newaxis]]
+    keys = np.random.default_rng([seed, 2, trial]).random((RANDOM_SUBSETS, len(limits.features)))
+    random = (keys - limits.required).argsort(axis=1).argsort(axis=1) < found.winner.size
+    contenders = [masks[:1], np.ones_like(masks[:1]), *limits.features.to_columns(random)[:, np.newaxis]]
     if plan.search.ensemble > 1:
         contenders.append(masks)
+    known: dict[bytes, Array] = {}
 
     def predict_with(members: Masks) -> Array:  # One model's trees are freed before the next one's grow.
-        return Committee.fit(plan.evaluator, seen, members, seed, workers).predict(unseen.values, workers)
-
-    known: dict[bytes, Array] = {}
-    for members in contenders:
         if members.tobytes() not in known:
-            known[members.tobytes()] = predict_with(members)
-    return Contest(size, [known[members.tobytes()] for members in contenders])
+            committee = Committee.fit(plan.evaluator, seen, members, seed, workers)
+            known[members.tobytes()] = committee.predict(unseen.values, workers)
+        return known[members.tobytes()]
+
+    choices = {size: found.best_within(size) for size in SMALLER_SIZES}
+    smaller = {size: predict_with(each.columns[np.newaxis]) for size, each in choices.items() if each}
+    return Contest(found.winner, list(map(predict_with, contenders)), smaller)
 
 
 def judge(contests: list[Contest], trials: Trials, plan: Plan) -> Validation:
     tested, seed = trials.tested, plan.settings.seed
     pooled = [np.concatenate(parts) for parts in zip(*(c.probabilities for c in contests), strict=True)]
+    largest = max(contest.winner.size for contest in contests)
+    sizes = [size for size in SMALLER_SIZES if size < largest and all(size in c.smaller for c in contests)]
+    pooled += [np.concatenate([contest.smaller[size] for contest in contests]) for size in sizes]
     # Chance is 0.5 for the AUC whatever the metric, so the AUC says whether anything was found.
     measures = [tested.measure("roc_auc", each) for each in pooled[:2]]
     measures += [tested.measure(plan.metric, each) for each in pooled]
@@ -77,18 +86,20 @@ def judge(contests: list[Contest], trials: Trials, plan: Plan) -> Validation:
     # Each series is the score itself, followed by its resamples.
     series = np.vstack([[measure(tested.weights) for measure in measures], resampled]).T
     selected_auc, all_auc, selected, everything = series[:4]
-    random, ensemble = _mean_of_sample(series[4 : 4 + RANDOM_SUBSETS], seed), series[4 + RANDOM_SUBSETS :]
+    randoms, ensemble, smaller = np.split(series[4:], [RANDOM_SUBSETS, len(series) - 4 - len(sizes)])
+    random = _mean_of_sample(randoms, seed)
     intervals, aucs = (
         Intervals.for_metric(metric, tested, trials.method == "nested") for metric in (plan.metric, "roc_auc")
     )
     return Validation(
         trials.method,
         len(tested.labels),
-        [contest.size for contest in contests],
+        [int(contest.winner.columns.sum()) for contest in contests],
         selected=intervals.of_score(selected),
         all_features=intervals.of_score(everything),
         random_subsets=intervals.of_score(random),
         ensemble=intervals.of_score(ensemble[0]) if len(ensemble) else None,
+        smaller=dict(zip(sizes, map(intervals.of_score, smaller), strict=True)),
         gain_over_all=intervals.of_difference(selected - everything),
         gain_over_random=intervals.of_difference(selected - random),
         selected_auc=float(selected_auc[0]),

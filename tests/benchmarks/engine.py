@@ -1,14 +1,13 @@
 """How well two threads scale, and how much of a search is not the evaluator's work."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import fsframe
-from fsframe.data.sources import read_table
-from fsframe.data.table import Roles
-from fsframe.search.limits import Limits
-from fsframe.studies.selection import select
+from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.studies.settings import Plan, Settings
-from harness import half_subsets, load, print_table, table_path, timed
+from harness import half_subsets, load, print_table, search, timed
 
 SUBSETS = {"sylva": 60, "spambase": 60, "madelon": 40, "musk": 300, "sonar": 600}
 REPEATS = 3
@@ -38,21 +37,15 @@ def speed_up(job):
     return f"{one / two:.2f}×"
 
 
-def search(data, plan, jobs):
-    limits = Limits.checked(np.zeros(data.n_features, bool), None, None)
-    with fsframe.Workers(jobs) as workers:
-        return select(data, plan, limits, None, workers, []).masks
-
-
 def measure(name, count):
     X, y = load(name)
     subsets = half_subsets(count, X.shape[1])
-    data, plan = read_table(table_path(name), Roles()).data, Plan.resolve(Settings(budget=300))
+    plan = Plan.resolve(Settings(budget=300))
     scoring = speed_up(lambda jobs: fsframe.score_subsets(X, y, subsets, n_jobs=jobs))
-    searching = speed_up(lambda jobs: search(data, plan, jobs))
+    searching = speed_up(lambda jobs: search(X, y, plan, jobs).masks)
 
-    watch = Stopwatch(plan.evaluator)
-    _, total = timed(search, data, Plan(**vars(plan) | {"evaluator": watch}), 1)
+    watch = Stopwatch(plan.evaluator.plugin)
+    _, total = timed(search, X, y, replace(plan, evaluator=CheckedEvaluator("stopwatch", watch)))
     return [name, scoring, searching, f"{1 - watch.seconds / total:.1%}"]
 
 

@@ -12,6 +12,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from fsframe import Workers
+from fsframe.data.features import Features
+from fsframe.data.sources import table_from_arrays
+from fsframe.search.limits import Limits
+from fsframe.studies.selection import select
+
 PEAK = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
@@ -63,3 +69,12 @@ def run_measured(command, folder):
     assert done.returncode == 0, done.stderr
     output, _, peak = done.stdout.rstrip().rpartition("\n")
     return output, seconds, int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def search(X, y, plan, jobs=1):
+    """One search on all the rows given, as `fsframe search --validate none` runs it."""
+    data, settings = table_from_arrays(X, y, None, None, None).data, plan.settings
+    nothing = np.zeros(data.n_features, bool)
+    limits = Limits.checked(Features.of(data.schema.names), nothing, None, settings.max_features)
+    with Workers(jobs) as workers:
+        return select(data, plan, limits, None, workers)

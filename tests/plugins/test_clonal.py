@@ -22,7 +22,9 @@ class Recorder:
 def test_generations_follow_the_paper():
     recorder = Recorder()
     search, _ = search_on(
-        planted(n_features=200), Allowance(None, generations=3), plugins=[Clonal(), recorder]
+        planted(n_features=200),
+        Allowance(None, generations=3),
+        plugins=[Clonal(elite=7, mutations=3, newcomers=20), recorder],
     )
     assert [len(population) for population, _, _ in recorder.generations] == [20, 7 + 37 + 20, 7 + 37 + 20]
     assert search.evaluations == 3 * (20 + 37)

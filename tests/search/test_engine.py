@@ -1,10 +1,9 @@
 import time
 
 import numpy as np
-import pluggy
 import pytest
 
-from fsframe import Prediction, hookimpl
+from fsframe import PluginError, Prediction, hookimpl
 from fsframe.search.stopping import Allowance, Stop
 from fsframe_plugins.algorithms.clonal import Clonal
 from support import RowSums, planted, search_on
@@ -94,15 +93,6 @@ def test_a_plugin_may_replace_the_affinity_alone():
     assert search_on(planted(n_features=5), plugins=[Clonal(), CostlyFirstColumn()])[1] == [1, 2]
 
 
-def test_a_misspelt_hook_is_an_error():
-    class Misspelt:
-        @hookimpl
-        def fsframe_varry(self): ...
-
-    with pytest.raises(pluggy.PluginValidationError, match="fsframe_varry"):
-        search_on(planted(), plugins=[Misspelt()])
-
-
 class Faulty(RowSums):
     """Goes wrong for any subset that holds the first column."""
 
@@ -123,5 +113,6 @@ def test_a_nan_score_never_wins():
 
 
 def test_an_evaluator_error_surfaces_with_its_subset():
-    with pytest.raises(ZeroDivisionError, match="While scoring: x0"):
+    with pytest.raises(PluginError, match=r'"Faulty" failed .* on x0.*ZeroDivisionError') as caught:
         search_on(planted(), evaluator=Faulty(lambda _: 1 / 0))
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)

@@ -1,14 +1,10 @@
 import numpy as np
 import pytest
 
-from fsframe import Workers
-from fsframe.evaluation.folds import make_folds
-from fsframe.evaluation.scorer import Scorer
-from fsframe.search.guide import Elimination
-from fsframe.search.limits import Limits
+from fsframe.search.elimination import Elimination, falling_sizes
 from fsframe.search.stopping import Allowance
 from fsframe_plugins.evaluators.rf_us import UndersampledForest
-from support import RowSums, planted, search_on, table_of
+from support import RowSums, limits_for, planted, scorer_for, search_on, table_of
 
 WITH_AND_WITHOUT_IMPORTANCES = pytest.mark.parametrize("evaluator", [UndersampledForest, RowSums])
 
@@ -28,13 +24,12 @@ def test_the_scores_that_choose_the_size_do_not_leak(evaluator):
     """Ranked on all rows, the best ten of these noise columns would score about 0.9."""
     scores = []
     for seed in range(6):
-        data = table_of(planted(80, 1000, shift=0, share=0.5, seed=seed)).data
-        with Workers(1) as workers:
-            scorer = Scorer(data, make_folds(data, 5, seed), evaluator(), "roc_auc", seed, workers)
-            elimination = Elimination(scorer, Limits.checked(np.zeros(1000, bool), 10, 10), 100)
-            for size in elimination.sizes:
-                elimination.step(size)
-        scores.append(elimination.scores[10])
+        table = table_of(planted(80, 1000, shift=0, share=0.5, seed=seed))
+        limits = limits_for(table, sizes=(10, 10))
+        elimination = Elimination(scorer_for(table.data, evaluator(), seed), limits)
+        scores.append(
+            [elimination.step(size).measurement.score for size in falling_sizes(limits, 100, 1000, 10)][-1]
+        )
     assert np.mean(scores) == pytest.approx(0.5, abs=0.1)
 
 

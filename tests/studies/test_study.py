@@ -5,6 +5,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from fsframe import Workers, hookimpl
+from fsframe.evaluation.checked import CheckedEvaluator
+from fsframe.registry.hooks import Plugin
 from fsframe.studies.intervals import Estimate
 from fsframe.studies.settings import Plan, Settings
 from fsframe.studies.study import Job
@@ -38,7 +40,7 @@ class RowSpy(UndersampledForest):
 def test_nothing_learns_from_the_rows_it_is_scored_on(n_rows, method, n_trials):
     tags, spy = 1 + np.arange(n_rows) / 1e6, RowSpy()
     table = table_of(planted(n_rows).assign(tag=tags), weights="tag")
-    study = Job(table, replace(plan(), evaluator=spy)).run()
+    study = Job(table, replace(plan(), evaluator=CheckedEvaluator("spy", spy))).run()
     unseen = [set(tags) - rows for rows in spy.searched[:n_trials]]
     assert study.validation.method == method
     assert len(set().union(*unseen)) == sum(map(len, unseen)) == study.validation.n_rows > 0
@@ -60,7 +62,7 @@ def test_the_test_score_is_the_final_models_and_the_labels_steer_nothing():
 
 def test_noise_flatters_the_search_but_not_the_validation():
     study = Job(table_of(planted(100, 500, shift=0, share=0.5)), plan(budget=100, max_features=10)).run()
-    assert study.selection.score > 0.65
+    assert study.selection.winner.search_score > 0.65
     assert study.validation.selected.low < 0.5 < study.validation.selected.high
     assert not study.validation.selected_beats_chance
 
@@ -69,7 +71,10 @@ def test_threads_change_nothing_and_global_randomness_is_untouched():
     state = np.random.get_state()[1].tolist()  # noqa: NPY002
     one, three = (Job(table_of(planted(1200)), plan(budget=120, jobs=jobs)).run() for jobs in (1, 3))
     assert np.array_equal(one.selection.masks, three.selection.masks)
-    assert (one.selection.score, one.validation) == (three.selection.score, three.validation)
+    assert (one.selection.winner.search_score, one.validation) == (
+        three.selection.winner.search_score,
+        three.validation,
+    )
     assert np.random.get_state()[1].tolist() == state  # noqa: NPY002
 
 
@@ -81,7 +86,7 @@ def test_nested_searches_share_the_time_limit():
         def fsframe_observe(self, search):
             allowed.add(round(search.allowance.deadline - search.started))
 
-    Job(table_of(planted(100)), plan(seconds=6000, budget=4)).run([Clock()])
+    Job(table_of(planted(100)), plan(seconds=6000, budget=4)).run([Plugin("clock", Clock())])
     assert allowed == {1000}
 
 
@@ -110,7 +115,7 @@ def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
 def test_the_verdict_claims_no_more_than_the_intervals(over_all, over_random, phrases):
     score, gains = Estimate(0.8, 0.7, 0.9), (Estimate(*over_all), Estimate(*over_random))
     words = verdict(
-        Validation("holdout", 100, [3], score, score, score, None, *gains, 0.8, True, True), 3, 10, 0
+        Validation("holdout", 100, [3], score, score, score, None, {}, *gains, 0.8, True, True), 3, 10, 0
     )
     assert all(phrase in words for phrase in phrases)
 
@@ -122,6 +127,6 @@ def test_the_verdict_claims_no_more_than_the_intervals(over_all, over_random, ph
 def test_a_selection_that_could_be_chance_is_no_finding(auc, all_beat_chance, phrase):
     score = Estimate(auc, 0.4, 1)
     validation = Validation(
-        "holdout", 100, [3], *[score] * 3, None, score, score, auc, False, all_beat_chance
+        "holdout", 100, [3], *[score] * 3, None, {}, score, score, auc, False, all_beat_chance
     )
     assert phrase in verdict(validation, 3, 10, 0)

@@ -7,15 +7,17 @@ import numpy as np
 from fsframe import Masks, Population, Search, hookimpl, param
 
 
-@dataclass(eq=False)
+@dataclass
 class Clonal:
     """Immune-clonal selection (Lu, Chen, Wu and Chang)."""
 
     population: int = param(20, "Antibodies in the first generation", minimum=1, tune=(5, 60))
-    elite: int = param(7, "Antibodies kept and cloned each generation", minimum=1, tune=(3, 20))
+    elite: int = param(4, "Antibodies kept and cloned each generation", minimum=1, tune=(2, 20))
     beta: float = param(2.0, "Clone multiplier", minimum=0.5, maximum=1000, tune=(0.5, 4.0))
-    mutations: int = param(3, "The most features that a clone gains or loses", minimum=1, tune=(1, 10))
-    newcomers: int = param(20, "Fresh antibodies added each generation", minimum=0, tune=(0, 40))
+    mutations: int | None = param(
+        None, "The most features that a clone gains or loses; auto adapts", minimum=1, tune=(1, 10)
+    )
+    newcomers: int = param(3, "Fresh antibodies added each generation", minimum=0, tune=(0, 40))
 
     @hookimpl
     def fsframe_init_population(self, search: Search) -> Masks:

@@ -1,0 +1,28 @@
+"""`fsframe plugins`."""
+
+import json
+from typing import Annotated
+
+from typer import Argument
+
+from fsframe.cli import options
+
+
+def plugins(
+    name: Annotated[str | None, Argument(help="Show this one's parameters. Default: list all.")] = None,
+    plugin: options.Plugin = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the algorithms, evaluators, add-ons and presets, or show the parameters of one."""
+    # Imported here, so that --help stays instant.
+    from fsframe.registry.catalogue import Catalogue
+    from fsframe.reports.plugins import describe_catalogue, describe_named, print_catalogue, print_named
+    from fsframe.reports.text import new_console
+
+    with options.stdout_kept_for(as_json):
+        catalogue = Catalogue(plugin or ())
+        result = describe_catalogue(catalogue) if name is None else describe_named(catalogue, name)
+    if as_json:
+        print(json.dumps(result, indent=2, default=str))
+    else:
+        (print_catalogue if name is None else print_named)(new_console(), result)

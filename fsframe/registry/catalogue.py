@@ -1,0 +1,95 @@
+"""Everything that the installed and the requested plugins offer, by name."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from fsframe.errors import InputError, suggestion
+from fsframe.faults import BadAnswer, PluginError, describe
+from fsframe.registry import sources
+from fsframe.registry.hooks import relay, stages_of
+
+KINDS = {
+    "algorithm": "fsframe_algorithms",
+    "evaluator": "fsframe_evaluators",
+    "add-on": "fsframe_addons",
+    "preset": "fsframe_presets",
+}
+
+
+class Offer(NamedTuple):
+    kind: str
+    name: str
+    thing: Any  # A class, a preset's values, or a module whose functions are stages.
+    source: sources.Source
+
+
+class Catalogue:
+    def __init__(self, requests: Iterable[object] = ()) -> None:
+        self.offers: list[Offer] = []
+        self.failures: list[tuple[sources.Source, str]] = []
+        for source in sources.installed():
+            try:
+                self._add(source)
+            except InputError as error:  # One broken plugin must not block the rest.
+                self.failures.append((source, str(error)))
+        self.requested = [offer for each in dict.fromkeys(requests) for offer in self._request(each)]
+
+    def find(self, kind: str, name: str) -> Offer:
+        offers = [offer for offer in self.offers if offer.kind == kind]
+        matches = [offer for offer in offers if offer.name == name]
+        if len(matches) > 1:
+            first, second = (f'"{offer.source.name}" ({offer.source.origin})' for offer in matches[:2])
+            raise PluginError(
+                f'the plugins {first} and {second} both offer "{name}" in {KINDS[kind]}. '
+                "Rename or remove one."
+            )
+        if not matches:
+            hint = suggestion(str(name), [offer.name for offer in offers])
+            failures = "".join(f" Note that {failure}" for _, failure in self.failures)
+            raise InputError(f'there is no {kind} "{name}". {hint}{failures}')
+        return matches[0]
+
+    def names(self, kind: str) -> list[str]:
+        return [offer.name for offer in self.offers if offer.kind == kind]
+
+    def _request(self, request: object) -> list[Offer]:
+        source = sources.requested(request)
+        offers = self._add(source)
+        if not offers:
+            raise PluginError(
+                f'the plugin "{source.name}" has no hook. Define a stage such as fsframe_vary, '
+                "or offer a class through fsframe_algorithms or fsframe_evaluators."
+            )
+        return [self.find(offer.kind, offer.name) for offer in offers]
+
+    def _add(self, source: sources.Source) -> list[Offer]:
+        plugin = source.load()
+        hook = relay([plugin], dict.fromkeys(KINDS.values(), _as_classes) | {KINDS["preset"]: _as_presets})
+        offers = [
+            Offer(kind, name, thing, source)
+            for kind, hook_name in KINDS.items()
+            for answer in getattr(hook, hook_name)()
+            for name, thing in answer.items()
+        ]
+        if stages_of(plugin):
+            offers.append(Offer("add-on", source.name, plugin.thing, source))
+        known = {(offer.kind, offer.name, id(offer.thing)) for offer in self.offers}
+        self.offers += [offer for offer in offers if (offer.kind, offer.name, id(offer.thing)) not in known]
+        return offers
+
+
+def _as_classes(answer: Any) -> Any:
+    if not _is_named(answer) or not all(map(inspect.isclass, answer.values())):
+        raise BadAnswer(f'{describe(answer)} that does not map names to classes, as {{"mine": Mine}} does')
+    return answer
+
+
+def _as_presets(answer: Any) -> Any:
+    if not _is_named(answer) or not all(map(_is_named, answer.values())):
+        raise BadAnswer(f"{describe(answer)} that does not map names to dicts of parameters")
+    return answer
+
+
+def _is_named(answer: object) -> bool:
+    return isinstance(answer, Mapping) and all(isinstance(name, str) for name in answer)

@@ -1,0 +1,93 @@
+"""Find the hooks in a module or object, and hold them to the contract."""
+
+import inspect
+from collections.abc import Callable, Generator, Mapping
+from functools import wraps
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import pluggy
+
+from fsframe.errors import listing, suggestion
+from fsframe.faults import Blame, PluginError
+from fsframe.hookspecs import Registration, Stages, hookimpl
+
+PREFIX = "fsframe_"
+MARK = "fsframe_impl"  # Where `hookimpl` leaves its options.
+ARGUMENTS = {
+    name: list(inspect.signature(spec).parameters)[1:]
+    for specs in (Registration, Stages)
+    for name, spec in vars(specs).items()
+    if name.startswith(PREFIX)
+}
+
+# For each hook, a function that returns a sound answer and raises BadAnswer for any other.
+Checks = Mapping[str, Callable[[Any], Any]]
+
+
+class Plugin(NamedTuple):
+    name: str  # As the user knows it.
+    thing: object
+
+
+def hooks_of(plugin: Plugin) -> dict[str, Callable[..., Any]]:
+    """The functions that carry `hookimpl` or are named like a hook, by the hook that they implement."""
+    hooks = {}
+    for attribute, found in inspect.getmembers_static(plugin.thing):
+        if not inspect.isroutine(found):
+            continue
+        function = getattr(plugin.thing, attribute)
+        if attribute.startswith(PREFIX) or hasattr(function, MARK):
+            name = getattr(function, MARK, {}).get("specname") or attribute
+            _verify(plugin.name, name, function)
+            hooks[name] = function
+    return hooks
+
+
+def stages_of(plugin: Plugin) -> list[str]:
+    return [name for name in vars(Stages) if name in hooks_of(plugin)]
+
+
+def replaces(name: str, function: Callable[..., Any]) -> bool:
+    """Whether it stands in for every other plugin's, as opposed to wrapping them or adding to them."""
+    spec = getattr(Stages, name, None)
+    return spec is not None and spec.fsframe_spec["firstresult"] and not inspect.isgeneratorfunction(function)
+
+
+def relay(plugins: list[Plugin], checks: Checks) -> Any:
+    """Pluggy's callers for these plugins. Where two replace one stage, the later one wins."""
+    manager = pluggy.PluginManager("fsframe")
+    manager.add_hookspecs(Registration)
+    manager.add_hookspecs(Stages)
+    for position, plugin in enumerate(plugins):
+        guarded = ModuleType(f"{position} {plugin.name}")
+        for name, function in hooks_of(plugin).items():
+            blame, check = Blame(plugin.name, f"in {name}"), checks.get(name, lambda answer: answer)
+            setattr(guarded, name, _guarded(function, blame, check))
+        manager.register(guarded)
+    return manager.hook
+
+
+def _verify(plugin: str, name: str, function: Callable[..., Any]) -> None:
+    if name not in ARGUMENTS:
+        raise PluginError(f'the plugin "{plugin}" has the unknown hook {name}. {suggestion(name, ARGUMENTS)}')
+    for argument in inspect.signature(function).parameters.values():
+        is_passed = argument.name in ARGUMENTS[name] and argument.kind is not argument.KEYWORD_ONLY
+        if not is_passed and argument.default is argument.empty and argument.name != "self":
+            raise PluginError(
+                f'the plugin "{plugin}" gives {name} the argument "{argument}", which it cannot take. '
+                f"It takes {listing(ARGUMENTS[name]) or 'none'}{', by position' * bool(ARGUMENTS[name])}."
+            )
+
+
+def _guarded(function: Callable[..., Any], blame: Blame, check: Callable[[Any], Any]) -> Any:
+    def call(*arguments: object) -> Any:
+        with blame:
+            return check(function(*arguments))
+
+    def call_around(*arguments: object) -> Generator[None, Any, Any]:
+        with blame:
+            return check((yield from function(*arguments)))
+
+    is_wrapper = inspect.isgeneratorfunction(function)
+    return hookimpl(wrapper=is_wrapper)(wraps(function)(call_around if is_wrapper else call))

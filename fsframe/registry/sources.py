@@ -1,0 +1,69 @@
+"""Where plugins come from: the `fsframe` entry-point group, and files or modules that the user names."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from importlib.metadata import entry_points
+from importlib.util import module_from_spec, spec_from_file_location
+from os import PathLike, fspath
+from pathlib import Path
+
+from fsframe.errors import InputError, suggestion
+from fsframe.faults import Blame, PluginError
+from fsframe.registry.hooks import Plugin
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    origin: str  # The package and its version, or the file.
+    importer: Callable[[], object]
+
+    def load(self) -> Plugin:
+        try:
+            with Blame(self.name, "to load"):
+                return Plugin(self.name, self.importer())
+        except SystemExit:
+            raise PluginError(f'the plugin "{self.name}" failed to load: it exits when imported.') from None
+
+
+def installed() -> Iterator[Source]:
+    for entry in entry_points(group="fsframe"):
+        yield Source(entry.name, f"{entry.dist.name} {entry.dist.version}" if entry.dist else "", entry.load)
+
+
+def requested(request: object) -> Source:
+    """From a file's path, an entry point's name, a module's name, or a module or object itself."""
+    if not isinstance(request, str | PathLike):
+        return Source(getattr(request, "__name__", type(request).__name__), "Python", lambda: request)
+    name, path = fspath(request), Path(request)
+    if path.suffix == ".py":
+        if not path.is_file():
+            raise InputError(f"the plugin file {name} does not exist.")
+        return Source(name, str(path.resolve()), partial(_run_file, path.resolve()))
+    known = {source.name: source for source in installed()}
+    return known.get(name) or Source(name, f"module {name}", partial(_import, name, list(known)))
+
+
+def _run_file(path: Path) -> object:
+    spec = spec_from_file_location(f"<plugin {path}>", path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[spec.name] = module_from_spec(spec)  # A dataclass looks its module up there.
+    spec.loader.exec_module(module)
+    return module
+
+
+def _import(name: str, installed_names: list[str]) -> object:
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise  # The plugin is there, and something that it imports is not.
+        hint = f'Did you mean "{name}.py"?' if Path(f"{name}.py").is_file() else None
+        raise InputError(
+            f'the plugin "{name}" is no .py file, installed plugin or module. '
+            f"{hint or suggestion(name, installed_names)}"
+        ) from None

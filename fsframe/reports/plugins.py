@@ -1,0 +1,143 @@
+"""What `fsframe plugins` shows, as plain data and for people."""
+
+import inspect
+import math
+
+from rich.console import Console
+
+from fsframe.errors import InputError, suggestion
+from fsframe.params import Declaration, declarations
+from fsframe.registry.catalogue import KINDS, Catalogue, Offer
+from fsframe.registry.hooks import Plugin, stages_of
+from fsframe.reports.results import Result
+from fsframe.reports.text import print_heading, print_line, print_rows
+from fsframe.studies.settings import SearchParams
+
+USES = {"algorithm": "--algo", "evaluator": "--evaluator", "add-on": "--plugin", "preset": "--preset"}
+TYPE_NAMES = {int: "whole number", float: "number", bool: "true or false", str: "text"}
+
+
+def describe_catalogue(catalogue: Catalogue) -> Result:
+    problems = [failure for _, failure in catalogue.failures]
+    for offer in catalogue.offers:
+        try:
+            catalogue.find(offer.kind, offer.name)
+        except InputError as clash:
+            problems.append(str(clash))
+    return {"plugins": list(map(_outline, catalogue.offers)), "problems": list(dict.fromkeys(problems))}
+
+
+def describe_named(catalogue: Catalogue, name: str) -> Result:
+    if name == "search":
+        engine = {"name": name, "kind": "engine", "origin": "fsframe", "summary": _summary(SearchParams)}
+        return {"plugins": [engine | {"stages": [], "params": _params(SearchParams, name)}]}
+    offers = [offer for offer in catalogue.offers if name in (offer.name, offer.source.name)]
+    failures = [failure for source, failure in catalogue.failures if source.name == name]
+    if not offers:
+        hint = suggestion(name, [offer.name for offer in catalogue.offers])
+        raise InputError(failures[0] if failures else f'there is no plugin "{name}". {hint}')
+    return {"plugins": [_outline(offer) | _details(offer) for offer in offers]}
+
+
+def print_catalogue(console: Console, result: Result) -> None:
+    for kind in KINDS:
+        rows = [
+            [each["name"], each["origin"], each["summary"]]
+            for each in result["plugins"]
+            if each["kind"] == kind
+        ]
+        if rows:
+            print_heading(console, f"{kind.capitalize()}s, for {USES[kind]}")
+            print_rows(console, [], rows)
+    console.print()
+    for problem in result["problems"]:
+        print_line(console, f"Problem: {problem}", "yellow")
+    print_line(console, 'For parameters: fsframe plugins NAME. The engine\'s own are under "search".', "dim")
+
+
+def print_named(console: Console, result: Result) -> None:
+    for each in result["plugins"]:
+        print_heading(console, f"{each['name']}: {each['kind']} from {each['origin']}")
+        if each["summary"]:
+            print_line(console, each["summary"])
+        if each["stages"]:
+            print_line(console, f"Stages: {', '.join(each['stages'])}", "dim")
+        console.print()
+        if "values" in each:
+            print_rows(
+                console,
+                ["Parameter", "Value"],
+                [[key, _text(value)] for key, value in each["values"].items()],
+            )
+        elif each["params"]:
+            rows = [
+                [
+                    f"{each['name']}.{key}",
+                    _default(param),
+                    _allowed(param),
+                    _span(param["tune"]),
+                    param["help"],
+                ]
+                for key, param in each["params"].items()
+            ]
+            print_rows(console, ["Parameter", "Default", "Allowed", "Tuning", "Meaning"], rows)
+        else:
+            print_line(console, "It has no parameters.", "dim")
+
+
+def _outline(offer: Offer) -> Result:
+    is_preset = offer.kind == "preset"
+    summary = f"Sets {len(offer.thing)} parameters." if is_preset else _summary(offer.thing)
+    return {"name": offer.name, "kind": offer.kind, "origin": offer.source.origin, "summary": summary}
+
+
+def _details(offer: Offer) -> Result:
+    if offer.kind == "preset":
+        return {"stages": [], "values": dict(offer.thing)}
+    params = _params(offer.thing, offer.name) if inspect.isclass(offer.thing) else {}
+    return {"stages": stages_of(Plugin(offer.name, offer.thing)), "params": params}
+
+
+def _summary(thing: object) -> str:
+    text = " ".join(inspect.cleandoc(thing.__doc__ or "").partition("\n\n")[0].split())
+    return "" if text.startswith(f"{getattr(thing, '__name__', '')}(") else text  # A dataclass's signature.
+
+
+def _params(plugin: object, name: str) -> dict[str, Result]:
+    return {key: _param(declared) for key, declared in declarations(plugin, name).items()}
+
+
+def _param(declared: Declaration) -> Result:
+    minimum, maximum = (
+        bound if math.isfinite(bound) else None for bound in (declared.minimum, declared.maximum)
+    )
+    return {
+        "type": "choice" if declared.choices else TYPE_NAMES.get(declared.kind, "table"),
+        "default": declared.default,
+        "choices": declared.choices or None,
+        "minimum": minimum,
+        "maximum": maximum,
+        "tune": declared.tune,
+        "help": declared.help,
+    }
+
+
+def _default(param: Result) -> str:
+    return "auto" if param["default"] is None and "auto" in param["help"] else _text(param["default"])
+
+
+def _allowed(param: Result) -> str:
+    low, high = param["minimum"], param["maximum"]
+    if param["choices"]:
+        return ", ".join(map(_text, param["choices"]))
+    if param["type"] == "table" or (low is None and high is None):
+        return param["type"]
+    return f"≥ {low}" if high is None else f"≤ {high}" if low is None else _span((low, high))
+
+
+def _span(bounds: tuple[float, float] | None) -> str:
+    return f"{bounds[0]} to {bounds[1]}" if bounds else ""
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)

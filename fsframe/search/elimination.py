@@ -1,0 +1,77 @@
+"""Rank the features by dropping the weakest quarter at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fsframe.arrays import Array, Masks
+from fsframe.evaluation.scorer import Measurement, Scorer
+from fsframe.search.filter import filter_scores
+from fsframe.search.limits import Limits
+
+KEPT_SHARE = 0.75
+ONE_BY_ONE = 10  # From this size down, every feature matters.
+
+
+class Step(NamedTuple):
+    size: int
+    held: Masks  # Each fold's features.
+    measurement: Measurement
+
+
+class Elimination:
+    """At first each fold ranks on its own training rows, so the score of a step has no selection bias."""
+
+    def __init__(self, scorer: Scorer, limits: Limits) -> None:
+        self._scorer, self._features, self._required = scorer, limits.features, limits.required
+        # Each fold's features, best first. A step reorders only those that it still holds.
+        self._rankings = np.tile(np.arange(len(limits.features)), (len(scorer.folds), 1))
+        self._evidence = np.zeros(self._rankings.shape)
+        self._is_joined = False
+
+    @property
+    def ranks(self) -> Array:
+        """Each feature's place over all folds, from 0 for the best."""
+        # On a log scale, one fold that lost a feature early cannot outvote the rest.
+        standing = -np.log1p(np.argsort(self._rankings, axis=1)).mean(axis=0)
+        return np.argsort(self._best_first(standing, np.arange(len(standing))))
+
+    def join_folds(self) -> None:
+        """From here on all folds hold the same features. Apart, each may keep another copy of one signal."""
+        self._rankings[:] = np.argsort(self.ranks)
+        self._evidence[:] = 0
+        self._is_joined = True
+
+    def step(self, size: int) -> Step:
+        """Score each fold's best features, and rank them anew."""
+        held = np.argsort(self._rankings, axis=1) < size
+        columns = [np.flatnonzero(mask) for mask in self._features.to_columns(held)]
+        measurement = self._scorer.measure_by_fold(columns)
+        for fold, (_, importances) in enumerate(measurement.by_fold):
+            evidence = self._evidence[fold]
+            if importances is not None:
+                # A few trees see few of many columns, so earlier steps keep some say.
+                evidence /= 2
+                evidence += self._features.total(importances / (importances.sum() or 1), columns[fold])
+            elif not evidence.any() and not self._is_joined:
+                scores = filter_scores(self._scorer.data, self._scorer.folds[fold].train)
+                evidence[:] = self._features.total(scores) / np.sqrt(np.bincount(self._features.owners))
+        pooled = [self._evidence.sum(axis=0)] * len(held) if self._is_joined else self._evidence
+        for ranking, evidence in zip(self._rankings, pooled, strict=True):
+            ranking[:size] = ranking[:size][self._best_first(evidence[ranking[:size]], ranking[:size])]
+        return Step(size, held, measurement)
+
+    def _best_first(self, evidence: Array, features: Array) -> Array:
+        return np.lexsort((-evidence, ~self._required[features]))
+
+
+def falling_sizes(limits: Limits, most_steps: int, start: int, needed: int) -> list[int]:
+    """From `start` to the fewest features by way of `needed`, in larger steps when few are allowed."""
+    sizes = [start]
+    while sizes[-1] > limits.smallest:
+        floor = needed if sizes[-1] > needed else limits.smallest
+        sizes.append(max(floor, round(sizes[-1] * KEPT_SHARE) if sizes[-1] > ONE_BY_ONE else sizes[-1] - 1))
+    picks = np.linspace(0, len(sizes) - 1, min(most_steps, len(sizes))).round().astype(int)
+    if (stop := sizes.index(needed)) and len(picks) > 1:
+        picks[1 + np.abs(picks[1:] - stop).argmin()] = stop
+    return [sizes[pick] for pick in picks]

@@ -1,0 +1,31 @@
+"""One line of figures for each generation."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fsframe.search.population import Population, diversity
+
+
+class Generation(NamedTuple):
+    generation: int
+    evaluations: int
+    best_score: float  # Of the fittest subset so far.
+    best_size: int
+    mean_score: float
+    mean_size: float
+    diversity: float
+
+    @classmethod
+    def of(cls, number: int, evaluations: int, leaders: Population, population: Population) -> Self:
+        best = (float(leaders.scores[0]), int(leaders.sizes[0])) if len(leaders) else (np.nan, 0)
+        scores = population.scores[~np.isnan(population.scores)]
+        mean_score = float(scores.mean()) if len(scores) else np.nan
+        return cls(
+            number,
+            evaluations,
+            *best,
+            mean_score,
+            float(population.sizes.mean()),
+            diversity(population.masks),
+        )

@@ -1,0 +1,43 @@
+"""Make the guide, within a search's allowance: one elimination for the size, and one for the ranking."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from fsframe.search.elimination import Elimination, Step, falling_sizes
+from fsframe.search.gate import Gate
+from fsframe.search.guide import Guide, Sizing
+
+SECOND_START = 40  # The second elimination starts from at least this many features,
+SECOND_MARGIN = 3  # and from this many times the chosen size.
+
+
+def survey(gate: Gate, report: Callable[[], None]) -> Guide:
+    search, limits, n_features = gate.search, gate.search.limits, gate.search.n_features
+    budget = search.allowance.evaluations
+    spare = 4 * n_features if budget is None else budget - search.evaluations
+    elimination = Elimination(gate.scorer, limits)
+
+    def steps(sizes: list[int]) -> Iterator[Step]:
+        """Take each step, and give those whose size is within the limits."""
+        for size in sizes if limits.n_subsets > 1 else ():
+            report()
+            step = elimination.step(size)
+            search.evaluations += 1
+            if size <= limits.largest and not np.isnan(step.measurement.score):
+                yield step
+            if search.allowance.is_overdue:
+                return
+
+    curve = list(steps(falling_sizes(limits, spare // 2, n_features, limits.largest)))
+    sizing = Sizing.choose(curve, gate.scorer) if curve else Sizing(limits.largest)
+
+    elimination.join_folds()
+    start, scored = min(n_features, max(SECOND_START, SECOND_MARGIN * sizing.size)), []
+    most_steps = 0 if search.allowance.is_overdue else spare // 4
+    for step in steps(falling_sizes(limits, most_steps, start, sizing.size)):
+        search.archive.add(step.held[0], step.measurement.score)
+        scored.append(step.held[0])
+    guide = Guide(elimination.ranks, sizing)
+    gate.assess(np.array([guide.subset, *scored]))
+    return guide

@@ -1,0 +1,80 @@
+"""Turn the names of plugins into configured plugins, and refuse those that cannot work together."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from fsframe.errors import InputError, suggestion
+from fsframe.evaluation.checked import CheckedEvaluator
+from fsframe.faults import PluginError
+from fsframe.params import configure
+from fsframe.registry.catalogue import Catalogue, Offer
+from fsframe.registry.hooks import Plugin, hooks_of, replaces
+
+Values = dict[str, dict[str, object]]  # By owner, then parameter.
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """The algorithm, and then the add-ons that replace or wrap its stages."""
+
+    offers: list[Offer]
+
+    @classmethod
+    def gather(cls, catalogue: Catalogue, algo: str, param_names: Iterable[str]) -> Self:
+        """An add-on joins when its plugin is asked for, or when one of its parameters is set."""
+        owners = {name.rpartition(".")[0] for name in param_names}
+        names = [offer.name for offer in catalogue.requested if offer.kind == "add-on"]
+        names += [name for name in catalogue.names("add-on") if name in owners - {algo}]
+        addons = [catalogue.find("add-on", name) for name in dict.fromkeys(names)]
+        return cls([catalogue.find("algorithm", algo), *addons])
+
+    @property
+    def owners(self) -> list[str]:
+        return [offer.name for offer in self.offers if inspect.isclass(offer.thing)]
+
+    def start(self, values: Values) -> list[Plugin]:
+        """New instances, for one search."""
+        plugins = [
+            Plugin(name, configure(thing, name, values[name]))
+            if inspect.isclass(thing)
+            else Plugin(source.name, thing)
+            for _, name, thing, source in self.offers
+        ]
+        replaced: dict[str, str] = {}
+        for plugin in plugins:
+            hooks = hooks_of(plugin)
+            if not hooks:  # It would silently run the defaults.
+                raise PluginError(
+                    f'the plugin "{plugin.name}" has no stage. Define one, such as fsframe_vary.'
+                )
+            for name, function in hooks.items() if plugin is not plugins[0] else ():
+                if replaces(name, function) and replaced.setdefault(name, plugin.name) != plugin.name:
+                    raise PluginError(
+                        f'the plugins "{replaced[name]}" and "{plugin.name}" both replace {name}. '
+                        "Drop one, or make it a wrapper."
+                    )
+        return plugins
+
+
+def new_evaluator(catalogue: Catalogue, name: str, values: Mapping[str, object]) -> CheckedEvaluator:
+    return CheckedEvaluator(name, configure(catalogue.find("evaluator", name).thing, name, values))
+
+
+def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
+    """From `{"clonal.elite": 7}` to `{"clonal": {"elite": 7}}`, with an entry for every owner."""
+    values: Values = {owner: {} for owner in owners}
+    if len(values) < len(owners):
+        name = next(owner for owner in owners if owners.count(owner) > 1)
+        raise PluginError(f'two things in use are named "{name}", so their parameters would mix. Rename one.')
+    for name, value in params.items():
+        owner, _, key = name.rpartition(".")
+        if not owner:
+            raise InputError(
+                f'the parameter "{name}" needs its plugin\'s name before it: {" or ".join(owners)}.'
+            )
+        if owner not in values:
+            raise InputError(f'"{name}" is for "{owner}", which is not in use. {suggestion(owner, owners)}')
+        values[owner][key] = value
+    return values

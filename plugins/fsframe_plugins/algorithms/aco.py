@@ -1,0 +1,72 @@
+"""The `aco` algorithm."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fsframe import Array, Mask, Masks, Population, Search, hookimpl, param
+from fsframe_plugins.information import LocalImportance
+
+LEAST_TRAIL = 0.1  # Without a floor, a feature that no good subset holds would never be tried again.
+
+
+@dataclass
+class AntColony:
+    """Ant colony optimisation (Al-Ani): pheromone trails and mutual information build each subset."""
+
+    ants: int = param(30, "Subsets built in each generation", minimum=1, tune=(10, 60))
+    elite: int = param(
+        10, "The best subsets, which ants copy from and which lay trails", minimum=1, tune=(3, 20)
+    )
+    persistence: float = param(
+        0.75, "The share of a trail that remains", minimum=0, maximum=1, tune=(0.3, 0.95)
+    )
+    trail_power: float = param(1.0, "The weight of the trails", minimum=0, maximum=10, tune=(0.0, 3.0))
+    information_power: float = param(
+        1.0, "The weight of mutual information", minimum=0, maximum=10, tune=(0.0, 3.0)
+    )
+    _trails: Array | float = field(default=1.0, init=False)
+    _importance: LocalImportance | None = field(default=None, init=False)
+
+    @hookimpl
+    def fsframe_init_population(self, search: Search) -> Masks:
+        return search.moves.first(self.ants)
+
+    @hookimpl
+    def fsframe_select(self, population: Population) -> Population:
+        return population.distinct().best(self.elite)
+
+    @hookimpl
+    def fsframe_vary(self, search: Search, parents: Population) -> Masks:
+        # The paper fixes the size. Here each ant takes a parent's, give or take two, so the size evolves.
+        sizes = search.rng.choice(parents.sizes, self.ants) + search.rng.integers(-2, 3, self.ants)
+        holders = parents.masks.sum(axis=0)
+        return search.moves.fresh(
+            np.array([self._walk(search, holders, search.limits.clip(size)) for size in sizes])
+        )
+
+    @hookimpl
+    def fsframe_suppress(self, parents: Population, offspring: Population) -> Masks:
+        best = (parents + offspring).distinct().best(self.elite)
+        laying = best[np.isfinite(best.fitness)]
+        leads = laying.fitness - laying.fitness.min(initial=np.inf)
+        deposits = leads / leads[0] if leads.any() else np.ones(len(leads))
+        self._trails = np.maximum(self.persistence * self._trails + deposits @ laying.masks, LEAST_TRAIL)
+        return best.masks
+
+    def _walk(self, search: Search, holders: Array, size: int) -> Mask:
+        """Most features come from the best subsets, and the rest by trail and local importance."""
+        self._importance = self._importance or LocalImportance(search)
+        mask = search.limits.required.copy()
+        pool, inherited = np.flatnonzero(holders * ~mask), max(size - 5, round(0.65 * size)) - mask.sum()
+        mask[pool[search.moves.draw(holders[pool] ** 3.0, max(inherited, 0))]] = True
+        appeal = self._trails**self.trail_power * search.moves.promise
+        for _ in range(size - mask.sum()):
+            odds = appeal * self._importance.given(mask) ** self.information_power
+            mask[np.flatnonzero(~mask)[search.moves.draw(odds[~mask], 1)]] = True
+        return mask
+
+
+@hookimpl
+def fsframe_algorithms() -> dict[str, type]:
+    return {"aco": AntColony}

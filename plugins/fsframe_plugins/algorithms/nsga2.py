@@ -1,0 +1,47 @@
+"""The `nsga2` algorithm."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsframe import Array, Masks, Population, Search, hookimpl, param
+from fsframe_plugins.algorithms.ga import Genetic
+
+
+@dataclass
+class NSGA2(Genetic):
+    """NSGA-II (Deb, Pratap, Agarwal and Meyarivan): the whole trade-off between fitness and size."""
+
+    tournament: int = param(2, "Members that compete to be each parent", minimum=1, tune=(2, 6))
+    elite: int = param(30, "The best members, which may outlive their generation", minimum=0, tune=(10, 100))
+
+    @hookimpl
+    def fsframe_init_population(self, search: Search) -> Masks:
+        masks = search.moves.first(self.population)
+        sizes = np.geomspace(search.limits.smallest, masks.sum(axis=1).max(), self.population)
+        return np.vstack([search.front.masks, search.moves.resize(masks, sizes.round().astype(int))])
+
+    def ordered(self, population: Population) -> Population:
+        """By front, and within a front the least crowded first."""
+        left = np.lexsort((-population.fitness, population.sizes))
+        fronts = []
+        while len(left):
+            fitness = population.fitness[left]
+            is_ahead = np.append(True, fitness[1:] > np.maximum.accumulate(fitness)[:-1])
+            front, left = left[is_ahead], left[~is_ahead]
+            room = _gaps(population.fitness[front]) + _gaps(np.log(population.sizes[front]))
+            fronts.append(front[np.argsort(-room, kind="stable")])
+        return population[np.concatenate(fronts)] if fronts else population
+
+
+def _gaps(rising: Array) -> Array:
+    """The distance between each value's neighbours, as a share of the range. The ends have endless room."""
+    gaps = np.full(len(rising), np.inf)
+    if len(rising) > 2 and np.isfinite(rising[0]):
+        gaps[1:-1] = (rising[2:] - rising[:-2]) / (rising[-1] - rising[0])
+    return gaps
+
+
+@hookimpl
+def fsframe_algorithms() -> dict[str, type]:
+    return {"nsga2": NSGA2}
