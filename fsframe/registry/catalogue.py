@@ -33,7 +33,8 @@ class Catalogue:
                 self._add(source)
             except InputError as error:  # One broken plugin must not block the rest.
                 self.failures.append((source, str(error)))
-        self.requested = [offer for each in dict.fromkeys(requests) for offer in self._request(each)]
+        distinct = {(source.origin, source.name): source for source in map(sources.requested, requests)}
+        self.requested = [offer for source in distinct.values() for offer in self._request(source)]
 
     def find(self, kind: str, name: str) -> Offer:
         offers = [offer for offer in self.offers if offer.kind == kind]
@@ -53,8 +54,7 @@ class Catalogue:
     def names(self, kind: str) -> list[str]:
         return [offer.name for offer in self.offers if offer.kind == kind]
 
-    def _request(self, request: object) -> list[Offer]:
-        source = sources.requested(request)
+    def _request(self, source: sources.Source) -> list[Offer]:
         offers = self._add(source)
         if not offers:
             raise PluginError(

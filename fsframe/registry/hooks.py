@@ -39,7 +39,9 @@ def hooks_of(plugin: Plugin) -> dict[str, Callable[..., Any]]:
         function = getattr(plugin.thing, attribute)
         if attribute.startswith(PREFIX) or hasattr(function, MARK):
             name = getattr(function, MARK, {}).get("specname") or attribute
-            _verify(plugin.name, name, function)
+            # A class that is only looked at has not bound its methods.
+            is_unbound = inspect.isclass(plugin.thing) and inspect.isfunction(found)
+            _verify(plugin.name, name, list(inspect.signature(function).parameters.values())[is_unbound:])
             hooks[name] = function
     return hooks
 
@@ -68,12 +70,12 @@ def relay(plugins: list[Plugin], checks: Checks) -> Any:
     return manager.hook
 
 
-def _verify(plugin: str, name: str, function: Callable[..., Any]) -> None:
+def _verify(plugin: str, name: str, arguments: list[inspect.Parameter]) -> None:
     if name not in ARGUMENTS:
         raise PluginError(f'the plugin "{plugin}" has the unknown hook {name}. {suggestion(name, ARGUMENTS)}')
-    for argument in inspect.signature(function).parameters.values():
+    for argument in arguments:
         is_passed = argument.name in ARGUMENTS[name] and argument.kind is not argument.KEYWORD_ONLY
-        if not is_passed and argument.default is argument.empty and argument.name != "self":
+        if not is_passed and argument.default is argument.empty:
             raise PluginError(
                 f'the plugin "{plugin}" gives {name} the argument "{argument}", which it cannot take. '
                 f"It takes {listing(ARGUMENTS[name]) or 'none'}{', by position' * bool(ARGUMENTS[name])}."

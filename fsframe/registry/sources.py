@@ -42,7 +42,7 @@ def requested(request: object) -> Source:
     if path.suffix == ".py":
         if not path.is_file():
             raise InputError(f"the plugin file {name} does not exist.")
-        return Source(name, str(path.resolve()), partial(_run_file, path.resolve()))
+        return Source(path.name, str(path.resolve()), partial(_run_file, path.resolve()))
     known = {source.name: source for source in installed()}
     return known.get(name) or Source(name, f"module {name}", partial(_import, name, list(known)))
 

@@ -12,8 +12,8 @@ from fsframe.evaluation.scorer import Scorer
 from fsframe.search.elimination import Step
 from fsframe.search.population import diversity
 
-DOUBLING_ERROR_SHARE = 1 / 3  # Twice the features must go this share of the way to a perfect score,
-DOUBLING_RANGE = (0.0003, 0.007)  # held between these gains.
+DOUBLING_ERROR_SHARE = 0.5  # Twice the features must go this share of the way to a perfect score,
+DOUBLING_RANGE = (0.0003, 0.005)  # held between these gains.
 RISK = 10.0  # Standard errors at stake in a lone feature on which the folds disagree.
 LEAST_REACH = 5
 

@@ -7,6 +7,7 @@ import numpy as np
 from fsframe import Array, Mask, Masks, Population, Search, hookimpl, param
 from fsframe_plugins.information import LocalImportance
 
+SIZE_SPREAD = 0.15
 LEAST_TRAIL = 0.1  # Without a floor, a feature that no good subset holds would never be tried again.
 
 
@@ -38,8 +39,9 @@ class AntColony:
 
     @hookimpl
     def fsframe_vary(self, search: Search, parents: Population) -> Masks:
-        # The paper fixes the size. Here each ant takes a parent's, give or take two, so the size evolves.
-        sizes = search.rng.choice(parents.sizes, self.ants) + search.rng.integers(-2, 3, self.ants)
+        # The paper fixes the size. Here each ant takes one near a parent's, so the size evolves too.
+        sizes = search.rng.choice(parents.sizes, self.ants)
+        sizes += search.rng.normal(scale=np.maximum(sizes * SIZE_SPREAD, 1)).round().astype(int)
         holders = parents.masks.sum(axis=0)
         return search.moves.fresh(
             np.array([self._walk(search, holders, search.limits.clip(size)) for size in sizes])
