@@ -7,7 +7,7 @@ import pytest
 
 from fsframe.search.stopping import Allowance
 from fsframe.studies.settings import Plan, Settings
-from support import planted, search_on
+from support import EXAMPLES, planted, search_on
 
 ROOT = Path(__file__).parents[1]
 
@@ -27,9 +27,30 @@ def test_the_python_examples_fit_a_model(page, count, name):
     assert names[name].score(names["X"], names["y"]) > 0.95
 
 
-def test_the_example_algorithm_finds_the_planted_columns():
-    climb = run_examples("docs/plugins.md")["Climb"]()
-    assert search_on(planted(n_features=8), Allowance(150), plugins=[climb])[1] == [0, 1, 2]
+def test_the_tutorial_runs_and_shows_the_installable_swarm():
+    assert (EXAMPLES / "fsframe-pso/fsframe_pso.py").read_text() in (ROOT / "docs/plugins.md").read_text(
+        "utf-8"
+    )
+    swarm = run_examples("docs/plugins.md")["Swarm"]()
+    assert search_on(planted(n_features=12), Allowance(400), plugins=[swarm])[1] == [0, 1, 2]
+
+
+@pytest.mark.parametrize("page", ["search.md", "commands.md"])
+def test_the_config_examples_work(page, cli, csv):
+    names = {
+        "x0": "colour_red",
+        "x1": "colour_blue",
+        "x2": "latitude",
+        "x3": "longitude",
+        "x4": "mri",
+        "x5": "id",
+    }
+    examples = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    Path("c.toml").write_text("\n".join(examples))
+    result = cli(
+        "search", csv(planted().rename(columns=names)), "--config=c.toml", "--budget=20", "--json"
+    ).json
+    assert result["size"] < len(result["selected"])
 
 
 def test_every_parameter_is_listed_with_its_default():

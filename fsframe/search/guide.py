@@ -26,7 +26,7 @@ class Sizing:
     doubling_price: float = 0.0
 
     @classmethod
-    def choose(cls, steps: Sequence[Step], scorer: Scorer) -> Self:
+    def choose(cls, steps: Sequence[Step], scorer: Scorer, cap: int) -> Self:
         """From steps whose scores have no selection bias, largest first."""
         steps = steps[::-1]  # So that a tie goes to the smaller.
         sizes = np.array([step.size for step in steps])
@@ -38,7 +38,7 @@ class Sizing:
         risk = RISK * resampled[:, scores.argmax()].std() * doubts / sizes
         # The curve of few rows is jagged, and its peak is luck. The mean of many resamples' peaks is steady.
         peaks = sizes[(resampled - price * np.log2(sizes) - risk).round(12).argmax(axis=1)]
-        return cls(int(sizes[np.abs(np.log(sizes) - np.log(peaks).mean()).argmin()]), price)
+        return cls(min(cap, int(sizes[np.abs(np.log(sizes) - np.log(peaks).mean()).argmin()])), price)
 
 
 @dataclass(frozen=True, eq=False)

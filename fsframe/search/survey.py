@@ -19,25 +19,26 @@ def survey(gate: Gate, report: Callable[[], None]) -> Guide:
     elimination = Elimination(gate.scorer, limits)
 
     def steps(sizes: list[int]) -> Iterator[Step]:
-        """Take each step, and give those whose size is within the limits."""
+        """Take each step, and give those that have a score."""
         for size in sizes if limits.n_subsets > 1 else ():
             report()
             step = elimination.step(size)
             search.evaluations += 1
-            if size <= limits.largest and not np.isnan(step.measurement.score):
+            if not np.isnan(step.measurement.score):
                 yield step
             if search.allowance.is_overdue:
                 return
 
     curve = list(steps(falling_sizes(limits, spare // 2, n_features, limits.largest)))
-    sizing = Sizing.choose(curve, gate.scorer) if curve else Sizing(limits.largest)
+    sizing = Sizing.choose(curve, gate.scorer, limits.largest) if curve else Sizing(limits.largest)
 
     elimination.join_folds()
     start, scored = min(n_features, max(SECOND_START, SECOND_MARGIN * sizing.size)), []
     most_steps = 0 if search.allowance.is_overdue else spare // 4
     for step in steps(falling_sizes(limits, most_steps, start, sizing.size)):
-        search.archive.add(step.held[0], step.measurement.score)
-        scored.append(step.held[0])
+        if step.size <= limits.largest:
+            search.archive.add(step.held[0], step.measurement.score)
+            scored.append(step.held[0])
     guide = Guide(elimination.ranks, sizing)
     gate.assess(np.array([guide.subset, *scored]))
     return guide
