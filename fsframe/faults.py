@@ -26,7 +26,8 @@ class Blame:
         pass
 
     def __exit__(self, _: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        if isinstance(error, Exception) and not isinstance(error, InputError | MemoryError):
+        is_fault = isinstance(error, Exception) or type(error) is SystemExit
+        if error is not None and is_fault and not isinstance(error, InputError | MemoryError):
             cause = f"it returned {error}" if isinstance(error, BadAnswer) else _located(error, trace)
             raise PluginError(f'the plugin "{self._plugin}" failed {self._action}: {cause}.') from error
 
@@ -38,7 +39,7 @@ def describe(answer: object) -> str:
     return f"an object of type {type(answer).__name__}"
 
 
-def _located(error: Exception, trace: TracebackType | None) -> str:
+def _located(error: BaseException, trace: TracebackType | None) -> str:
     """The error, with the last line of the plugin's own file that led to it."""
     places = [
         (frame.f_code.co_filename, line)

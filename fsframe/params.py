@@ -56,7 +56,7 @@ def configure(plugin: type[Plugin], name: str, values: Mapping[str, object]) -> 
     declared, checked = declarations(plugin, name), {}
     for key, value in values.items():
         if key not in declared:
-            raise InputError(f'{name} has no parameter "{key}". {suggestion(key, declared)}')
+            raise InputError(f'{name} has no parameter "{key}". {_hint(name, key, declared)}')
         checked[key] = _check(f"{name}.{key}", value, declared[key])
     with Blame(name, "to start"):
         return plugin(**checked)
@@ -79,6 +79,13 @@ def declarations(plugin: object, name: str) -> dict[str, Declaration]:
             raise PluginError(f'the plugin "{name}" gives {field.name} the type {hint}. {_TYPES}')
         declared[field.name] = Declaration(kind, is_optional, field.default, **field.metadata)
     return declared
+
+
+def _hint(name: str, key: str, declared: Mapping[str, Declaration]) -> str:
+    if not declared:
+        return "It declares none with fsframe.param."
+    tables = [f"[{name}.{each}]" for each in declared if declared[each].kind == NumberTable]
+    return suggestion(key, declared) + "".join(f" Named entries go under {table}." for table in tables)
 
 
 def _fields(plugin: object) -> list[dataclasses.Field[Any]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fsframe import Prediction, Search, Workers
+from fsframe import Prediction, Workers
 from fsframe.data.features import Features
 from fsframe.data.table import Roles, Table
 from fsframe.evaluation.checked import CheckedEvaluator
@@ -75,9 +75,13 @@ def search_on(
 ):
     """The finished search, and its winner's column numbers."""
     table = table_of(frame)
-    search = Search(table.data, limits_for(table, include, sizes, groups), allowance or Allowance(200), seed)
+    scorer, limits = (
+        scorer_for(table.data, evaluator or RowSums(), seed),
+        limits_for(table, include, sizes, groups),
+    )
     named = [Plugin(type(each).__name__, each) for each in ([Clonal()] if plugins is None else plugins)]
-    winner = Engine(search, scorer_for(table.data, evaluator or RowSums(), seed), named).run(guided)
+    engine = Engine(scorer, limits, allowance or Allowance(200), seed, named)
+    winner, search = engine.run(guided), engine.search
     return search, np.flatnonzero(search.features.to_columns(winner.masks[0])).tolist()
 
 

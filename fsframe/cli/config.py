@@ -2,7 +2,6 @@
 
 import tomllib
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +35,6 @@ def read_config(context: Context, path: Path | None) -> Path | None:
     except ValueError as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
     tables = {name: entries.pop(name) for name, value in list(entries.items()) if isinstance(value, dict)}
-    for name in get_close_matches(GROUPS, tables.keys() - {GROUPS}, n=1, cutoff=0.8):
-        raise InputError(f'{path} has the table "{name}". Did you mean "{GROUPS}"?')
     groups = {name: _names(value, f"{GROUPS}.{name}", path) for name, value in tables.pop(GROUPS, {}).items()}
     params = {f"{owner}.{key}": value for owner, table in tables.items() for key, value in table.items()}
     context.meta[__name__] = Config(params, groups)
@@ -62,5 +59,6 @@ def _option(context: Context, key: str, value: Any, path: Path) -> tuple[str, ob
 def _names(value: object, key: str, path: Path) -> tuple[str, ...]:
     names: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(name, str) for name in names):
-        raise InputError(f'"{key}" in {path} must list column names in quotes, as in ["a", "b"].')
+        hint = " Options go above the first table." * key.startswith(GROUPS)
+        raise InputError(f'"{key}" in {path} must list column names in quotes, as in ["a", "b"].{hint}')
     return tuple(names)

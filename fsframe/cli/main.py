@@ -35,10 +35,18 @@ def fsframe(
         print(context.get_help())
 
 
+class Terminated(SystemExit):
+    """Unwinds, and so cleans up. Unlike a plain exit, it is never taken for a plugin's fault."""
+
+
+def _terminate(number: int, _: object) -> None:
+    raise Terminated(128 + number)
+
+
 def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, and so cleans up.
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         return app(arguments, prog_name="fsframe", standalone_mode=False) or 0
     except InputError as error:

@@ -1,5 +1,8 @@
 """What a search chooses between: each column alone, or a group of columns as one."""
 
+import re
+import sys
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -28,9 +31,10 @@ class Features:
     ) -> Self:
         """A group lists names, or patterns such as `colour_*`. Excluded columns leave their groups."""
         known = dict.fromkeys([*columns, *excluded])
+        in_order = sorted(known)
         group_of: dict[str, str] = {}
         for group, patterns in (groups or {}).items():
-            members = [column for pattern in patterns for column in _matches(pattern, known, group)]
+            members = [column for pattern in patterns for column in _matches(pattern, in_order, group)]
             if group in known and group not in members:
                 raise InputError(f'the feature group "{group}" has the name of another column. Rename it.')
             for column in members:
@@ -66,13 +70,30 @@ class Features:
         """The features that hold any of these columns."""
         return self.total(columns) > 0
 
-    def total(self, values: Array, columns: Array | slice = slice(None)) -> Array:
+    def total(self, values: Array) -> Array:
         """For each feature, the sum of its columns' values."""
-        return np.bincount(self.owners[columns], values, len(self))
+        return np.bincount(self.owners, values, len(self))
+
+    def pool(self, evidence: Array, columns: Array) -> Array:
+        """For each feature, its best column's evidence and what the others have above the median.
+
+        A plain sum would put a large group of noise above a useful column.
+        """
+        owners, median, base = self.owners[columns], np.median(evidence), np.zeros(len(self))
+        base[owners] = -np.inf
+        np.maximum.at(base, owners, np.minimum(evidence, median))
+        return base + np.bincount(owners, np.maximum(evidence - median, 0), len(self))
 
 
-def _matches(pattern: str, columns: Mapping[str, None], group: str) -> list[str]:
-    found = [pattern] if pattern in columns else [name for name in columns if fnmatchcase(name, pattern)]
+def _matches(pattern: str, columns: list[str], group: str) -> list[str]:
+    """The column of that name, or else those that fit the pattern. `columns` is sorted."""
+
+    def starting_with(prefix: str) -> list[str]:
+        return columns[bisect_left(columns, prefix) : bisect_left(columns, prefix + chr(sys.maxunicode))]
+
+    if starting_with(pattern)[:1] == [pattern]:
+        return [pattern]
+    found = [name for name in starting_with(re.split(r"[*?[]", pattern)[0]) if fnmatchcase(name, pattern)]
     if not found:
         raise InputError(
             f'"{pattern}" in the feature group "{group}" matches no feature column. '

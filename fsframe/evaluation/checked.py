@@ -25,7 +25,7 @@ class CheckedModel:
     importances: Array | None
 
     def predict(self, values: Array, workers: Workers) -> Array:
-        with Blame(self.name, "in predict"):
+        with Blame(self.name, "in predict(values, workers)"):
             return _probabilities(self.model.predict(values, workers), len(values), self.n_classes)
 
     def to_arrays(self) -> Mapping[str, Array]:

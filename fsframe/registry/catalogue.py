@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from fsframe.errors import InputError, suggestion
 from fsframe.faults import BadAnswer, PluginError, describe
 from fsframe.registry import sources
-from fsframe.registry.hooks import relay, stages_of
+from fsframe.registry.hooks import Plugin, relay, stages_of
 
 KINDS = {
     "algorithm": "fsframe_algorithms",
@@ -27,14 +27,16 @@ class Offer(NamedTuple):
 class Catalogue:
     def __init__(self, requests: Iterable[object] = ()) -> None:
         self.offers: list[Offer] = []
+        self._loaded: dict[object, list[Offer]] = {}
         self.failures: list[tuple[sources.Source, str]] = []
         for source in sources.installed():
             try:
                 self._add(source)
             except InputError as error:  # One broken plugin must not block the rest.
                 self.failures.append((source, str(error)))
-        distinct = {(source.origin, source.name): source for source in map(sources.requested, requests)}
-        self.requested = [offer for source in distinct.values() for offer in self._request(source)]
+        self.requested: list[Offer] = []
+        for request in requests:
+            self.requested += self._request(request)
 
     def find(self, kind: str, name: str) -> Offer:
         offers = [offer for offer in self.offers if offer.kind == kind]
@@ -51,32 +53,45 @@ class Catalogue:
             raise InputError(f'there is no {kind} "{name}". {hint}{failures}')
         return matches[0]
 
-    def names(self, kind: str) -> list[str]:
-        return [offer.name for offer in self.offers if offer.kind == kind]
+    def names(self, *kinds: str) -> list[str]:
+        return [offer.name for offer in self.offers if offer.kind in kinds]
 
-    def _request(self, source: sources.Source) -> list[Offer]:
-        offers = self._add(source)
+    def _request(self, request: object) -> list[Offer]:
+        if isinstance(request, str) and request in self.names("add-on") and not request.endswith(".py"):
+            return [self.find("add-on", request)]
+        source = sources.requested(request)
+        offers = [self.find(offer.kind, offer.name) for offer in self._add(source)]
         if not offers:
             raise PluginError(
                 f'the plugin "{source.name}" has no hook. Define a stage such as fsframe_vary, '
                 "or offer a class through fsframe_algorithms or fsframe_evaluators."
             )
-        return [self.find(offer.kind, offer.name) for offer in offers]
+        if any(offer.kind in ("algorithm", "evaluator") for offer in offers):
+            # Loading a module for its algorithm is no request for the add-on classes beside it.
+            return [offer for offer in offers if offer.kind != "add-on" or not inspect.isclass(offer.thing)]
+        return offers
 
     def _add(self, source: sources.Source) -> list[Offer]:
+        """A module that comes by two routes is added once."""
         plugin = source.load()
-        hook = relay([plugin], dict.fromkeys(KINDS.values(), _as_classes) | {KINDS["preset"]: _as_presets})
-        offers = [
-            Offer(kind, name, thing, source)
-            for kind, hook_name in KINDS.items()
-            for answer in getattr(hook, hook_name)()
-            for name, thing in answer.items()
-        ]
-        if stages_of(plugin):
-            offers.append(Offer("add-on", source.name, plugin.thing, source))
-        known = {(offer.kind, offer.name, id(offer.thing)) for offer in self.offers}
-        self.offers += [offer for offer in offers if (offer.kind, offer.name, id(offer.thing)) not in known]
-        return offers
+        identity = getattr(plugin.thing, "__file__", None) or id(plugin.thing)
+        if identity not in self._loaded:
+            self._loaded[identity] = _offers(plugin, source)
+            self.offers += self._loaded[identity]
+        return self._loaded[identity]
+
+
+def _offers(plugin: Plugin, source: sources.Source) -> list[Offer]:
+    hook = relay([plugin], dict.fromkeys(KINDS.values(), _as_classes) | {KINDS["preset"]: _as_presets})
+    offers = [
+        Offer(kind, name, thing, source)
+        for kind, hook_name in KINDS.items()
+        for answer in getattr(hook, hook_name)()
+        for name, thing in answer.items()
+    ]
+    if stages_of(plugin):
+        offers.append(Offer("add-on", source.name, plugin.thing, source))
+    return offers
 
 
 def _as_classes(answer: Any) -> Any:

@@ -35,6 +35,10 @@ def hooks_of(plugin: Plugin) -> dict[str, Callable[..., Any]]:
     hooks = {}
     for attribute, found in inspect.getmembers_static(plugin.thing):
         if not inspect.isroutine(found):
+            if attribute in ARGUMENTS:
+                raise PluginError(
+                    f'the plugin "{plugin.name}" must define {attribute} as a function, with def.'
+                )
             continue
         function = getattr(plugin.thing, attribute)
         if attribute.startswith(PREFIX) or hasattr(function, MARK):
@@ -48,6 +52,20 @@ def hooks_of(plugin: Plugin) -> dict[str, Callable[..., Any]]:
 
 def stages_of(plugin: Plugin) -> list[str]:
     return [name for name in vars(Stages) if name in hooks_of(plugin)]
+
+
+def require_stages(plugin: Plugin) -> None:
+    """Refuse an algorithm or add-on for which the defaults would silently stand in."""
+    stages = stages_of(plugin)
+    for name in vars(Stages) if not inspect.ismodule(plugin.thing) else ():
+        bare = name.removeprefix(PREFIX)
+        if name in ARGUMENTS and name not in stages and inspect.ismethod(getattr(plugin.thing, bare, None)):
+            raise PluginError(
+                f'the plugin "{plugin.name}" has the method {bare}, which no search calls. '
+                f"Name it {name}, or _{bare} if it is a helper."
+            )
+    if not stages:
+        raise PluginError(f'the plugin "{plugin.name}" has no stage. Define one, such as fsframe_vary.')
 
 
 def replaces(name: str, function: Callable[..., Any]) -> bool:
@@ -83,13 +101,13 @@ def _verify(plugin: str, name: str, arguments: list[inspect.Parameter]) -> None:
 
 
 def _guarded(function: Callable[..., Any], blame: Blame, check: Callable[[Any], Any]) -> Any:
-    def call(*arguments: object) -> Any:
+    def call(*arguments: object, **keywords: object) -> Any:
         with blame:
-            return check(function(*arguments))
+            return check(function(*arguments, **keywords))
 
-    def call_around(*arguments: object) -> Generator[None, Any, Any]:
+    def call_around(*arguments: object, **keywords: object) -> Generator[None, Any, Any]:
         with blame:
-            return check((yield from function(*arguments)))
+            return check((yield from function(*arguments, **keywords)))
 
     is_wrapper = inspect.isgeneratorfunction(function)
     return hookimpl(wrapper=is_wrapper)(wraps(function)(call_around if is_wrapper else call))

@@ -11,7 +11,7 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from fsframe.errors import InputError, suggestion
-from fsframe.faults import Blame, PluginError
+from fsframe.faults import Blame
 from fsframe.registry.hooks import Plugin
 
 
@@ -22,11 +22,8 @@ class Source:
     importer: Callable[[], object]
 
     def load(self) -> Plugin:
-        try:
-            with Blame(self.name, "to load"):
-                return Plugin(self.name, self.importer())
-        except SystemExit:
-            raise PluginError(f'the plugin "{self.name}" failed to load: it exits when imported.') from None
+        with Blame(self.name, "to load"):
+            return Plugin(self.name, self.importer())
 
 
 def installed() -> Iterator[Source]:

@@ -10,7 +10,7 @@ from fsframe.reports.text import print_heading, print_line, print_rows
 MOST_COLUMNS = 25
 BAR_WIDTH = 20
 FRONT_ROWS = 8
-FRONT_NAMES = 5
+FRONT_NAMES = 10
 STOPS = {
     "budget": "spent its budget",
     "time": "ran out of time",
@@ -136,7 +136,7 @@ def _print_front(console: Console, result: Result) -> None:
         ]
         for point, score in zip(points, scores, strict=True)
     ]
-    header = ["Size", *header, *result["figures"]]
+    header = ["Features", *header, *result["figures"]]
     print_rows(console, [*header, "Columns"], rows, numbers=range(len(header)))
 
 

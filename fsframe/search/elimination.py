@@ -52,10 +52,10 @@ class Elimination:
             if importances is not None:
                 # A few trees see few of many columns, so earlier steps keep some say.
                 evidence /= 2
-                evidence += self._features.total(importances / (importances.sum() or 1), columns[fold])
+                evidence += self._features.pool(importances / (importances.sum() or 1), columns[fold])
             elif not evidence.any() and not self._is_joined:
                 scores = filter_scores(self._scorer.data, self._scorer.folds[fold].train)
-                evidence[:] = self._features.total(scores) / np.sqrt(np.bincount(self._features.owners))
+                evidence[:] = self._features.pool(scores, np.arange(len(scores)))
         pooled = [self._evidence.sum(axis=0)] * len(held) if self._is_joined else self._evidence
         for ranking, evidence in zip(self._rankings, pooled, strict=True):
             ranking[:size] = ranking[:size][self._best_first(evidence[ranking[:size]], ranking[:size])]

@@ -1,42 +1,58 @@
 """The loop that runs every algorithm."""
 
 from collections.abc import Sequence
-from functools import cache
+
+import numpy as np
 
 from fsframe.errors import InputError
 from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
 from fsframe.search.gate import Gate
+from fsframe.search.guide import Guide
 from fsframe.search.history import Generation
+from fsframe.search.limits import Limits
 from fsframe.search.population import Population
 from fsframe.search.stages import StageCalls
 from fsframe.search.state import Search
-from fsframe.search.stopping import Stagnation, Stop
+from fsframe.search.stopping import Allowance, Stagnation, Stop
 from fsframe.search.survey import survey
 from fsframe.search.winner import choose_winner
 
 
 class Engine:
-    def __init__(self, search: Search, scorer: Scorer, plugins: Sequence[Plugin]) -> None:
-        self.stages = StageCalls(search, plugins)
-        self._search, self._gate = search, Gate(search, scorer, self.stages)
-        self._survey = cache(lambda: survey(self._gate, self._report))
-        search.ranks = lambda: self._survey().ranks.copy()
+    def __init__(
+        self, scorer: Scorer, limits: Limits, allowance: Allowance, seed: int, plugins: Sequence[Plugin]
+    ) -> None:
+        self.search = Search(scorer.data, limits, allowance, seed, self._survey)
+        self.stages = StageCalls(self.search, plugins)
+        self._gate = Gate(self.search, scorer, self.stages)
+        self._guide: Guide | None = None
+        self._has_begun_survey = False
 
     def run(self, guided: bool) -> Population:
         """Search to the end, and return the winner as a population of one."""
-        search = self._search
+        search = self.search
         if guided:
             search.follow(self._survey())
         self._evolve()
         if not len(search.leaders):
             raise InputError(
-                "no subset got both a score and a fitness. Check the evaluator and the affinity."
+                "no subset got a finite fitness. Either the evaluator or a plugin's fsframe_affinity "
+                "gave only NaN or infinity."
             )
         return choose_winner(self._gate)
 
+    def _survey(self) -> Guide:
+        if self._guide is None:
+            if self._has_begun_survey:
+                raise RuntimeError("search.ranks() is not ready until search.population is set")
+            self._has_begun_survey = True
+            self._guide, scored = survey(self._gate, self._report)
+            self._gate.assess(np.array([self._guide.subset, *scored]))
+        return self._guide
+
     def _evolve(self) -> None:
-        search, hook, assess = self._search, self.stages.hook, self._gate.assess
+        search, hook, assess = self.search, self.stages.hook, self._gate.assess
         stagnation = Stagnation(search.allowance.patience)
         masks = search.leaders.masks if search.finished else hook.fsframe_init_population(search=search)
         while len(masks):
@@ -58,11 +74,11 @@ class Engine:
                 break
 
     def _reason_to_stop(self, stagnation: Stagnation, n_next: int) -> Stop | None:
-        search = self._search
+        search = self.search
         if search.generation == search.allowance.generations:
             return Stop.GENERATIONS
-        best_fitness = search.leaders.fitness.max(initial=-float("inf"))
+        best_fitness = search.leaders.fitness.max(initial=-np.inf)
         return stagnation.check(best_fitness, search.evaluations) if n_next else Stop.NOTHING_NEW
 
     def _report(self) -> None:
-        self.stages.hook.fsframe_observe(search=self._search)
+        self.stages.hook.fsframe_observe(search=self.search)

@@ -10,7 +10,8 @@ from fsframe.search.population import Population, diversity
 class Generation(NamedTuple):
     generation: int
     evaluations: int
-    best_score: float  # Of the fittest subset so far.
+    best_fitness: float  # Of the fittest subset so far, as are the next two.
+    best_score: float
     best_size: int
     mean_score: float
     mean_size: float
@@ -18,7 +19,9 @@ class Generation(NamedTuple):
 
     @classmethod
     def of(cls, number: int, evaluations: int, leaders: Population, population: Population) -> Self:
-        best = (float(leaders.scores[0]), int(leaders.sizes[0])) if len(leaders) else (np.nan, 0)
+        best = np.nan, np.nan, 0
+        if len(leaders):
+            best = float(leaders.fitness[0]), float(leaders.scores[0]), int(leaders.sizes[0])
         scores = population.scores[~np.isnan(population.scores)]
         mean_score = float(scores.mean()) if len(scores) else np.nan
         return cls(

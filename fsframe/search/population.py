@@ -42,9 +42,9 @@ class Population:
         return self[np.fromiter(first.values(), np.intp)]
 
     def front(self) -> "Population":
-        """Those that score higher than every smaller member, smallest first."""
-        rising = self[np.lexsort((-self.scores, self.sizes))]
-        return rising[rising.scores > np.fmax.accumulate(np.append(-np.inf, rising.scores))[:-1]]
+        """Those that are fitter than every smaller member, smallest first."""
+        rising = self[np.lexsort((-self.fitness, self.sizes))]
+        return rising[rising.fitness > np.maximum.accumulate(np.append(-np.inf, rising.fitness))[:-1]]
 
     def frozen(self) -> "Population":
         """Itself, safe from a plugin that changes arrays in place."""

@@ -1,5 +1,6 @@
 """Call the plugins' stages for one search, and check what they return."""
 
+import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -28,8 +29,10 @@ class StageCalls:
         self.hook = relay([Plugin("defaults", defaults), *plugins], checks)
 
     def affinity(self, masks: Masks, scores: Array) -> Array:
-        self._n_scored = len(masks)
-        return self.hook.fsframe_affinity(search=self._search, masks=masks, scores=scores)
+        outer, self._n_scored = self._n_scored, len(masks)  # An affinity that asks for ranks comes back here.
+        fitness = self.hook.fsframe_affinity(search=self._search, masks=masks, scores=scores)
+        self._n_scored = outer
+        return fitness
 
     def figures(self, mask: Mask) -> dict[str, float]:
         answers = self.hook.fsframe_describe(search=self._search, mask=mask)
@@ -39,6 +42,8 @@ class StageCalls:
         width = self._search.n_features
         if isinstance(answer, Population):
             raise BadAnswer("a Population, not its masks")
+        if isinstance(answer, list | tuple) and len(set(map(np.shape, answer))) > 1:
+            raise BadAnswer(f"rows of different lengths, not a row of {width} booleans for each subset")
         masks = np.zeros((0, width), bool) if isinstance(answer, list) and not answer else np.asarray(answer)
         if masks.ndim != 2 or masks.shape[1] != width:
             found = describe(masks if masks.ndim else answer)
@@ -67,6 +72,8 @@ def _population(answer: object) -> Population:
 
 
 def _figures(answer: object) -> object:
-    if not isinstance(answer, Mapping) or not all(isinstance(value, Real) for value in answer.values()):
-        raise BadAnswer(f"{describe(answer)} that does not map names to numbers")
+    if not isinstance(answer, Mapping) or not all(
+        isinstance(value, Real) and math.isfinite(value) for value in answer.values()
+    ):
+        raise BadAnswer(f"{describe(answer)} that does not map names to finite numbers")
     return answer

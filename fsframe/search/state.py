@@ -19,10 +19,10 @@ from fsframe.search.stopping import Allowance, Stop
 class Search:
     """Plugins read it and draw from `rng`. Only the engine changes it."""
 
-    # Each feature's place in the guide's elimination, from 0. With no guide, the first call pays for one.
-    ranks: Callable[[], Array]
-
-    def __init__(self, data: Dataset, limits: Limits, allowance: Allowance, seed: int) -> None:
+    def __init__(
+        self, data: Dataset, limits: Limits, allowance: Allowance, seed: int, survey: Callable[[], Guide]
+    ) -> None:
+        self._survey = survey
         self.data = data  # Never the rows that validate the result.
         self.features = limits.features
         self.n_features = len(limits.features)
@@ -36,7 +36,7 @@ class Search:
         self.population: Population | None = None
         nobody = Population(np.zeros((0, self.n_features), bool), np.zeros(0), np.zeros(0))
         self.leaders = nobody  # The fittest distinct subsets so far, best first.
-        self.front = nobody  # Those that score higher than every smaller one, smallest first.
+        self.front = nobody  # Those that are fitter than every smaller one, smallest first.
         self.history: list[Generation] = []
         self.stop: Stop | None = None
         self.follow(None)
@@ -44,6 +44,10 @@ class Search:
     def follow(self, guide: Guide | None) -> None:
         self.guide = guide
         self.moves = Moves(self.rng, self.limits, self.archive, guide)
+
+    def ranks(self) -> Array:
+        """Each feature's place in the guide's ranking, from 0. With no guide, the first call pays for one."""
+        return self._survey().ranks.copy()
 
     @property
     def finished(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from fsframe.arrays import Mask
 from fsframe.search.elimination import Elimination, Step, falling_sizes
 from fsframe.search.gate import Gate
 from fsframe.search.guide import Guide, Sizing
@@ -12,7 +13,8 @@ SECOND_START = 40  # The second elimination starts from at least this many featu
 SECOND_MARGIN = 3  # and from this many times the chosen size.
 
 
-def survey(gate: Gate, report: Callable[[], None]) -> Guide:
+def survey(gate: Gate, report: Callable[[], None]) -> tuple[Guide, list[Mask]]:
+    """The guide, and the subsets that it scored on the way."""
     search, limits, n_features = gate.search, gate.search.limits, gate.search.n_features
     budget = search.allowance.evaluations
     spare = 4 * n_features if budget is None else budget - search.evaluations
@@ -39,6 +41,4 @@ def survey(gate: Gate, report: Callable[[], None]) -> Guide:
         if step.size <= limits.largest:
             search.archive.add(step.held[0], step.measurement.score)
             scored.append(step.held[0])
-    guide = Guide(elimination.ranks, sizing)
-    gate.assess(np.array([guide.subset, *scored]))
-    return guide
+    return Guide(elimination.ranks, sizing), scored

@@ -6,6 +6,7 @@ from fsframe.arrays import Array
 from fsframe.search.gate import Gate
 from fsframe.search.population import Population
 from fsframe.search.state import Search
+from fsframe.search.stopping import LEAST_GAIN
 
 CHALLENGERS = 5
 STANDARD_ERRORS = 2
@@ -19,26 +20,30 @@ def choose_winner(gate: Gate) -> Population:
     if guide is None or incumbent is None or np.isinf(incumbent.fitness[0]):
         return search.leaders.best(1)
 
-    rivals = (incumbent + search.leaders + search.front).distinct()
-    sizes, gains = rivals.sizes, rivals.scores - rivals.scores[0]
-    leads = rivals.fitness - rivals.fitness[0] - guide.sizing.doubling_price * np.log2(sizes / sizes[0])
-    # What an affinity adds, such as a saving in cost, is certain. Only a gain in score can then be luck.
-    is_favoured = (rivals.fitness - rivals.fitness[0] - gains).round(12) > 0
-    most_luck = np.where(is_favoured, np.maximum(gains, 0), np.inf)
+    def rescored(subsets: Population, scores: Array) -> Population:
+        fitness = gate.stages.affinity(subsets.masks.copy(), scores)
+        return Population(subsets.masks, subsets.scores, fitness.round(12))  # Rounded, so that equals tie.
 
-    def best(margins: Array, count: int) -> Array:
-        order = np.lexsort((sizes, -margins.round(12)))  # Rounded, so that equals tie.
-        return order[: min(count, np.flatnonzero(order == 0)[0])]
+    def priced(subsets: Population) -> Array:
+        return subsets.scores - guide.sizing.doubling_price * np.log2(subsets.sizes / guide.sizing.size)
 
-    challengers = best(leads, CHALLENGERS)
-    margins = leads - most_luck
-    margins[0] = 0
-    if len(challengers):
-        masks = search.features.to_columns(rivals.masks[[0, *challengers]])
-        resampled = gate.scorer.resample(list(gate.scorer.measure(masks)))
-        luck = _standard_errors(search, sizes[0]) * (resampled[:, 1:] - resampled[:, :1]).std(axis=0)
-        margins[challengers] = np.maximum(margins[challengers], leads[challengers] - luck)
-    return rivals[best(margins, 1)] or incumbent
+    rivals = (search.leaders + search.front).distinct()
+    finalists = (incumbent + rescored(rivals, priced(rivals)).best(CHALLENGERS)).distinct()
+    tested = rescored(finalists, priced(finalists) - _luck(gate, finalists))
+    # With no credit for its score or size, a subset can still win on what the affinity sees, such as cost.
+    untested = rescored(
+        rivals, np.minimum(np.minimum(rivals.scores, priced(rivals)), incumbent.scores[0]) - LEAST_GAIN
+    )
+    return (tested + untested).best(1)
+
+
+def _luck(gate: Gate, finalists: Population) -> Array:
+    """How much of each one's lead over the first could be chance."""
+    if len(finalists) == 1:
+        return np.zeros(1)
+    measurements = gate.scorer.measure(gate.search.features.to_columns(finalists.masks))
+    resampled = gate.scorer.resample(list(measurements))
+    return _standard_errors(gate.search, finalists.sizes[0]) * (resampled - resampled[:, :1]).std(axis=0)
 
 
 def _standard_errors(search: Search, size: int) -> int:

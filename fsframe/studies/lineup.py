@@ -10,7 +10,7 @@ from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.faults import PluginError
 from fsframe.params import configure
 from fsframe.registry.catalogue import Catalogue, Offer
-from fsframe.registry.hooks import Plugin, hooks_of, replaces
+from fsframe.registry.hooks import Plugin, hooks_of, replaces, require_stages
 
 Values = dict[str, dict[str, object]]  # By owner, then parameter.
 
@@ -44,12 +44,9 @@ class Lineup:
         ]
         replaced: dict[str, str] = {}
         for plugin in plugins:
-            hooks = hooks_of(plugin)
-            if not hooks:  # It would silently run the defaults.
-                raise PluginError(
-                    f'the plugin "{plugin.name}" has no stage. Define one, such as fsframe_vary.'
-                )
-            for name, function in hooks.items() if plugin is not plugins[0] else ():
+            require_stages(plugin)
+        for plugin in plugins[1:]:
+            for name, function in hooks_of(plugin).items():
                 if replaces(name, function) and replaced.setdefault(name, plugin.name) != plugin.name:
                     raise PluginError(
                         f'the plugins "{replaced[name]}" and "{plugin.name}" both replace {name}. '
@@ -78,3 +75,13 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
             raise InputError(f'"{name}" is for "{owner}", which is not in use. {suggestion(owner, owners)}')
         values[owner][key] = value
     return values
+
+
+def applicable(params: Mapping[str, object], owners: list[str], catalogue: Catalogue) -> dict[str, object]:
+    """Of a preset's or a config file's parameters, those of the plugins in use. Others may stand by."""
+    known = [*owners, *catalogue.names("algorithm", "evaluator", "add-on")]
+    for name in params:
+        if (owner := name.rpartition(".")[0]) not in known:
+            hint = suggestion(owner, [*known, "feature_groups"])
+            raise InputError(f'"{name}" is not a parameter of any plugin. {hint}')
+    return {name: value for name, value in params.items() if name.rpartition(".")[0] in owners}

@@ -17,7 +17,6 @@ from fsframe.search.engine import Engine
 from fsframe.search.history import Generation
 from fsframe.search.limits import Limits
 from fsframe.search.population import Population
-from fsframe.search.state import Search
 from fsframe.search.stopping import Allowance, Stop
 from fsframe.studies.settings import Plan
 
@@ -60,9 +59,9 @@ def select(
     settings, features = plan.settings, limits.features
     folds = make_folds(data, settings.folds, settings.seed)
     scorer = Scorer(data, folds, plan.evaluator, plan.metric, settings.seed, workers)
-    search = Search(data, limits, _allowance(plan, data, seconds), settings.seed)
-    engine = Engine(search, scorer, [*plan.new_plugins(), *observers])
-    winner = engine.run(guided=plan.search.guide == "auto")
+    allowance = _allowance(plan, data, seconds)
+    engine = Engine(scorer, limits, allowance, settings.seed, [*plan.new_plugins(), *observers])
+    winner, search = engine.run(guided=plan.search.guide == "auto"), engine.search
 
     def subsets(population: Population) -> list[Subset]:
         return [

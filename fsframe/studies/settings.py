@@ -7,7 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Literal, Self, get_args
 
-from fsframe.errors import InputError, suggestion
+from fsframe.errors import InputError, listing, suggestion
 from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.metrics import metric_name
 from fsframe.evaluation.workers import count_threads
@@ -15,7 +15,7 @@ from fsframe.params import configure, current_values, param
 from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.hooks import Plugin
 from fsframe.search.gate import LEADERS
-from fsframe.studies.lineup import Lineup, Values, new_evaluator, split_params
+from fsframe.studies.lineup import Lineup, Values, applicable, new_evaluator, split_params
 
 Validate = Literal["auto", "holdout", "nested", "none"]
 
@@ -40,6 +40,7 @@ class Settings:
     evaluator: str = "rf_us"
     preset: str | None = None
     params: Mapping[str, object] = field(default_factory=dict)
+    config_params: Mapping[str, object] = field(default_factory=dict)  # May be for plugins not in use.
     plugins: tuple[object, ...] = ()
     feature_groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     metric: str = "roc_auc"
@@ -81,12 +82,11 @@ class Plan:
     def resolve(cls, settings: Settings) -> Self:
         catalogue = Catalogue(settings.plugins)
         preset = catalogue.find("preset", settings.preset).thing if settings.preset else {}
-        lineup = Lineup.gather(catalogue, settings.algo, [*settings.params, *preset])
+        standing = {**preset, **settings.config_params}
+        lineup = Lineup.gather(catalogue, settings.algo, [*standing, *settings.params])
         catalogue.find("evaluator", settings.evaluator)
-        values = split_params(settings.params, ["search", *lineup.owners, settings.evaluator])
-        for name, value in preset.items():
-            owner, _, key = name.rpartition(".")
-            values.get(owner, {}).setdefault(key, value)
+        owners = ["search", *lineup.owners, settings.evaluator]
+        values = split_params({**applicable(standing, owners, catalogue), **settings.params}, owners)
         lineup.start(values)  # A bad plugin or parameter fails now, not after the data is read.
         evaluator = new_evaluator(catalogue, settings.evaluator, values[settings.evaluator])
         if not evaluator.trains_model:
@@ -99,7 +99,7 @@ class Plan:
             configure(SearchParams, "search", values["search"]),
             evaluator,
             partial(lineup.start, values),
-            tuple(_unused(catalogue, settings)),
+            (*_unused(catalogue, settings), *_idle(standing, owners)),
         )
 
     @property
@@ -119,6 +119,11 @@ def _unused(catalogue: Catalogue, settings: Settings) -> Iterator[str]:
         if offers and chosen not in [offer.name for offer in offers]:
             _, name, _, source = offers[0]
             yield f"The {kind} is {chosen}. To use the one in {source.name}, add --{option} {name}."
+
+
+def _idle(params: Mapping[str, object], owners: list[str]) -> Iterator[str]:
+    if idle := sorted({name.rpartition(".")[0] for name in params} - set(owners)):
+        yield f"Parameters for {listing(idle)} do not apply to this run."
 
 
 def checked_seed(seed: int) -> int:

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from fsframe.data.dataset import Dataset
 from fsframe.data.features import Features
 from fsframe.data.table import Table
@@ -36,7 +38,9 @@ class Job:
         settings = plan.settings
         self._table, self._plan = table, plan
         features = Features.of(table.data.schema.names, settings.feature_groups, table.roles.exclude)
-        included = table.mask(settings.include)
+        groups = settings.feature_groups.keys() & settings.include
+        included = table.mask([name for name in settings.include if name not in groups])
+        included |= features.to_columns(np.array([name in groups for name in features.names]))
         self._limits = Limits.checked(features, included, settings.min_features, settings.max_features)
         self._trials = Trials.choose(table.data, table.test, settings)
 

@@ -31,7 +31,8 @@ def _conclusion(validation: Validation, n_selected: int, n_features: int, n_requ
         return "Selection did not help: it kept every column."
     subject = f"Keeping {n_selected:,} of {plural(n_features, 'column')}"
     if n_selected == n_required:
-        return f"{subject} {_against_all(validation)} These are the required columns alone."
+        caution = "All were required. If they were chosen on these rows, the score is too high."
+        return f"{subject} {_against_all(validation)} {caution}"
     return f"{subject} {_against_all(validation)} {_against_random(validation)}"
 
 

@@ -14,10 +14,9 @@ from fsframe.evaluation.protocol import FoldPredictor, Score
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import PluginError
-from fsframe.registry.hooks import Plugin
+from fsframe.registry.hooks import Plugin, require_stages
 from fsframe.search.engine import Engine
 from fsframe.search.limits import Limits
-from fsframe.search.state import Search
 from fsframe.search.stopping import Allowance
 from fsframe.testing.runner import Maker, planted, require, run_checks
 
@@ -31,8 +30,15 @@ def check_algorithm(
 
     `algorithm` is a class or an installed name, `params` its parameters, and `seconds` each check's limit.
     """
-    checks = (determinism, budget, constraints, tiny_spaces, poor_scores, no_leaks, exploration)
+    checks = (contract, determinism, budget, constraints, tiny_spaces, poor_scores, no_leaks, exploration)
     run_checks("algorithm", algorithm, params, checks, seconds)
+
+
+def contract(new: Maker) -> None:
+    require_stages(new())
+    trial = _Trial(20).run(new, 150, guided=False)
+    is_steady = all(np.allclose(values, values[0]) for values in trial.fitness.values())
+    require(is_steady, "a subset's fitness varies. It must follow from the subset and its score alone.")
 
 
 def determinism(new: Maker) -> None:
@@ -104,16 +110,17 @@ class _Trial:
     groups: Mapping[str, Sequence[str]] | None = None
     worth: Array = field(default_factory=lambda: np.cos(np.arange(200)) / 200)
     evaluated: list[bytes] = field(default_factory=list)
+    fitness: dict[bytes, list[float]] = field(default_factory=dict)
     judged: list[Masks] = field(default_factory=list)
 
     def run(self, new: Maker, evaluations: int, guided: bool) -> "_Trial":
         data, self._budget = planted(30, self.n_columns), evaluations
         included = np.isin(np.arange(self.n_columns), self.required)
         limits = Limits.checked(Features.of(data.schema.names, self.groups), included, *self.sizes)
-        self.search = Search(data, limits, Allowance(evaluations), seed=0)
         evaluator = CheckedEvaluator("conformance", self)
         scorer = Scorer(data, make_folds(data, 2, 0), evaluator, "roc_auc", 0, Workers(1))
-        engine = Engine(self.search, scorer, [new(), Plugin("conformance", self)])
+        engine = Engine(scorer, limits, Allowance(evaluations), 0, [new(), Plugin("conformance", self)])
+        self.search = engine.search
         self.winner: Mask = engine.run(guided).masks[0]
         return self
 
@@ -130,4 +137,7 @@ class _Trial:
 
     def fsframe_affinity(self, masks: Masks) -> Generator[None, Array, Array]:
         self.judged.append(masks.copy())
-        return (yield)
+        fitness = yield
+        for mask, value in zip(masks, fitness, strict=True):
+            self.fitness.setdefault(mask.tobytes(), []).append(value)
+        return fitness

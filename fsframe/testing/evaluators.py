@@ -33,7 +33,16 @@ def check_evaluator(
 
     `evaluator` is a class or an installed name, `params` its parameters, and `seconds` each check's limit.
     """
-    checks = (determinism, no_leaks, only_the_subset, inputs_intact, awkward_data, learning, stored_model)
+    checks = (
+        determinism,
+        no_leaks,
+        only_the_subset,
+        inputs_intact,
+        awkward_data,
+        row_weights,
+        learning,
+        stored_model,
+    )
     run_checks("evaluator", evaluator, params, checks, seconds)
 
 
@@ -102,6 +111,19 @@ def awkward_data(new: Maker) -> None:
             continue
 
 
+def row_weights(new: Maker) -> None:
+    data = planted(ROWS, COLUMNS)
+    plain = _answers(new, data, TASKS[:1])
+    if isinstance(plain[0], Prediction):
+        try:
+            weighted = _answers(new, replace(data, weights=1 + 9 * data.values[:, 2] ** 4), TASKS[:1])
+        except PluginError:
+            raise
+        except InputError:
+            return
+        require(not _same(plain, weighted), "it ignores data.weights. Use them, or raise fsframe.InputError.")
+
+
 def learning(new: Maker) -> None:
     data, (train, test) = planted(ROWS, COLUMNS), FOLDS[0]
     answers = [each[0] for each in _answers(new, data, [(SUBSETS[0], 0)]) if isinstance(each, Prediction)]
@@ -111,6 +133,8 @@ def learning(new: Maker) -> None:
             evaluator.fit(subset.take(train), 0, Workers(1)).predict(subset.take(test).values, Workers(1))
         )
     for probabilities in answers:
+        is_shared_out = probabilities.min() >= 0 and np.allclose(probabilities.sum(axis=1), 1, atol=1e-4)
+        require(is_shared_out, "each row of its probabilities must be 0 or more, and sum to 1.")
         auc = METRICS["roc_auc"](data.labels[test], probabilities)(np.ones(len(test)))
         require(
             auc >= LEAST_AUC, f"its AUC on an easy task is {auc:.2f}. Check the order of rows and classes."

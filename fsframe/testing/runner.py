@@ -1,9 +1,9 @@
 """What the two suites share: finding the plugin, small data, and running every check before reporting."""
 
+import ctypes
 import pickle
 import random
-import sys
-import time
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -27,10 +27,10 @@ def run_checks(
     checks: Sequence[Callable[[Maker], None]],
     seconds: float,
 ) -> None:
+    require(isinstance(plugin, type | str), "give the class itself or an installed name, not an instance.")
     name = plugin if isinstance(plugin, str) else plugin.__name__
     thing = Catalogue().find(kind, name).thing if isinstance(plugin, str) else plugin
     start = partial(configure, thing, name, params or {})
-    start()
     failures: dict[str, Exception] = {}
     for check in checks:
         try:
@@ -60,20 +60,21 @@ def planted(n_rows: int, n_columns: int, n_classes: int = 2) -> Dataset:
     return Dataset(values, schema, labels, tuple(map(str, range(n_classes))))
 
 
+class Overdue(Exception):
+    def __str__(self) -> str:
+        return "still running at the time limit, so it may never end"
+
+
 @contextmanager
 def _within(seconds: float) -> Iterator[None]:
-    """Turns an endless loop into a failure. A profile hook, unlike a signal, works on any system."""
-    deadline, previous = time.monotonic() + seconds, sys.getprofile()
-
-    def watch(*_: object) -> None:
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"still running after {seconds} s, so it may never end")
-
-    sys.setprofile(watch)
+    """Turns an endless loop into a failure. Unlike a signal, this works on any system and in any thread."""
+    target = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(Overdue)
+    timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, target)
+    timer.start()
     try:
         yield
     finally:
-        sys.setprofile(previous)
+        timer.cancel()
 
 
 @contextmanager

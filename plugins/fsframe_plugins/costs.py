@@ -32,6 +32,10 @@ class Costs:
         return (yield) - rate * (masks @ prices)
 
     @hookimpl
+    def fsframe_observe(self, search: Search) -> None:
+        self._of_features(search)  # A misspelt name then fails before the guide has done its work.
+
+    @hookimpl
     def fsframe_describe(self, search: Search, mask: Mask) -> dict[str, float]:
         return {"cost": float(mask @ self._of_features(search))}
 

@@ -16,7 +16,7 @@ def test_the_file_gives_options_and_the_command_line_overrides_them(cli, csv):
         'validate = "none"',
         'out = "run"',
     ]
-    lines += ["json = true", "[ga]", "population = 5", "elite = 2"]
+    lines += ["json = true", "[ga]", "population = 5", "elite = 2", "[sa]", "chains = 1"]
     Path("settings/c.toml").write_text("\r\n".join(lines), "utf-8-sig")
     data = csv(planted().rename(columns={"x9": "a, b"}))
     result = cli("search", data, "--config=settings/c.toml", "--budget=15", "--set=ga.elite=3").json

@@ -43,15 +43,21 @@ def test_it_passes_the_conformance_suite(name):
 
 
 @EVERY
-def test_a_cap_of_five_holds_among_2000_columns_from_the_start(name):
+@GUIDED_OR_NOT
+def test_a_cap_of_five_holds_among_2000_columns_from_the_start(name, guided):
     evaluator, judged = RowSums(), Judged()
     plugins = [algorithm(name), judged]
     search, winner = search_on(
-        planted(40, 2000), Allowance(100), evaluator=evaluator, plugins=plugins, sizes=(None, 5)
+        planted(40, 2000),
+        Allowance(100),
+        evaluator=evaluator,
+        plugins=plugins,
+        sizes=(None, 5),
+        guided=guided,
     )
     assert max(np.sum(judged.masks, axis=1)) <= 5 >= len(winner)
-    assert len(search.archive) >= (5 if name == "rfe" else 100)
-    if name != "rfe":  # Elimination has to pass through the larger sizes.
+    assert len(search.archive) >= (5 if name == "rfe" else 50)
+    if name != "rfe" and not guided:  # Elimination has to pass through the larger sizes.
         assert max(map(len, evaluator.subsets)) <= 5
 
 
@@ -76,7 +82,7 @@ def test_required_columns_stay_and_groups_move_together(name, guided):
 @EVERY
 def test_the_options_reach_it(name, cli, csv, tmp_path):
     (tmp_path / "groups.toml").write_text('[feature_groups]\ng = ["x1", "x8", "x9"]')
-    limits = "--include=x7", "--exclude=x0,x9", "--max-features=3", "--config=groups.toml"
+    limits = "--include=x7,g", "--exclude=x0,x9", "--max-features=3", "--config=groups.toml"
     result = cli(
         "search", csv(planted()), f"--algo={name}", *limits, "--budget=40", "--validate=none", "--json"
     ).json

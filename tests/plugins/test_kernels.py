@@ -85,7 +85,7 @@ def test_every_split_is_the_best_and_every_leaf_is_final(
         assert gain == pytest.approx(best_gain(rows, counts), abs=1e-4)
         expected_gains[nodes.column[node]] += gain
         pending += [(nodes.child[node], counts * left), (nodes.child[node] + 1, counts * ~left)]
-    assert gains == pytest.approx(expected_gains, abs=1e-3)
+    assert gains[0] == pytest.approx(expected_gains, abs=1e-3)
 
 
 def test_votes_match_a_plain_walk_down_joined_trees():
@@ -118,7 +118,7 @@ def test_counts_do_not_overflow_with_millions_of_rows():
     rows = random_rows(0, n, 1, 2, 1, 0)._replace(codes=labels[None].copy(), labels=labels)
     nodes, gains = grow(rows, 2, [0], max_draws=n)
     assert len(nodes.column) == 3
-    assert gains[0] == pytest.approx(n * 2 * 0.25 * 0.75, rel=0.01)
+    assert gains[0, 0] == pytest.approx(n * 2 * 0.25 * 0.75, rel=0.01)
 
 
 @pytest.mark.parametrize(("field", "value"), [("roots", -1), ("column", 3), ("child", 0), ("child", 10**6)])

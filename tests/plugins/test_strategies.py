@@ -30,7 +30,7 @@ class Table:
 
 def new_search(frame):
     table = table_of(frame)
-    return Search(table.data, limits_for(table), Allowance(1000), seed=0)
+    return Search(table.data, limits_for(table), Allowance(1000), seed=0, survey=None)
 
 
 def population(masks, fitness):

@@ -70,3 +70,10 @@ def test_a_clash_stops_only_those_who_use_the_name(cli, install):
     assert cli(*QUICK).code == 0
     assert re.search(r'"mine" \(extra 1\.2\) and "ga" \(fsframe .*\) both', cli(*QUICK, "--algo=ga").err)
     assert "both offer" in cli("plugins").out
+
+
+def test_a_package_does_not_clash_with_itself(cli, install):
+    install("def fsframe_presets(): return {'quick': {'ga.elite': 1}}")
+    assert (
+        "Parameters for ga do not apply" in cli(*QUICK, "--plugin=mine", "--preset=quick").json["notes"][-1]
+    )

@@ -114,7 +114,17 @@ def test_an_evaluator_without_a_model_is_never_called_validated(cli):
             ["fsframe_affinity", "one number for each"],
         ),
         ("def fsframe_affinity(): ...", ["--set=costs.others=1"], ['"my.py" failed in fsframe_affinity']),
-        ("def fsframe_describe(): return 3", [], ["fsframe_describe", "names to numbers"]),
+        ("def fsframe_describe(): return 3", [], ["fsframe_describe", "names to finite numbers"]),
+        ("def fsframe_describe(): return {'a': np.nan}", [], ["fsframe_describe", "finite"]),
+        ("def fsframe_vary(): raise SystemExit", [], ["fsframe_vary", "SystemExit"]),
+        ("def fsframe_vary(): return [[0], [1, 2]]", [], ["fsframe_vary", "different lengths"]),
+        ("fsframe_vary = dict", [], ["fsframe_vary as a function"]),
+        ("def fsframe_observe(search): search.ranks()", [], ["fsframe_observe", "not ready"]),
+        (
+            "def fsframe_presets(): return {'p': {'algo': 'ga'}}",
+            ["--preset=p"],
+            ['"algo" is not a parameter'],
+        ),
         ("def fsframe_observe(search): search.leaders.masks[:] = 0", [], ["fsframe_observe", "read-only"]),
         (
             "def fsframe_algorithms(): return [dict]",
@@ -130,7 +140,7 @@ def test_an_evaluator_without_a_model_is_never_called_validated(cli):
         (
             "class Mine:\n    def vary(self): ..." + OFFER.format("algorithm"),
             [ALGORITHM],
-            ['"mine" has no stage'],
+            ['"mine"', "Name it fsframe_vary"],
         ),
         (
             "class Mine:\n    def fsframe_selct(self): ..." + OFFER.format("algorithm"),
@@ -172,6 +182,19 @@ def test_a_fault_names_the_plugin_and_the_hook(search, source, options, phrases)
     assert outcome.code == 2
     assert all(phrase in outcome.err.splitlines()[-1] for phrase in phrases), outcome.err
     assert not Path("fsframe-runs").exists()
+
+
+@pytest.mark.parametrize("guide", ["auto", "none"])
+def test_an_affinity_may_ask_for_ranks_and_give_its_arguments_defaults(search, guide):
+    source = "def fsframe_affinity(search, masks=None): return masks @ (2.5 - search.ranks())"
+    assert search(source, f"--guide={guide}", "--budget=200", "--json").json["selected"] == ["x0", "x1", "x2"]
+
+
+def test_an_add_on_beside_an_algorithm_waits_to_be_asked_for(search):
+    source = "class Mine:\n    def fsframe_observe(self): ..." + OFFER.format("algorithm")
+    source += "\ndef fsframe_addons(): return {'extra': Mine}"
+    assert search(source, ALGORITHM, "--json").json["addons"] == []
+    assert search(source, ALGORITHM, "--plugin=extra", "--json").json["addons"] == ["extra"]
 
 
 def test_two_files_cannot_replace_one_stage(search):

@@ -1,8 +1,11 @@
+from types import ModuleType
+
 import numpy as np
 import pytest
 
 from fsframe.search.elimination import Elimination, falling_sizes
 from fsframe.search.stopping import Allowance
+from fsframe_plugins.algorithms.clonal import Clonal
 from fsframe_plugins.evaluators.rf_us import UndersampledForest
 from support import RowSums, limits_for, planted, scorer_for, search_on, table_of
 
@@ -72,3 +75,26 @@ def test_a_smaller_subset_that_ties_wins():
 
 def test_a_small_budget_still_tries_the_largest_size():
     assert search_on(planted(n_features=500), Allowance(10), guided=True, sizes=(None, 3))[1] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "affinity", [lambda masks, scores: 100 * scores, lambda masks, scores: scores - 1e-9 * masks.sum(axis=1)]
+)
+def test_an_affinity_that_changes_no_order_leaves_the_guard_on(affinity):
+    frame, plugin = planted(300, 20, shift=0.7), ModuleType("mine")
+    plugin.fsframe_affinity = affinity
+    search, winner = search_on(frame, evaluator=UndersampledForest(), guided=True, plugins=[Clonal(), plugin])
+    assert (
+        winner
+        == np.flatnonzero(search.guide.subset).tolist()
+        != np.flatnonzero(search.leaders.masks[0]).tolist()
+    )
+
+
+def test_a_useful_yes_or_no_column_outranks_most_continuous_noise():
+    """By plain Gini gain, it would come last of all."""
+    frame, rng = planted(600, 20, shift=0), np.random.default_rng(1)
+    frame[["x1", "x2"]] = 1.0 * (rng.random((600, 2)) < 0.3)
+    frame["label"] = frame[["x0", "x1", "x2"]] @ [2, 1.5, 1.5] + rng.normal(size=600) > 1
+    search, _ = search_on(frame, evaluator=UndersampledForest(), guided=True, groups={"noise": ["x1[0-2]"]})
+    assert search.ranks()[:3].max() < 7

@@ -2,6 +2,7 @@
 
 import runpy
 import time
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -74,6 +75,15 @@ class Remembering:
             self.last[search.n_features] = search.leaders.masks[:1]
 
 
+class Stageless:
+    pass
+
+
+class Relative:
+    def fsframe_affinity(self, masks, scores):
+        return scores - 0.01 * masks.sum()
+
+
 class Idle:
     def fsframe_vary(self, parents):
         return parents.masks
@@ -89,12 +99,14 @@ class Idle:
         (Insistent, "tiny_spaces: .*may never end"),
         (Roulette, "poor_scores: .*fsframe_select"),
         (Remembering, "no_leaks: an earlier search"),
+        (Stageless, "contract: .*no stage"),
+        (Relative, "contract: a subset's fitness varies"),
         (Idle, "exploration: "),
     ],
 )
 def test_a_faulty_algorithm_is_caught(algorithm, failure):
     with pytest.raises(AssertionError, match=failure):
-        check_algorithm(algorithm, seconds=3 if algorithm is Insistent else 60)
+        check_algorithm(algorithm, seconds=1 if algorithm is Insistent else 60)
 
 
 class Leaky(Centre):
@@ -138,6 +150,11 @@ class DividingBySpread(Centre):
         return model
 
 
+class Unweighted(Centre):
+    def fit(self, data, *job):
+        return super().fit(replace(data, weights=None), *job)
+
+
 class Backwards(Centre):
     def fit(self, *job):
         model = super().fit(*job)
@@ -162,6 +179,7 @@ class Forgetful(UndersampledForest):
         (AllColumns, "only_the_subset: "),
         (ScalingInPlace, "inputs_intact: "),
         (DividingBySpread, "awkward_data: .*constant column"),
+        (Unweighted, "row_weights: it ignores"),
         (Backwards, "learning: "),
         (Forgetful, "stored_model: a restored"),
     ],

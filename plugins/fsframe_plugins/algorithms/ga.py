@@ -17,7 +17,9 @@ class Genetic:
     mutations: int | None = param(
         None, "The most features that a mutation adds or drops; auto adapts", minimum=1, tune=(1, 10)
     )
-    elite: int = param(10, "The best members, which may outlive their generation", minimum=0, tune=(1, 30))
+    elite: int | None = param(
+        10, "The best members, which may outlive their generation", minimum=0, tune=(1, 30)
+    )
 
     @hookimpl
     def fsframe_init_population(self, search: Search) -> Masks:

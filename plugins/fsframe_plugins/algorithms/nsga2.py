@@ -13,7 +13,7 @@ class NSGA2(Genetic):
     """NSGA-II (Deb, Pratap, Agarwal and Meyarivan): the whole trade-off between fitness and size."""
 
     tournament: int = param(2, "Members that compete to be each parent", minimum=1, tune=(2, 6))
-    elite: int = param(30, "The best members, which may outlive their generation", minimum=0, tune=(10, 100))
+    elite: int | None = param(None, "Members that may outlive their generation; auto is all", minimum=0)
 
     @hookimpl
     def fsframe_init_population(self, search: Search) -> Masks:
@@ -26,8 +26,10 @@ class NSGA2(Genetic):
         left = np.lexsort((-population.fitness, population.sizes))
         fronts = []
         while len(left):
-            fitness = population.fitness[left]
-            is_ahead = np.append(True, fitness[1:] > np.maximum.accumulate(fitness)[:-1])
+            fitness, sizes = population.fitness[left], population.sizes[left]
+            record = np.maximum.accumulate(fitness)
+            # Ahead are the members that hold the record so far, at the size that set it.
+            is_ahead = (fitness == record) & (sizes == sizes[np.searchsorted(record, record)])
             front, left = left[is_ahead], left[~is_ahead]
             room = _gaps(population.fitness[front]) + _gaps(np.log(population.sizes[front]))
             fronts.append(front[np.argsort(-room, kind="stable")])
@@ -37,7 +39,7 @@ class NSGA2(Genetic):
 def _gaps(rising: Array) -> Array:
     """The distance between each value's neighbours, as a share of the range. The ends have endless room."""
     gaps = np.full(len(rising), np.inf)
-    if len(rising) > 2 and np.isfinite(rising[0]):
+    if len(rising) > 2 and -np.inf < rising[0] < rising[-1]:
         gaps[1:-1] = (rising[2:] - rising[:-2]) / (rising[-1] - rising[0])
     return gaps
 

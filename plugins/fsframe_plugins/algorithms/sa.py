@@ -42,16 +42,16 @@ class Annealing:
 
     @hookimpl
     def fsframe_suppress(self, search: Search, parents: Population, offspring: Population) -> Masks:
+        chains = np.arange(len(offspring)) * len(parents) // max(len(offspring), 1)
+        if not self._typical_change:
+            changes = np.abs(offspring.fitness - np.nan_to_num(parents.fitness[chains], neginf=np.nan))
+            self._typical_change = float(np.mean(changes[np.isfinite(changes)].tolist() or 0))
+        temperature = self.heat * self._typical_change * self.cooling**search.progress
         states = parents.masks.copy()
-        for chain, members in enumerate(np.array_split(np.arange(len(offspring)), len(parents))):
-            best, current = offspring[members].best(1), parents.fitness[chain]
-            changes = [
-                abs(each - current) for each in offspring.fitness[members] if min(each, current) > -np.inf
-            ]
-            self._typical_change = self._typical_change or float(np.mean(changes or 0))
-            temperature = self.heat * self._typical_change * self.cooling**search.progress
+        for chain in np.unique(chains):
+            best = offspring[chains == chain].best(1)
             # The Metropolis rule: a loss is accepted with the chance exp(-loss / temperature).
-            if len(best) and best.fitness[0] >= current - temperature * search.rng.standard_exponential():
+            if best.fitness[0] >= parents.fitness[chain] - temperature * search.rng.standard_exponential():
                 states[chain] = best.masks[0]
         return states
 

@@ -7,7 +7,7 @@ import numpy as np
 from fsframe import Array, Mask, Masks, Population, Search, hookimpl, param
 
 AFFORDED_STEPS = 20
-LEAST_CANDIDATES = 10
+CANDIDATES_RANGE = (10, 500)
 
 
 @dataclass
@@ -51,9 +51,9 @@ class FloatingForward:
 
     def _flipped(self, search: Search, mask: Mask, movable: Mask, odds: Array) -> Masks:
         """Copies of the mask, each with one movable feature changed."""
-        budget = search.allowance.evaluations
-        afforded = max(budget // AFFORDED_STEPS, LEAST_CANDIDATES) if budget else search.n_features
-        features = np.flatnonzero(movable)[search.moves.draw(odds[movable], self.candidates or afforded)]
+        budget = search.allowance.evaluations or np.inf
+        count = min(self.candidates or np.clip(budget / AFFORDED_STEPS, *CANDIDATES_RANGE), budget)
+        features = np.flatnonzero(movable)[search.moves.draw(odds[movable], int(count))]
         return mask ^ (features[:, np.newaxis] == np.arange(search.n_features))
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from fsframe import Array, Dataset, Fold, FoldPredictor, Prediction, Workers, hookimpl, param
+from fsframe_plugins.forest.evidence import grade_columns, levelled
 from fsframe_plugins.forest.model import ForestModel
 from fsframe_plugins.forest.training import Shape, Training
 from fsframe_plugins.forest.trees import sum_votes
@@ -32,15 +33,16 @@ class UndersampledForest:
             return training, training.bins.encode(data.values, folds[number].test)
 
         prepared = list(workers.map(prepare_fold, range(len(folds))))
+        grades = [grade_columns(training.bins.cuts) for training, _ in prepared]
 
         def predict(columns: Array, fold: int) -> Prediction:
             training, codes = prepared[fold]
             tally = Tally(training.n_classes, codes.shape[1], shape.hard_votes, training.voter_batches)
-            importances = np.zeros(len(columns))
+            total = np.zeros((2, len(columns)))
             for votes, gains in training.grow(columns, lambda nodes: sum_votes(nodes, codes), workers):
                 tally.add(votes)
-                importances += gains
-            return Prediction(tally.probabilities(), importances)
+                total += gains
+            return Prediction(tally.probabilities(), levelled(total[0], total[1], grades[fold][columns]))
 
         return predict
 

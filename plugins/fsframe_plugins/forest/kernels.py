@@ -17,6 +17,7 @@ MISSING = BINS - 1  # The last bin holds missing values.
 LEAF = -1
 MAX_CLASSES = 2**8  # The class and the number of draws must fit their fields in an entry.
 MAX_DRAWS = 2**24 - 1
+SMALL_GAIN = 3.0  # About the most that a split gains by chance.
 CELLS = BINS * LANES  # The histogram cells of one class.
 
 u64: Any = np.uint64  # An unsigned index spares numba its check for a negative one.
@@ -310,7 +311,8 @@ def grow(
                 left_excess += totals[depth + 1, label] - totals[depth, label]
             nodes.left_bins[node] = _place_unseen_bins(cut, missing_left, seen, left_excess > 0)
             nodes.child[node] = n_nodes
-            gains[column] += gain
+            gains[0, column] += gain
+            gains[1, column] += min(gain, SMALL_GAIN)
             n_nodes += 2
             depth += 1
     return n_nodes, n_mixed

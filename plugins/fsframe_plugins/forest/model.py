@@ -28,7 +28,7 @@ class ForestModel:
         # The copy frees each batch's spare capacity.
         grown = training.grow(np.arange(data.n_features), lambda nodes: join_trees([nodes]), workers)
         batches, gains = zip(*grown, strict=True)
-        total = np.sum(gains, axis=0)
+        total = np.sum(gains, axis=0)[0]
         importances = total / (total.sum() or 1.0)
         return cls(training.bins, join_trees(batches), len(training.parts), shape.hard_votes, importances)
 

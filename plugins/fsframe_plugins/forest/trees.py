@@ -15,7 +15,7 @@ VOTING_BLOCK = 32_768  # Rows that go down the trees together, few enough to sta
 def grow_trees(
     rows: Rows, n_classes: int, columns: Array, parts: Array, seeds: Array, tries: int, max_draws: int
 ) -> tuple[Nodes, Array]:
-    """One tree per seed, and the Gini gain of each of `columns`."""
+    """One tree per seed, and two rows by `columns`: the Gini gain, and the part that could be chance."""
     part_size = int((rows.starts[parts + 1] - rows.starts[parts]).max())
     n_entries = min(part_size, max_draws) + 1
     capacity = 2 * n_entries * len(seeds)  # Pages that no tree reaches cost no memory.
@@ -39,10 +39,10 @@ def grow_trees(
         totals=np.empty((n_entries + 1, n_classes), np.int64),
     )
     scratch.candidates[: len(columns)] = columns
-    gains = np.zeros(len(rows.codes))
+    gains = np.zeros((2, len(rows.codes)))
     n, n_mixed = kernels.grow(rows, parts, seeds, tries, max_draws, nodes, gains, scratch)
     grown = Nodes(nodes.roots, nodes.column[:n], nodes.left_bins[:n], nodes.child[:n], nodes.shares[:n_mixed])
-    return grown, gains[columns]
+    return grown, gains[:, columns]
 
 
 def sum_votes(nodes: Nodes, codes: Array) -> Array:
