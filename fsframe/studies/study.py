@@ -1,5 +1,6 @@
 """The main job: search, validate on unseen rows, and fit the final model."""
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from fsframe.studies.selection import Selection, select
 from fsframe.studies.settings import Plan
 from fsframe.studies.trials import Trials
 from fsframe.studies.validation import Validation, hold_contest, judge
+
+LARGE_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,8 @@ class Job:
                 count = f" {len(selections) + 1} of {trials.n_searches}" if trials.n_searches > 1 else ""
                 announce(f"Search{count}")
                 selections.append(select(rows, plan, self._limits, seconds_each, workers, observers))
+                if rows.values.size > LARGE_CELLS:
+                    gc.collect()  # Hooks and the search refer to each other, which keeps its tables alive.
                 return selections[-1]
 
             contests = []

@@ -18,7 +18,8 @@ class LocalImportance:
         rows = np.concatenate([search.rng.permutation(members)[:CLASS_ROWS] for members in by_class])
         self._labels = np.unique(data.labels[rows], return_inverse=True)[1]
         levels = np.array([_coarse(data.levels(column, rows)) for column in range(data.n_features)])
-        relevance = np.array([mutual_information(row[np.newaxis], self._labels)[0] for row in levels])
+        blocks = np.array_split(levels, len(levels) // PAIRED + 1)
+        relevance = np.concatenate([mutual_information(block, self._labels) for block in blocks])
         # A group is represented by its most telling column.
         order = np.lexsort((-relevance, owners))
         columns = order[np.unique(owners[order], return_index=True)[1]]
