@@ -78,7 +78,9 @@ class CheckedEvaluator:
             return self._checked(self.plugin.fit(data, seed, workers), data.n_features, len(data.classes))
 
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> CheckedModel:
-        return self._checked(self.plugin.restore(arrays, n_features, n_classes), n_features, n_classes)
+        model = self.plugin.restore(arrays, n_features, n_classes)  # Its ValueError blames the file.
+        with Blame(self.name, "in restore"):
+            return self._checked(model, n_features, n_classes)
 
     def _checked(self, model: Any, n_features: int, n_classes: int) -> CheckedModel:
         for method in ["predict", "to_arrays"][: 1 + self.stores_model]:
