@@ -15,7 +15,8 @@ from fsframe.evaluation.protocol import Evaluator, Prediction, Score
 from fsframe.evaluation.tested import Tested
 from fsframe.evaluation.workers import Workers
 
-NOISE_RESAMPLES = 100
+LEAST_RESAMPLES, NOISE_RESAMPLES = 15, 100
+RESAMPLED_CELLS = 25_000_000  # Many rows have little noise, and get fewer resamples.
 
 
 class Measurement(NamedTuple):
@@ -55,7 +56,9 @@ class Scorer:
             shares = np.random.default_rng(self._seed).dirichlet(np.ones(len(self.folds)), NOISE_RESAMPLES)
             return shares @ np.array([[answer[0] for answer in each.by_fold] for each in measurements]).T
         measures = [self._tested.measure(self._metric, probabilities) for probabilities in predictions]
-        return self._tested.resample(measures, NOISE_RESAMPLES, self._seed)
+        cells = len(measures) * len(self._tested.labels) * (len(self.data.classes) - 1)
+        count = int(np.clip(RESAMPLED_CELLS // cells, LEAST_RESAMPLES, NOISE_RESAMPLES))
+        return self._tested.resample(measures, count, self._seed)
 
     def _measure(self, subsets: Sequence[Sequence[Array]]) -> Generator[Measurement, None, None]:
         tasks = [(columns, fold) for by_fold in subsets for fold, columns in enumerate(by_fold)]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from fsframe.errors import InputError, suggestion
-from fsframe.faults import BadAnswer, PluginError, describe
+from fsframe.faults import BadAnswer, Blame, PluginError, describe
 from fsframe.registry import sources
-from fsframe.registry.hooks import Plugin, relay, stages_of
+from fsframe.registry.hooks import Plugin, hooks_of
 
 KINDS = {
     "algorithm": "fsframe_algorithms",
@@ -82,14 +82,12 @@ class Catalogue:
 
 
 def _offers(plugin: Plugin, source: sources.Source) -> list[Offer]:
-    hook = relay([plugin], dict.fromkeys(KINDS.values(), _as_classes) | {KINDS["preset"]: _as_presets})
-    offers = [
-        Offer(kind, name, thing, source)
-        for kind, hook_name in KINDS.items()
-        for answer in getattr(hook, hook_name)()
-        for name, thing in answer.items()
-    ]
-    if stages_of(plugin):
+    hooks, offers = hooks_of(plugin), []
+    for kind, hook in KINDS.items():
+        with Blame(plugin.name, f"in {hook}"):
+            answer = (_as_presets if kind == "preset" else _as_classes)(hooks.get(hook, dict)())
+        offers += [Offer(kind, name, thing, source) for name, thing in answer.items()]
+    if hooks.keys() - KINDS.values():
         offers.append(Offer("add-on", source.name, plugin.thing, source))
     return offers
 

@@ -51,7 +51,8 @@ def hooks_of(plugin: Plugin) -> dict[str, Callable[..., Any]]:
 
 
 def stages_of(plugin: Plugin) -> list[str]:
-    return [name for name in vars(Stages) if name in hooks_of(plugin)]
+    hooks = hooks_of(plugin)
+    return [name for name in vars(Stages) if name in hooks]
 
 
 def require_stages(plugin: Plugin) -> None:
@@ -75,15 +76,15 @@ def replaces(name: str, function: Callable[..., Any]) -> bool:
 
 
 def relay(plugins: list[Plugin], checks: Checks) -> Any:
-    """Pluggy's callers for these plugins. Where two replace one stage, the later one wins."""
+    """Pluggy's callers for these plugins' stages. Where two replace one stage, the later one wins."""
     manager = pluggy.PluginManager("fsframe")
-    manager.add_hookspecs(Registration)
     manager.add_hookspecs(Stages)
     for position, plugin in enumerate(plugins):
         guarded = ModuleType(f"{position} {plugin.name}")
         for name, function in hooks_of(plugin).items():
-            blame, check = Blame(plugin.name, f"in {name}"), checks.get(name, lambda answer: answer)
-            setattr(guarded, name, _guarded(function, blame, check))
+            if hasattr(Stages, name):
+                blame, check = Blame(plugin.name, f"in {name}"), checks.get(name, lambda answer: answer)
+                setattr(guarded, name, _guarded(function, blame, check))
         manager.register(guarded)
     return manager.hook
 

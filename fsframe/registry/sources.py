@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
@@ -27,8 +27,11 @@ class Source:
 
 
 def installed() -> Iterator[Source]:
+    origin = cache(
+        lambda package: f"{package.name} {package.version}" if package else ""
+    )  # Each parses a file.
     for entry in entry_points(group="fsframe"):
-        yield Source(entry.name, f"{entry.dist.name} {entry.dist.version}" if entry.dist else "", entry.load)
+        yield Source(entry.name, origin(entry.dist), entry.load)
 
 
 def requested(request: object) -> Source:

@@ -17,5 +17,7 @@ def grade_columns(cuts: Array) -> Array:
 
 def levelled(gains: Array, small_gains: Array, grades: Array) -> Array:
     """Each column's gain, raised by the small gains that its grade misses. Within a grade, order is kept."""
+    if (grades == grades[0]).all():
+        return gains
     typical = np.bincount(grades, small_gains) / np.maximum(np.bincount(grades), 1)
     return gains + CREDIT * (typical.max() - typical[grades]) * (grades > 0)
