@@ -3,6 +3,8 @@
 The data is simulated, so the truth is known: the final model's AUC on 20,000 fresh rows.
 """
 
+from multiprocessing import Pool
+
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
@@ -31,17 +33,24 @@ def simulate(rng, n_rows, share, shift):
 def trial(seed, n_rows, share, shift):
     rng = np.random.default_rng(seed)
     table = table_from_arrays(*simulate(rng, n_rows, share, shift), 1, None, None)
-    study = Job(table, Plan.resolve(Settings(budget=80, seed=seed))).run()
+    study = Job(table, Plan.resolve(Settings(budget=80, seed=seed, jobs=1))).run()
     X, y = simulate(rng, 20_000, share, shift)
-    with fsframe.Workers(-1) as workers:
+    with fsframe.Workers(1) as workers:
         truth = roc_auc_score(y, study.model.predict(X, workers)[:, 1])
     value, low, high = study.validation.selected
     found = study.validation.selected_beats_chance
-    return study.validation.method, [truth, value, study.selection.score, low <= truth <= high, found]
+    return study.validation.method, [
+        truth,
+        value,
+        study.selection.winner.search_score,
+        low <= truth <= high,
+        found,
+    ]
 
 
 def measure(title, case):
-    methods, figures = zip(*(trial(seed, *case) for seed in range(REPEATS)), strict=True)
+    with Pool() as pool:
+        methods, figures = zip(*pool.starmap(trial, [(seed, *case) for seed in range(REPEATS)]), strict=True)
     means = np.mean(figures, axis=0)
     return [title, methods[0], *(f"{mean:.3f}" for mean in means[:3]), *(f"{mean:.0%}" for mean in means[3:])]
 
