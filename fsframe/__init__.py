@@ -7,14 +7,17 @@ if TYPE_CHECKING:
     from fsframe.arrays import Array as Array
     from fsframe.arrays import Mask as Mask
     from fsframe.arrays import Masks as Masks
+    from fsframe.arrays import Matrix as Matrix
     from fsframe.data.dataset import Dataset as Dataset
     from fsframe.data.schema import Schema as Schema
     from fsframe.errors import InputError as InputError
     from fsframe.evaluation.folds import Fold as Fold
+    from fsframe.evaluation.protocol import AllFolds as AllFolds
     from fsframe.evaluation.protocol import Evaluator as Evaluator
     from fsframe.evaluation.protocol import FoldPredictor as FoldPredictor
     from fsframe.evaluation.protocol import Model as Model
     from fsframe.evaluation.protocol import Prediction as Prediction
+    from fsframe.evaluation.protocol import Sampler as Sampler
     from fsframe.evaluation.protocol import Score as Score
     from fsframe.evaluation.workers import Workers as Workers
     from fsframe.faults import PluginError as PluginError
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `fsframe --help` loads no numerical library.
 _HOMES = {
+    "AllFolds": "evaluation.protocol",
     "Array": "arrays",
     "Dataset": "data.dataset",
     "Evaluator": "evaluation.protocol",
@@ -36,10 +40,12 @@ _HOMES = {
     "InputError": "errors",
     "Mask": "arrays",
     "Masks": "arrays",
+    "Matrix": "arrays",
     "Model": "evaluation.protocol",
     "PluginError": "faults",
     "Population": "search.population",
     "Prediction": "evaluation.protocol",
+    "Sampler": "evaluation.protocol",
     "Schema": "data.schema",
     "Score": "evaluation.protocol",
     "Search": "search.state",

@@ -19,8 +19,8 @@ class BadAnswer(Exception):
 class Blame:
     """In a `with` block, turns a fault into a PluginError and keeps it as the cause."""
 
-    def __init__(self, plugin: str, action: object) -> None:
-        self._plugin, self._action = plugin, action
+    def __init__(self, plugin: str, action: object, noun: str = "plugin") -> None:
+        self._plugin, self._action, self._noun = plugin, action, noun
 
     def __enter__(self) -> None:
         pass
@@ -29,7 +29,7 @@ class Blame:
         is_fault = isinstance(error, Exception) or type(error) is SystemExit
         if error is not None and is_fault and not isinstance(error, InputError | MemoryError):
             cause = f"it returned {error}" if isinstance(error, BadAnswer) else _located(error, trace)
-            raise PluginError(f'the plugin "{self._plugin}" failed {self._action}: {cause}.') from error
+            raise PluginError(f'the {self._noun} "{self._plugin}" failed {self._action}: {cause}.') from error
 
 
 def describe(answer: object) -> str:

@@ -29,6 +29,17 @@ class Registration:
         """Classes that follow `fsframe.Evaluator`."""
 
     @hookspec
+    def fsframe_samplers(self) -> Mapping[str, type]:
+        """Classes that follow `fsframe.Sampler`."""
+
+    @hookspec
+    def fsframe_adapters(self) -> Mapping[str, type]:
+        """Under "evaluator" or "sampler", a class that makes one of another library's class or object.
+
+        It is called with that class or object and a dict of its parameters.
+        """
+
+    @hookspec
     def fsframe_addons(self) -> Mapping[str, type]:
         """Classes like algorithms, whose stages replace or wrap those of whichever algorithm is chosen."""
 

@@ -10,6 +10,7 @@ from fsframe.data.features import Features
 from fsframe.data.table import Roles, Table
 from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
+from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.hooks import Plugin
@@ -58,7 +59,7 @@ def limits_for(table, include=(), sizes=(None, None), groups=None):
 
 def scorer_for(data, evaluator, seed=0):
     checked = CheckedEvaluator(type(evaluator).__name__, evaluator)
-    return Scorer(data, make_folds(data, 5, seed), checked, "roc_auc", seed, Workers(1))
+    return Scorer(data, make_folds(data, 5, seed), checked, METRICS["roc_auc"], seed, Workers(1))
 
 
 def search_on(

@@ -47,6 +47,8 @@ def _option(context: Context, key: str, value: Any, path: Path) -> tuple[str, ob
     flag = key.replace("_", "-")
     if flag in ("plugin", "set", "config", "data"):  # Opening a file of settings never runs code.
         raise InputError(f'"{key}" cannot be in {path}. Give it on the command line.')
+    if flag in ("evaluator", "sampler") and ":" in str(value):
+        raise InputError(f'"{value}" in {path} would run code. Give --{flag} on the command line.')
     if not (name := options.get(flag)):
         raise InputError(f'"{key}" in {path} is not an option. {suggestion(flag, options)}')
     if name in NAME_LISTS:

@@ -24,6 +24,7 @@ Target = Annotated[
     _option("Data", "COL", "The column to predict. Default: class, label or target, else the last."),
 ]
 Positive = Annotated[str | None, _option("Data", "LABEL", "The class to find. Default: the rarer of two.")]
+Task = Annotated[str, _option("Data", "TASK", "auto, classification or regression.")]
 Weights = Annotated[str | None, _option("Data", "COL", "Row weights, for the model and the metric.")]
 Groups = Annotated[str | None, _option("Data", "COL", "Rows with the same value stay together.")]
 OrderBy = Annotated[str | None, _option("Data", "COL", "Numbers or dates; splits run forward in time.")]
@@ -39,8 +40,11 @@ Include = Annotated[list[str] | None, _option("Search", "A,B", "Columns that mus
 Guide = Annotated[str | None, _option("Search", "auto|none", "Rank columns and choose a size first.")]
 Preset = Annotated[str | None, _option("Search", "NAME", '"paper" runs the method as published.')]
 
-EvaluatorName = Annotated[str, _option("Scoring", "NAME", "The model that scores subsets.")]
-MetricName = Annotated[str, _option("Scoring", "NAME", "Such as roc_auc, average_precision or f1.")]
+EvaluatorName = Annotated[str, _option("Scoring", "NAME", "rf_us, rf, svm, nbsvm, or package.module:Class.")]
+SamplerName = Annotated[str | None, _option("Scoring", "NAME", "Resample the training rows, as with nsdc.")]
+MetricName = Annotated[
+    str | None, _option("Scoring", "NAME", "Any scikit-learn scorer. Default: roc_auc, or r2 for a quantity.")
+]
 Folds = Annotated[int, _option("Scoring", "N", "Cross-validation folds.")]
 Features = Annotated[list[str] | None, _option("Scoring", "A,B", "The columns to score. Default: all.")]
 Test = Annotated[Path | None, _option("Scoring", "FILE", "Validate on this file's rows.")]
@@ -62,7 +66,7 @@ ConfigFile = Annotated[
     ),
 ]
 Seed = Annotated[int, _option("Run", "N", "The same seed gives the same result.")]
-Jobs = Annotated[int, _option("Run", "N", "Threads; -1 is all cores.")]
+Jobs = Annotated[int, _option("Run", "N", "Threads or processes; -1 is all cores.")]
 Out = Annotated[Path | None, _option("Run", "DIR", "The run folder. Default: a new one in fsframe-runs.")]
 Json = Annotated[bool, Option("--json", metavar="", help="Print one JSON object.", rich_help_panel="Run")]
 

@@ -13,7 +13,7 @@ def plugins(
     plugin: options.Plugin = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the algorithms, evaluators, add-ons and presets, or show the parameters of one."""
+    """List the algorithms, evaluators, samplers, add-ons and presets, or show the parameters of one."""
     # Imported here, so that --help stays instant.
     from fsframe.registry.catalogue import Catalogue
     from fsframe.reports.plugins import describe_catalogue, describe_named, print_catalogue, print_named

@@ -1,6 +1,7 @@
 """`fsframe score`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,17 +11,19 @@ from fsframe.cli import options
 
 
 def score(
-    data: Annotated[Path, Argument(help="A CSV or TSV file, plain or gzipped.")],
+    data: Annotated[Path, Argument(help="A CSV, TSV or LIBSVM file, plain or gzipped.")],
     features: options.Features = None,
     target: options.Target = None,
     positive: options.Positive = None,
+    task: options.Task = "auto",
     exclude: options.Exclude = None,
     weights: options.Weights = None,
     groups: options.Groups = None,
     order_by: options.OrderBy = None,
     encoding: options.Encoding = None,
     evaluator: options.EvaluatorName = "rf_us",
-    metric: options.MetricName = "roc_auc",
+    sampler: options.SamplerName = None,
+    metric: options.MetricName = None,
     folds: options.Folds = 5,
     params: options.Set = None,
     plugin: options.Plugin = None,
@@ -37,16 +40,20 @@ def score(
     from fsframe.reports.text import new_console
     from fsframe.studies.scoring import Scoring
 
-    roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude))
+    roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude), task)
     chosen = options.parse_names(features)
     roles.require_features(chosen)
     with options.stdout_kept_for(as_json):
-        scoring = Scoring.resolve(evaluator, options.parse_params(params), plugin or (), metric, seed)
-        table = read_table(data, roles, encoding)
+        scoring = Scoring.resolve(
+            evaluator, sampler, metric, options.parse_params(params), plugin or (), seed
+        )
+        yardstick = scoring.yardstick
+        table = read_table(data, replace(roles, suited_task=yardstick.suited_task), encoding)
         names = table.data.schema.names if features is None else chosen
-        (value,) = scoring.score(table.data, table.mask(names)[None], folds, jobs)
-    measured = scoring.metric if scoring.evaluator.trains_model else None
-    result = {"metric": measured, "score": float(value), "features": names, **describe_table(table)}
+        (value,) = scoring.score(table, table.mask(names)[None], folds, jobs)
+    measured = yardstick.metric_for(table.data).name if yardstick.evaluator.trains_model else None
+    result = {"metric": measured, "score": float(value), "features": names}
+    result |= describe_table(table, yardstick.notes)
     if as_json:
         print(json.dumps(result, indent=2))
     else:

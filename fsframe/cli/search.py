@@ -1,7 +1,7 @@
 """`fsframe search`."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,10 +14,11 @@ from fsframe.cli.config import Config
 def search(
     context: Context,
     data: Annotated[
-        Path | None, Argument(help="A CSV or TSV file, plain or gzipped. Default: a demo.")
+        Path | None, Argument(help="A CSV, TSV or LIBSVM file, plain or gzipped. Default: a demo.")
     ] = None,
     target: options.Target = None,
     positive: options.Positive = None,
+    task: options.Task = "auto",
     exclude: options.Exclude = None,
     weights: options.Weights = None,
     groups: options.Groups = None,
@@ -32,7 +33,8 @@ def search(
     guide: options.Guide = None,
     preset: options.Preset = None,
     evaluator: options.EvaluatorName = "rf_us",
-    metric: options.MetricName = "roc_auc",
+    sampler: options.SamplerName = None,
+    metric: options.MetricName = None,
     folds: options.Folds = 5,
     test: options.Test = None,
     validate: options.Validate = "auto",
@@ -62,6 +64,7 @@ def search(
     settings = Settings(
         algo=algo,
         evaluator=evaluator,
+        sampler=sampler,
         preset=preset,
         config_params=tables.params,
         params=options.parse_params(params) | ({"search.guide": guide} if guide else {}),
@@ -79,11 +82,12 @@ def search(
         seed=seed,
         jobs=jobs,
     )
-    roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude))
+    roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude), task)
     roles.require_features(settings.include)
     name = data.name.partition(".")[0] if data else "demo"
     with options.stdout_kept_for(as_json), new_run_folder(out, name) as folder:
         plan = Plan.resolve(settings)
+        roles = replace(roles, suited_task=plan.yardstick.suited_task)
         with Progress(new_console(stderr=True)) as progress:
             progress.announce("Reading")
             table = read_table(data, roles, encoding) if data else demo_table(roles)

@@ -43,7 +43,12 @@ def as_text(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     return pd.Series(np.array([*cleaned, None], dtype=object)[codes], cells.index, object, cells.name)
 
 
-def as_numbers_or_text(cells: "pd.Series[Any]", decimal: str | None, source: str) -> "pd.Series[Any]":
+def as_numbers_or_text(
+    cells: "pd.Series[Any]",
+    decimal: str | None,
+    source: str,
+    way_out: str = "Put a number there, leave the cell empty, or --exclude the column.",
+) -> "pd.Series[Any]":
     """Numbers where every cell is one. A few words among numbers are an error, not categories."""
     cells = as_text(cells)
     codes, distinct = pd.factorize(cells)
@@ -67,7 +72,7 @@ def as_numbers_or_text(cells: "pd.Series[Any]", decimal: str | None, source: str
         stray = cells[is_word]
         raise InputError(
             f'column "{cells.name}" of {source} holds numbers, but row {stray.index[0]} has '
-            f'"{stray.iloc[0]}". Put a number there, leave the cell empty, or --exclude the column.'
+            f'"{stray.iloc[0]}". {way_out}'
         )
     return cells
 

@@ -31,8 +31,12 @@ def find_training_rows(test: Dataset, train: Dataset) -> Array:
 
 
 def _fingerprints(data: Dataset) -> Array:
-    prints = data.labels.astype(np.uint64)
-    for column in data.values.T:
+    prints = pd.util.hash_array(data.labels)
+    # A random mixture of a sparse row's values tells it from any other.
+    columns = (
+        [data.values @ np.random.default_rng(0).random(data.n_features)] if data.is_sparse else data.values.T
+    )
+    for column in columns:
         prints = (prints ^ column.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
         prints ^= prints >> np.uint64(32)
     return prints

@@ -2,24 +2,29 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from fsframe.arrays import Array
+from fsframe.arrays import Array, Matrix
 from fsframe.data.schema import Schema
+
+Task = Literal["classification", "regression"]
 
 QUANTILES = np.linspace(0, 1, 9)[1:-1]
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    values: Array  # Column-major floats, as `Schema.encode` gives them.
+    values: Matrix  # Column-major floats, as `Schema.encode` gives them, or a sparse CSC array.
     schema: Schema
-    labels: Array  # Positions in `classes`.
-    classes: tuple[str, ...]  # Of two, the second is the positive one.
+    labels: Array  # Positions in `classes`, or the quantity to predict.
+    classes: tuple[str, ...]  # Of two, the second is the positive one. Empty for a quantity.
     weights: Array | None = None
     groups: Array | None = None  # Rows with the same number stay on one side of any split.
     order: Array | None = None  # Each row's rank in time; splits then run forward.
+    unsampled: "Dataset | None" = None  # The training rows as they were before a sampler.
+    is_condensed: bool = False  # Whether the sample stands for them all, and so keeps their class weights.
 
     @property
     def n_rows(self) -> int:
@@ -29,34 +34,79 @@ class Dataset:
     def n_features(self) -> int:
         return self.values.shape[1]
 
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
     @cached_property
     def row_weights(self) -> Array:
         return np.ones(self.n_rows) if self.weights is None else self.weights
 
+    @cached_property
+    def strata(self) -> Array:
+        """Each row's class, or which eighth of the quantity it lies in."""
+        return self.labels if self.classes else np.unique(_eighths(self.labels), return_inverse=True)[1]
+
     @property
     def class_counts(self) -> Array:
-        return np.bincount(self.labels, minlength=len(self.classes))
+        return np.bincount(self.labels, minlength=len(self.classes)) if self.classes else np.zeros(0, int)
+
+    @property
+    def minority_rows(self) -> int:
+        """The rows of the second largest class, which bound what can be learned. For a quantity, half."""
+        return int(np.sort(self.class_counts)[-2]) if self.classes else self.n_rows // 2
+
+    @property
+    def class_values(self) -> Array:
+        """The classes as a program spells them: flags, whole numbers or text."""
+        names = self.classes
+        if len(names) == 2 and names[0] == f"not {names[1]}":
+            return np.arange(2)
+        if set(names) == {"False", "True"}:
+            return np.array(names) == "True"
+        is_whole = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names)
+        return np.array(list(map(int, names)) if is_whole else names)
 
     def levels(self, column: int, rows: Array) -> Array:
         """Small whole numbers for these rows' values: one for each category, or for each eighth."""
-        values = self.values[:, column][rows]
-        known = np.sort(values[~np.isnan(values)])
-        if self.schema.is_categorical[column] or not len(known):
+        values = self._column(column)[rows]
+        if self.schema.is_categorical[column]:
             return np.unique(values, return_inverse=True)[1]
-        below = ((len(known) - 1) * QUANTILES).astype(int)  # Ten times as fast as np.quantile.
-        cuts = np.append(known[below] / 2 + known[np.minimum(below + 1, len(known) - 1)] / 2, np.inf)
-        # Counted from both sides, a common value gets a level to itself. NaN sorts last.
-        return np.searchsorted(cuts, values, "left") + np.searchsorted(cuts, values, "right")
+        if self.is_sparse and np.count_nonzero(values) < len(values) * QUANTILES[0]:
+            return (values != 0).astype(np.intp)
+        return _eighths(values)
 
     def take(self, rows: Array) -> "Dataset":
         weights, groups, order = (
             None if column is None else column[rows] for column in (self.weights, self.groups, self.order)
         )
-        values = self.values.T.take(rows, axis=1).T
+        values = self.values[rows] if self.is_sparse else self.values.T.take(rows, axis=1).T
         return Dataset(values, self.schema, self.labels[rows], self.classes, weights, groups, order)
 
     def select(self, columns: Array) -> "Dataset":
         """The same rows with some of the columns, given as rising numbers."""
         if len(columns) == self.n_features:
             return self
-        return replace(self, values=self.values.T[columns].T, schema=self.schema.select(columns))
+        values, unsampled = self.values.T[columns].T, self.unsampled and self.unsampled.select(columns)
+        return replace(self, values=values, schema=self.schema.select(columns), unsampled=unsampled)
+
+    def _column(self, column: int) -> Array:
+        if not self.is_sparse:
+            return self.values[:, column]
+        stored, values = slice(*self.values.indptr[column : column + 2]), np.zeros(self.n_rows)
+        values[self.values.indices[stored]] = self.values.data[stored]
+        return values
+
+
+def _eighths(values: Array) -> Array:
+    known = np.sort(values[~np.isnan(values)])
+    if not len(known):
+        return np.zeros(len(values), np.intp)
+    below = ((len(known) - 1) * QUANTILES).astype(int)  # Ten times as fast as np.quantile.
+    cuts = np.append(known[below] / 2 + known[np.minimum(below + 1, len(known) - 1)] / 2, np.inf)
+    # Counted from both sides, a common value gets a level to itself. NaN sorts last.
+    return np.searchsorted(cuts, values, "left") + np.searchsorted(cuts, values, "right")

@@ -15,7 +15,6 @@ from fsframe.errors import InputError, listing, plural, suggestion
 
 USUAL_NAMES = ("class", "label", "target")
 MOST_CLASSES = 256
-MOST_FRACTIONAL_CLASSES = 10
 MOST_NOTES = 3
 FEW_ROWS = 5
 
@@ -38,7 +37,7 @@ class Labels:
 
     @classmethod
     def infer(cls, cells: "pd.Series[Any]", positive: object, source: str) -> Self:
-        _require_labels(cells, source)
+        require_labels(cells, source)
         names: dict[str, str] = {}
         counts: dict[str, int] = {}
         notes: tuple[str, ...] = ()
@@ -64,7 +63,7 @@ class Labels:
         elif len(keys) == 2:
             keys.sort(key=lambda key: -counts[key])
         else:
-            _require_classes(keys, cells)
+            _require_few(keys, cells)
             if rare := [f'"{names[key]}" ({counts[key]})' for key in keys if counts[key] < FEW_ROWS]:
                 notes += (f"Classes with very few rows, which could be typing errors: {listing(rare)}.",)
         return cls(
@@ -72,7 +71,7 @@ class Labels:
         )
 
     def encode(self, cells: "pd.Series[Any]", source: str) -> Array:
-        _require_labels(cells, source)
+        require_labels(cells, source)
         codes, values = pd.factorize(cells)
         numbers = [self.numbers.get(_key(value), self.others) for value in values]
         if None in numbers:
@@ -101,7 +100,7 @@ def _natural_order(key: str) -> tuple[float, str]:
         return np.inf, key
 
 
-def _require_labels(cells: "pd.Series[Any]", source: str) -> None:
+def require_labels(cells: "pd.Series[Any]", source: str) -> None:
     missing = cells.index[cells.isna()]
     if len(missing):
         raise InputError(
@@ -110,10 +109,14 @@ def _require_labels(cells: "pd.Series[Any]", source: str) -> None:
         )
 
 
-def _require_classes(keys: list[str], cells: "pd.Series[Any]") -> None:
-    has_fractions = any(np.isfinite(_natural_order(key)[0]) and "." in key for key in keys)
-    if len(keys) > min(MOST_FRACTIONAL_CLASSES if has_fractions else MOST_CLASSES, max(3, len(cells) // 2)):
+def most_classes(n_rows: int) -> int:
+    return min(MOST_CLASSES, max(3, n_rows // 2))
+
+
+def _require_few(keys: list[str], cells: "pd.Series[Any]") -> None:
+    if len(keys) > most_classes(len(cells)):
         raise InputError(
             f'the target "{cells.name}" has {len(keys):,} different values in {len(cells):,} rows, so it '
-            "looks like a quantity or an identifier, not classes. Name the class column with --target."
+            "looks like a quantity or an identifier, not classes. Name the class column with --target, "
+            "or use --task regression."
         )

@@ -34,10 +34,12 @@ class Schema:
 
     @cached_property
     def is_categorical(self) -> Mask:
+        if not self.categories:
+            return np.zeros(len(self.names), bool)
         return np.array([name in self.categories for name in self.names], dtype=bool)
 
     def select(self, columns: Array) -> "Schema":
-        names = tuple(self.names[column] for column in columns)
+        names = tuple(map(self.names.__getitem__, columns.tolist()))
         return Schema(names, {name: self.categories[name] for name in names if name in self.categories})
 
     def mask(self, names: Iterable[str], source: str) -> Mask:

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsframe.data import sparse
 from fsframe.data.copies import note_copies
+from fsframe.data.dataset import Task
 from fsframe.data.delimited import open_delimited
+from fsframe.data.schema import Schema
 from fsframe.data.table import Roles, Table
 from fsframe.errors import InputError, listing
 
@@ -19,14 +22,32 @@ DEMO_NOTE = (
 
 
 def read_table(path: Path, roles: Roles, encoding: str | None = None) -> Table:
-    file = open_delimited(path, encoding, roles.named)
-    target = roles.find_target(file.columns, path.name)
-    frame = file.read([target, *roles.read_as_text], skip=set(roles.exclude) - set(roles.special))
-    table = Table.from_frame(frame, target, roles, path.name)
-    notes = [*file.notes, *table.notes, *note_copies(table.data)]
+    table = _read_libsvm(path, roles) if sparse.is_libsvm(path) else _read_delimited(path, roles, encoding)
+    notes = [*table.notes, *note_copies(table.data)]
     if table.data.schema.categories:
         notes.append(f"Read as categories: {listing(table.data.schema.categories)}.")
     return replace(table, notes=tuple(notes))
+
+
+def _read_delimited(path: Path, roles: Roles, encoding: str | None) -> Table:
+    file = open_delimited(path, encoding, roles.named)
+    target = roles.find_target(file.columns, path.name)
+    frame = file.read([target, *roles.read_as_text], skip=set(roles.exclude) - set(roles.special))
+    table = Table.from_frame(frame, target, roles, path.name, file.layout.decimal)
+    return replace(table, notes=(*file.notes, *table.notes))
+
+
+def _read_libsvm(path: Path, roles: Roles) -> Table:
+    if replace(roles, target=None).special or roles.target not in (None, sparse.TARGET):
+        raise InputError(
+            f"{path.name} has no named columns, so it takes no --target, --weights, --groups or --order-by."
+        )
+    rows, frame = sparse.read_libsvm(path)
+    values = sparse.as_columns(rows, path.name)
+    indices = np.arange(int(not values.indptr[1]), values.shape[1])  # Most files count from 1.
+    roles.find_target([*(names := sparse.numbered(indices)).names, sparse.TARGET], path.name)
+    kept = indices[~names.mask(roles.exclude, path.name)]
+    return Table.from_values(values[:, kept], sparse.numbered(kept), frame, sparse.TARGET, roles, path.name)
 
 
 def demo_table(roles: Roles) -> Table:
@@ -39,24 +60,43 @@ def demo_table(roles: Roles) -> Table:
     return replace(table, notes=(DEMO_NOTE,))
 
 
-def table_from_arrays(X: Any, y: Any, positive: object, sample_weight: Any, groups: Any) -> Table:
-    if hasattr(X, "toarray"):
-        raise InputError("X is sparse. Pass a dense array or a data frame.")
+def table_from_arrays(
+    X: Any,
+    y: Any,
+    positive: object = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    task: str = "auto",
+    suited_task: Task | None = None,
+) -> Table:
     if np.ndim(X) != 2 or 0 in np.shape(X):
         raise InputError(f"X must have rows and columns, but its shape is {np.shape(X)}.")
-    frame = pd.DataFrame(X, copy=False).rename(columns=str).reset_index(drop=True)
     extras = {"<y>": y, "<sample_weight>": sample_weight, "<groups>": groups}
-    # As objects, since NumPy would turn a NaN among strings into the text "nan".
-    extras = {name: np.asarray(column, object) for name, column in extras.items() if column is not None}
-    for name, column in extras.items():
-        if column.shape not in ((len(frame),), (len(frame), 1)):
-            raise InputError(f"X has {len(frame):,} rows, but {name[1:-1]} has the shape {column.shape}.")
-    frame = pd.concat(
-        [frame, pd.DataFrame({name: column.ravel() for name, column in extras.items()})], axis=1
-    )
+    columns = {
+        name: _column(each, name[1:-1], np.shape(X)[0]) for name, each in extras.items() if each is not None
+    }
     roles = Roles(
         positive=positive,
         weights=None if sample_weight is None else "<sample_weight>",
         groups=None if groups is None else "<groups>",
+        task=task,
+        suited_task=suited_task,
     )
-    return Table.from_frame(frame, "<y>", roles, "the data")
+    if hasattr(X, "toarray"):
+        values, schema = sparse.as_columns(X, "X"), sparse.numbered(np.arange(X.shape[1]))
+    else:
+        frame = pd.DataFrame(X, copy=False).rename(columns=str).reset_index(drop=True)
+        schema = Schema.infer(frame)
+        values = schema.encode(frame)
+    return Table.from_values(values, schema, pd.DataFrame(columns), "<y>", roles, "the data")
+
+
+def _column(cells: Any, name: str, n_rows: int) -> "pd.Series[Any]":
+    # As objects, since NumPy would turn a NaN among strings into the text "nan".
+    is_numeric = isinstance(getattr(cells, "dtype", None), np.dtype) and cells.dtype.kind in "biuf"
+    column = np.asarray(cells, None if is_numeric else object)
+    if column.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(f"X has {n_rows:,} rows, but {name} has the shape {column.shape}.")
+    return pd.Series(
+        column.ravel(), dtype="category" if str(getattr(cells, "dtype", "")) == "category" else None
+    )

@@ -1,23 +1,24 @@
 """Give each column of a data frame its role, and make a Dataset of it."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
 
-from fsframe.arrays import Array, Mask
-from fsframe.data.dataset import Dataset
+from fsframe.arrays import Array, Mask, Matrix
+from fsframe.data.dataset import Dataset, Task
 from fsframe.data.labels import Labels, guess_target
 from fsframe.data.schema import Schema, require_columns
+from fsframe.data.targets import Quantity, read_numbers, read_target
 from fsframe.data.times import time_ranks
-from fsframe.errors import InputError
+from fsframe.errors import InputError, suggestion
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns that are not features, and the positive class."""
+    """The columns that are not features, and how to read the target."""
 
     target: str | None = None
     positive: object = None
@@ -25,6 +26,14 @@ class Roles:
     groups: str | None = None
     order_by: str | None = None
     exclude: tuple[str, ...] = ()
+    task: str = "auto"
+    suited_task: Task | None = None  # The only one that the evaluator and the metric allow.
+
+    def __post_init__(self) -> None:
+        if self.task not in (tasks := ("auto", *get_args(Task))):
+            raise InputError(f'--task cannot be "{self.task}". {suggestion(str(self.task), tasks)}')
+        if self.task == "regression" and self.positive is not None:
+            raise InputError("--positive names a class, which contradicts --task regression. Drop one.")
 
     @property
     def special(self) -> list[str]:
@@ -62,17 +71,37 @@ class Table:
     data: Dataset
     source: str
     target: str
-    labels: Labels
+    labels: Labels | Quantity
     roles: Roles
     role_cells: pd.DataFrame  # The columns with special roles, as they were read.
     notes: tuple[str, ...]
     test: Dataset | None = None
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, target: str, roles: Roles, source: str) -> Self:
+    def from_frame(
+        cls, frame: pd.DataFrame, target: str, roles: Roles, source: str, decimal: str | None = None
+    ) -> Self:
         schema = Schema.infer(frame.drop(columns=[target, *roles.named], errors="ignore"))
-        labels = Labels.infer(frame[target], roles.positive, source)
-        data = _encode(frame, schema, target, labels, roles, source)
+        return cls.from_values(schema.encode(frame, source), schema, frame, target, roles, source, decimal)
+
+    @classmethod
+    def from_values(
+        cls,
+        values: Matrix,
+        schema: Schema,
+        frame: pd.DataFrame,
+        target: str,
+        roles: Roles,
+        source: str,
+        decimal: str | None = None,
+    ) -> Self:
+        """From features that are numbers already. `frame` holds the columns with roles."""
+        labels, cells = read_target(
+            frame[target], roles.positive, roles.task, roles.suited_task, decimal, source
+        )
+        data = _with_roles(
+            Dataset(values, schema, labels.encode(cells, source), labels.classes), frame, roles
+        )
         return cls(data, source, target, labels, roles, frame[list(set(roles.special))].copy(), labels.notes)
 
     def mask(self, names: Collection[str]) -> Mask:
@@ -80,20 +109,17 @@ class Table:
             raise InputError(f'column "{self.target}" is the target, so it cannot be a feature too.')
         return self.data.schema.mask(names, self.source)
 
-    def align(self, frame: pd.DataFrame, source: str) -> Dataset:
-        """Other rows, with this table's columns, categories and classes."""
+    def align(self, values: Matrix, frame: pd.DataFrame, source: str, decimal: str | None = None) -> Dataset:
+        """Other rows with this table's columns, given its classes. `frame` holds the columns with roles."""
         require_columns([self.target, *self.roles.special], frame.columns, source)
-        return _encode(frame, self.data.schema, self.target, self.labels, self.roles, source)
+        cells = frame[self.target] if self.data.classes else read_numbers(frame[self.target], decimal, source)
+        data = Dataset(values, self.data.schema, self.labels.encode(cells, source), self.data.classes)
+        return _with_roles(data, frame, self.roles)
 
 
-def _encode(
-    frame: pd.DataFrame, schema: Schema, target: str, labels: Labels, roles: Roles, source: str
-) -> Dataset:
-    data = Dataset(
-        schema.encode(frame, source),
-        schema,
-        labels.encode(frame[target], source),
-        labels.classes,
+def _with_roles(data: Dataset, frame: pd.DataFrame, roles: Roles) -> Dataset:
+    data = replace(
+        data,
         weights=None if roles.weights is None else _weights(frame[roles.weights]),
         groups=None if roles.groups is None else pd.factorize(_complete(frame[roles.groups]))[0],
         order=None if roles.order_by is None else time_ranks(_complete(frame[roles.order_by])),
@@ -124,5 +150,6 @@ def _without_weightless_rows(data: Dataset) -> Dataset:
     if len(weighted) == data.n_rows:
         return data
     if len(np.unique(data.labels[weighted])) < 2:
-        raise InputError("fewer than two classes have rows with a weight above 0. Check the weights.")
+        kinds = "classes" if data.classes else "values of the target"
+        raise InputError(f"fewer than two {kinds} have rows with a weight above 0. Check the weights.")
     return data.take(weighted)

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsframe.data import sparse
 from fsframe.data.copies import find_training_rows
+from fsframe.data.dataset import Dataset
 from fsframe.data.delimited import open_delimited
 from fsframe.data.table import Table
 from fsframe.data.times import time_ranks
@@ -15,16 +17,10 @@ from fsframe.errors import InputError, plural
 
 
 def with_test_file(table: Table, path: Path, encoding: str | None = None) -> Table:
-    roles, schema, source = table.roles, table.data.schema, path.name
-    file = open_delimited(path, encoding, [table.target])
-    unused = set(file.columns) - {table.target, *roles.special, *schema.names}
-    frame = file.read([table.target, *roles.read_as_text, *schema.categories], unused)
-    test = table.align(frame, source)
-    if roles.groups is not None:
-        _require_new_groups(frame[roles.groups], table.role_cells[roles.groups], source)
-    if roles.order_by is not None:
-        _require_later_times(frame[roles.order_by], table.role_cells[roles.order_by], source)
-
+    source = path.name
+    if sparse.is_libsvm(path) != table.data.is_sparse:
+        raise InputError(f"{source} and {table.source} must both be LIBSVM files, or neither.")
+    test = _read_libsvm(table, path) if table.data.is_sparse else _read_delimited(table, path, encoding)
     notes, is_seen = table.notes, find_training_rows(test, table.data)
     if is_seen.all():
         raise InputError(f"every row of {source} is also a training row. Test on others, or drop --test.")
@@ -33,9 +29,30 @@ def with_test_file(table: Table, path: Path, encoding: str | None = None) -> Tab
             f"Left out {plural(int(is_seen.sum()), 'row')} of {source} that the training rows also hold.",
         )
         test = test.take(np.flatnonzero(~is_seen))
-    if np.count_nonzero(test.class_counts) < 2:
-        raise InputError(f"{source} has new rows of only one class, so it cannot be scored. Add rows.")
+    if len(np.unique(test.labels)) < 2:
+        kind = "class" if test.classes else "value"
+        raise InputError(f"{source} has new rows of only one {kind}, so it cannot be scored. Add rows.")
     return replace(table, test=test, notes=notes)
+
+
+def _read_delimited(table: Table, path: Path, encoding: str | None) -> Dataset:
+    roles, schema, source = table.roles, table.data.schema, path.name
+    file = open_delimited(path, encoding, [table.target])
+    unused = set(file.columns) - {table.target, *roles.special, *schema.names}
+    frame = file.read([table.target, *roles.read_as_text, *schema.categories], unused)
+    test = table.align(schema.encode(frame, source), frame, source, file.layout.decimal)
+    if roles.groups is not None:
+        _require_new_groups(frame[roles.groups], table.role_cells[roles.groups], source)
+    if roles.order_by is not None:
+        _require_later_times(frame[roles.order_by], table.role_cells[roles.order_by], source)
+    return test
+
+
+def _read_libsvm(table: Table, path: Path) -> Dataset:
+    rows, frame = sparse.read_libsvm(path)
+    indices = np.array(table.data.schema.names, np.intp)
+    rows.resize(len(frame), indices[-1] + 1)  # A file ends at the last column that it happens to use.
+    return table.align(sparse.as_columns(rows, path.name)[:, indices], frame, path.name)
 
 
 def _require_new_groups(test: "pd.Series[Any]", train: "pd.Series[Any]", source: str) -> None:

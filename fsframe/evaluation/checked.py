@@ -1,35 +1,49 @@
 """Hold an evaluator to its contract, and fill in the parts that it may leave out."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsframe.arrays import Array
-from fsframe.data.dataset import Dataset
+from fsframe.arrays import Array, Matrix
+from fsframe.data.dataset import Dataset, Task
 from fsframe.data.schema import Schema
+from fsframe.data.sparse import as_dense
 from fsframe.errors import listing
 from fsframe.evaluation.folds import Fold
-from fsframe.evaluation.protocol import FoldPredictor, Prediction, Score
+from fsframe.evaluation.protocol import AllFolds, Prediction, Score
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import BadAnswer, Blame, PluginError, describe
 
 
+class Predictor(NamedTuple):
+    """An evaluator, prepared."""
+
+    predict: Callable[[Array, Sequence[int]], list[Prediction | Score]]  # From columns and folds' numbers.
+    shares_work: bool = False  # Whether the folds of a subset should be asked for together.
+
+    def __call__(self, columns: Array, fold: int) -> Prediction | Score:
+        return self.predict(columns, [fold])[0]
+
+
 @dataclass(frozen=True, eq=False)
 class CheckedModel:
-    name: str
+    evaluator: "CheckedEvaluator"
     model: Any
     n_classes: int
     importances: Array | None
 
-    def predict(self, values: Array, workers: Workers) -> Array:
-        with Blame(self.name, "in predict(values, workers)"):
-            return _probabilities(self.model.predict(values, workers), len(values), self.n_classes)
+    def predict(self, values: Matrix, workers: Workers) -> Array:
+        """By row and then class. A quantity has one column."""
+        name = self.evaluator.name
+        values = values if takes_sparse(self.evaluator.plugin) else as_dense(values, name)
+        with Blame(name, "in predict(values, workers)"):
+            return _outputs(self.model.predict(values, workers), values.shape[0], self.n_classes)
 
     def to_arrays(self) -> Mapping[str, Array]:
-        with Blame(self.name, "in to_arrays"):
+        with Blame(self.evaluator.name, "in to_arrays"):
             arrays = {name: np.asarray(array) for name, array in self.model.to_arrays().items()}
             if any(array.dtype.hasobject for array in arrays.values()):
                 raise BadAnswer("Python objects, which only a pickle could store. Return plain arrays")
@@ -53,28 +67,49 @@ class CheckedEvaluator:
     def stores_model(self) -> bool:
         return self.trains_model and hasattr(self.plugin, "restore")
 
-    def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> FoldPredictor:
+    @property
+    def holds_gil(self) -> bool:
+        return getattr(self.plugin, "holds_gil", False)
+
+    @property
+    def reads_unlabelled(self) -> bool:
+        return getattr(self.plugin, "reads_unlabelled", False)
+
+    def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> Predictor:
+        data = readable(data, self.name, self.plugin)
+
         def refit(columns: Array, fold: int) -> Prediction:
             subset = data.select(columns)
             model = self.fit(subset.take(folds[fold].train), seed, workers)
             return Prediction(model.predict(subset.take(folds[fold].test).values, workers), model.importances)
 
-        if not hasattr(self.plugin, "prepare"):
-            predict = refit
-        else:
+        prepared: Any = refit
+        if hasattr(self.plugin, "prepare"):
             with Blame(self.name, "in prepare"):
-                predict = self.plugin.prepare(data, folds, seed, workers)
-                if not callable(predict):
-                    raise BadAnswer(f"{describe(predict)}, not a function of the columns and the fold")
+                prepared = self.plugin.prepare(data, folds, seed, workers)
+                if not callable(prepared) and not isinstance(prepared, AllFolds):
+                    raise BadAnswer(f"{describe(prepared)}, not a function of the columns and the fold")
+        shares_work = isinstance(prepared, AllFolds)
 
-        def checked(columns: Array, fold: int) -> Prediction | Score:
-            with Blame(self.name, _Scoring(data.schema, columns)):
-                return _answer(predict(columns, fold), len(folds[fold].test), len(data.classes), len(columns))
+        def predict(columns: Array, numbers: Sequence[int]) -> list[Prediction | Score]:
+            with Blame(self.name, OnColumns("in prepare's function, on", data.schema, columns)):
+                answers = (
+                    prepared.predict(columns, numbers)
+                    if shares_work
+                    else [prepared(columns, n) for n in numbers]
+                )
+                if len(answers) != len(numbers):
+                    raise BadAnswer(f"{len(answers)} answers for {len(numbers)} folds")
+                return [
+                    _answer(answer, len(folds[number].test), len(data.classes), len(columns))
+                    for number, answer in zip(numbers, answers, strict=True)
+                ]
 
-        return checked
+        return Predictor(predict, shares_work)
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> CheckedModel:
-        with Blame(self.name, f"in fit on {listing(data.schema.names)}"):
+        data = readable(data, self.name, self.plugin)
+        with Blame(self.name, OnColumns("in fit on", data.schema)):
             return self._checked(self.plugin.fit(data, seed, workers), data.n_features, len(data.classes))
 
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> CheckedModel:
@@ -88,34 +123,54 @@ class CheckedEvaluator:
                 raise BadAnswer(f"{describe(model)}, not a model with a {method} method")
         importances = _importances(getattr(model, "importances", None), n_features)
         shares = None if importances is None else importances / (importances.sum() or 1)
-        return CheckedModel(self.name, model, n_classes, shares)
+        return CheckedModel(self, model, n_classes, shares)
+
+
+def tasks_of(evaluator: object) -> tuple[Task, ...]:
+    return getattr(evaluator, "tasks", ("classification",))
+
+
+def takes_sparse(plugin: object) -> bool:
+    return getattr(plugin, "takes_sparse", False)
+
+
+def readable(data: Dataset, name: str, plugin: object) -> Dataset:
+    """The data, made dense if the plugin needs that."""
+    if not data.is_sparse or takes_sparse(plugin):
+        return data
+    unsampled = data.unsampled and readable(data.unsampled, name, plugin)
+    return replace(data, values=as_dense(data.values, name), unsampled=unsampled)
 
 
 @dataclass
-class _Scoring:
+class OnColumns:
     """Names a subset, but only once something has gone wrong."""
 
+    action: str
     schema: Schema
-    columns: Array
+    columns: Array | None = None
 
     def __str__(self) -> str:
-        return f"in prepare's function, on {listing(self.schema.select(self.columns).names)}"
+        schema = self.schema if self.columns is None else self.schema.select(self.columns)
+        return f"{self.action} {listing(schema.names)}"
 
 
 def _answer(answer: object, n_rows: int, n_classes: int, n_columns: int) -> Prediction | Score:
     if isinstance(answer, Prediction):
-        probabilities = _probabilities(answer.probabilities, n_rows, n_classes)
-        return Prediction(probabilities, _importances(answer.importances, n_columns))
+        outputs = _outputs(answer.outputs, n_rows, n_classes)
+        return Prediction(outputs, _importances(answer.importances, n_columns))
     if isinstance(answer, Score) and isinstance(answer.value, Real):
         value = float(answer.value) if np.isfinite(answer.value) else np.nan
         return Score(value, _importances(answer.importances, n_columns))
     raise BadAnswer(f"{describe(answer)}, not a fsframe.Prediction or a fsframe.Score of one number")
 
 
-def _probabilities(answer: Any, n_rows: int, n_classes: int) -> Array:
-    if np.shape(answer) != (n_rows, n_classes):
+def _outputs(answer: Any, n_rows: int, n_classes: int) -> Array:
+    if not n_classes and np.shape(answer) not in ((n_rows,), (n_rows, 1)):
+        raise BadAnswer(f"{describe(answer)}, not one number for each of {n_rows} rows")
+    if n_classes and np.shape(answer) != (n_rows, n_classes):
         raise BadAnswer(f"{describe(answer)}, not probabilities for {n_rows} rows by {n_classes} classes")
-    return np.asarray(answer, float)
+    return np.asarray(answer, float).reshape(n_rows, n_classes or 1)
 
 
 def _importances(answer: Any, n_columns: int) -> Array | None:

@@ -20,8 +20,10 @@ def require_enough_rows(data: Dataset, n_folds: int) -> None:
     """Two classes must reach every fold. Any further ones may be as rare as they like."""
     if n_folds < 2:
         raise InputError(f"--folds must be at least 2, not {n_folds}.")
-    second = np.argsort(-data.class_counts, kind="stable")[1]
-    amounts = [(f'class "{data.classes[second]}"', int(data.class_counts[second]), "row")]
+    amounts = [("the data", data.n_rows, "row")]
+    if data.classes:
+        second = np.argsort(-data.class_counts, kind="stable")[1]
+        amounts = [(f'class "{data.classes[second]}"', data.minority_rows, "row")]
     if data.groups is not None:
         amounts.append(("the data", len(np.unique(data.groups)), "group"))
     for owner, count, unit in amounts:
@@ -40,7 +42,7 @@ def make_folds(data: Dataset, n_folds: int, seed: int, least_rows: int = 1) -> l
     else:
         blocks = _cut_by_time(data.order, n_folds + 1)
         folds = [_forward(data, blocks, block) for block in np.unique(blocks)]
-        folds = [fold for fold in folds if _has_two_classes(data, fold.train, least_rows)]
+        folds = [fold for fold in folds if _is_varied(data, fold.train, least_rows)]
     return _checked(data, folds)
 
 
@@ -75,8 +77,8 @@ def _deal(data: Dataset, n_blocks: int, seed: int) -> Array:
     """Each row's block. Groups are dealt out like cards, sorted so that like follows like."""
     units = np.arange(data.n_rows) if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
     sizes = np.bincount(units)
-    rarity = np.argsort(np.argsort(data.class_counts, kind="stable"))[data.labels]
-    rarest = np.full(len(sizes), len(data.classes))
+    rarity = np.argsort(np.argsort(np.bincount(data.strata), kind="stable"))[data.strata]
+    rarest = np.full(len(sizes), rarity.max())
     np.minimum.at(rarest, units, rarity)
     rare_rows = np.bincount(units, rarity == rarest[units])
     shuffle = np.random.default_rng(seed).permutation(len(sizes))
@@ -99,17 +101,22 @@ def _forward(data: Dataset, blocks: Array, block: int) -> Fold:
     return Fold(np.flatnonzero(earlier), test)
 
 
-def _has_two_classes(data: Dataset, rows: Array, least_rows: int = 1) -> bool:
-    return bool(np.count_nonzero(np.bincount(data.labels[rows]) >= least_rows) >= 2)
+def _is_varied(data: Dataset, rows: Array, least_rows: int = 1) -> bool:
+    labels = data.labels[rows]
+    if not data.classes:
+        return len(rows) >= 2 * least_rows and bool(labels.min() < labels.max())
+    return bool(np.count_nonzero(np.bincount(labels) >= least_rows) >= 2)
 
 
 def _checked(data: Dataset, folds: list[Fold]) -> list[Fold]:
     if (
         folds
-        and all(_has_two_classes(data, fold.train) for fold in folds)
-        and _has_two_classes(data, np.concatenate([fold.test for fold in folds]))
+        and all(_is_varied(data, fold.train) for fold in folds)
+        and _is_varied(data, np.concatenate([fold.test for fold in folds]))
     ):
         return folds
+    if not data.classes:
+        raise InputError("the rows cannot be split so that the target varies on each side. Add rows.")
     if data.order is not None and data.groups is not None:
         cause = "Later groups must differ from earlier ones: drop --groups or --order-by."
     elif data.order is not None:

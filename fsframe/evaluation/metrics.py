@@ -1,21 +1,54 @@
-"""Metrics, named as in scikit-learn. Higher is better.
+"""The built-in metrics, named as in scikit-learn. Higher is better.
 
-Each takes labels and probabilities and returns a function of the row weights, so that a bootstrap
+Each takes labels and a model's outputs and returns a function of the row weights, so that a bootstrap
 sorts the rows once. Of two classes, the positive one is measured. Of more, each class that occurs
 is measured against the rest, and the results are averaged.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from fsframe.arrays import Array
-from fsframe.errors import InputError, suggestion
+from fsframe.data.dataset import Task
+from fsframe.evaluation.tested import Tested, Weighted
 
-Weighted: TypeAlias = Callable[[Array], float]
-Metric: TypeAlias = Callable[[Array, Array], Weighted]
+Formula: TypeAlias = Callable[[Array, Array], Weighted]
+
+
+class Scale(NamedTuple):
+    """Thresholds are given in units, so that they mean the same for an AUC as for an error in dollars."""
+
+    best: float = 1.0
+    unit: float = 1.0
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    measure: Callable[[Tested, Array], Weighted]
+    task: Task | None = None  # None if it cannot be told in advance.
+    lowest: float = -np.inf
+    reads_decisions: bool = False  # Only the likeliest class, and not how likely it is.
+    is_slow: bool = False
+
+    def score(self, tested: Tested, outputs: Array) -> float:
+        return self.measure(tested, outputs)(tested.weights)
+
+    def scale(self, tested: Tested) -> Scale:
+        """From the score of perfect predictions, and how far it lies above that of constant ones."""
+        if self.lowest > -np.inf:
+            return Scale()
+        perfect = tested.perfect_outputs
+        constant = np.tile(np.average(perfect, axis=0, weights=tested.weights), (len(perfect), 1))
+        try:
+            best, poor = self.score(tested, perfect), self.score(tested, constant)
+        except Exception:  # A broken scorer fails again on the first subset, which the message then names.
+            return Scale()
+        return Scale(best, best - poor) if 0 < best - poor < np.inf else Scale()
 
 
 def _ranking(area: Callable[[Array, Array], float], labels: Array, probabilities: Array) -> Weighted:
@@ -29,7 +62,7 @@ def _ranking(area: Callable[[Array, Array], float], labels: Array, probabilities
         tables = (np.bincount(cell, weights, (cell.max() | 1) + 1) for cell in cells)
         return float(np.mean([area(table[::2], table[1::2]) for table in tables]))
 
-    return measure if np.isfinite(probabilities).all() else lambda _: np.nan
+    return measure
 
 
 def _decision(rate: Callable[[Array, Array], float], labels: Array, probabilities: Array) -> Weighted:
@@ -40,7 +73,7 @@ def _decision(rate: Callable[[Array, Array], float], labels: Array, probabilitie
     def measure(weights: Array) -> float:
         return float(rate(np.bincount(cells, weights, n * n).reshape(n, n), measured))
 
-    return measure if np.isfinite(probabilities).all() else lambda _: np.nan
+    return measure
 
 
 def measured_classes(labels: Array, n_classes: int) -> Array:
@@ -88,7 +121,33 @@ def _matthews(confusion: Array, _: Array) -> float:
     return (_accuracy(confusion, _) - true @ predicted) / np.sqrt(spread) if spread > 1e-15 else 0.0
 
 
-METRICS: dict[str, Metric] = {
+def _error(power: int, root: int, labels: Array, predicted: Array) -> Weighted:
+    errors = np.abs(labels - predicted[:, 0]) ** power
+    return lambda weights: -(float(errors @ weights / weights.sum()) ** (1 / root))
+
+
+def _r2(labels: Array, predicted: Array) -> Weighted:
+    errors, centred = (labels - predicted[:, 0]) ** 2, labels - labels.mean()
+    squares = centred**2
+
+    def measure(weights: Array) -> float:
+        return float(1 - errors @ weights / (squares @ weights - (centred @ weights) ** 2 / weights.sum()))
+
+    return measure
+
+
+def _measure(formula: Formula, tested: Tested, outputs: Array) -> Weighted:
+    return formula(tested.labels, outputs) if np.isfinite(outputs).all() else lambda _: np.nan
+
+
+def _metrics(task: Task, lowest: float, formulas: dict[str, Formula]) -> dict[str, Metric]:
+    return {
+        name: Metric(name, partial(_measure, each), task, lowest, getattr(each, "func", None) is _decision)
+        for name, each in formulas.items()
+    }
+
+
+_RATES: dict[str, Formula] = {
     "roc_auc": partial(_ranking, _roc_auc),
     "average_precision": partial(_ranking, _average_precision),
     "accuracy": partial(_decision, _accuracy),
@@ -96,13 +155,25 @@ METRICS: dict[str, Metric] = {
     "f1": partial(_decision, _f1),
     "precision": partial(_decision, _precision),
     "recall": partial(_decision, _recall),
-    "matthews_corrcoef": partial(_decision, _matthews),
 }
-SHORT_NAMES = {"auc": "roc_auc", "pr_auc": "average_precision", "mcc": "matthews_corrcoef"}
-
-
-def metric_name(name: str) -> str:
-    """The full name of a metric that the user asked for."""
-    if not isinstance(name, str) or name not in METRICS | SHORT_NAMES:
-        raise InputError(f'there is no metric "{name}". {suggestion(str(name), [*METRICS, *SHORT_NAMES])}')
-    return SHORT_NAMES.get(name, name)
+_ERRORS: dict[str, Formula] = {
+    "r2": _r2,
+    "neg_mean_squared_error": partial(_error, 2, 1),
+    "neg_root_mean_squared_error": partial(_error, 2, 2),
+    "neg_mean_absolute_error": partial(_error, 1, 1),
+}
+METRICS = {
+    **_metrics("classification", 0.0, _RATES),
+    **_metrics("classification", -1.0, {"matthews_corrcoef": partial(_decision, _matthews)}),
+    **_metrics("regression", -np.inf, _ERRORS),
+}
+SHORT_NAMES = {
+    "auc": "roc_auc",
+    "pr_auc": "average_precision",
+    "mcc": "matthews_corrcoef",
+    "mse": "neg_mean_squared_error",
+    "rmse": "neg_root_mean_squared_error",
+    "mae": "neg_mean_absolute_error",
+}
+# Each task's default, and what it gives by chance.
+USUAL = {"classification": (METRICS["roc_auc"], 0.5), "regression": (METRICS["r2"], 0.0)}

@@ -1,16 +1,16 @@
-"""What the engine asks of an evaluator."""
+"""What the engine asks of an evaluator and of a sampler."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
-from fsframe.arrays import Array
+from fsframe.arrays import Array, Matrix
 from fsframe.data.dataset import Dataset
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.workers import Workers
 
 
 class Prediction(NamedTuple):
-    probabilities: Array  # For the fold's test rows, by row and then class.
+    outputs: Array  # For the fold's test rows: probabilities by row and then class, or a quantity by row.
     importances: Array | None = None  # For the subset's columns, from training rows alone.
 
 
@@ -25,6 +25,14 @@ class Score(NamedTuple):
 FoldPredictor: TypeAlias = Callable[[Array, int], Prediction | Score]
 
 
+class AllFolds(NamedTuple):
+    """In place of a FoldPredictor, where the folds of one subset can share work."""
+
+    predict: Callable[
+        [Array, Sequence[int]], Sequence[Prediction | Score]
+    ]  # From columns and folds' numbers.
+
+
 class Model(Protocol):
     """Only `predict` is required. Without `to_arrays`, a run stores no model."""
 
@@ -32,21 +40,33 @@ class Model(Protocol):
     def importances(self) -> Array | None:
         """Each column's share of the whole, if the model can tell."""
 
-    def predict(self, values: Array, workers: Workers) -> Array:
-        """Class probabilities, by row and then class."""
+    def predict(self, values: Matrix, workers: Workers) -> Array:
+        """Class probabilities by row and then class, or a quantity by row."""
 
     def to_arrays(self) -> Mapping[str, Array]:
         """All that `Evaluator.restore` needs, as plain arrays."""
 
 
 class Evaluator(Protocol):
-    """Either of `prepare` and `fit` is enough. Without `fit` there is no model, and so no validation."""
+    """Either of `prepare` and `fit` is enough. Without `fit` there is no model, and so no validation.
 
-    def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> FoldPredictor:
+    It may also have the attributes `tasks`, `takes_sparse`, `holds_gil` and `reads_unlabelled`.
+    """
+
+    def prepare(
+        self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers
+    ) -> FoldPredictor | AllFolds:
         """Do the work that all subsets share. A prediction must depend on the columns and fold alone."""
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> Model:
         """The final model, on every row and column of `data`."""
 
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> Model:
-        """A stored model. Raises ValueError when the arrays are damaged."""
+        """A stored model. Raises ValueError when the arrays are damaged. A quantity has 0 classes."""
+
+
+class Sampler(Protocol):
+    """It may also have the attributes `takes_sparse`, `holds_gil`, `reads_columns` and `condenses`."""
+
+    def sample(self, data: Dataset, seed: int, evaluator: object) -> Array | Dataset:
+        """The numbers of the training rows to keep, or new rows to train on."""

@@ -1,14 +1,15 @@
 """A pool of threads whose results come back in order."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from fsframe.errors import InputError
 
@@ -33,12 +34,21 @@ class _BlasLimit:
 
     def __init__(self) -> None:
         self._lock, self._holders = threading.Lock(), 0
+        self._libraries: Any = None
+        self._n_modules = 0
 
     def hold(self) -> None:
         with self._lock:
             if not self._holders:
-                self._limits = threadpool_limits(1)
+                if len(sys.modules) != self._n_modules:  # Looking for libraries takes milliseconds.
+                    self._libraries, self._n_modules = ThreadpoolController(), len(sys.modules)
+                self._limits = self._libraries.limit(limits=1)
             self._holders += 1
+
+    def limit_this_thread(self) -> None:
+        """OpenMP keeps a limit for each thread."""
+        if self._holders:
+            self._libraries.select(user_api="openmp").limit(limits=1)
 
     def release(self) -> None:
         with self._lock:
@@ -56,17 +66,26 @@ class Workers:
     def __init__(self, jobs: int | None) -> None:
         self.count = count_threads(jobs)
         self._thread = threading.local()
-        self._pool = ThreadPoolExecutor(
-            self.count, initializer=setattr, initargs=(self._thread, "ours", True)
-        )
+        self._pool = ThreadPoolExecutor(self.count, initializer=self._settle_in)
+        self._on_abort: list[Callable[[], None]] = []
 
     def __enter__(self) -> Self:
         _one_blas_thread.hold()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object = None, *_: object) -> None:
+        for stop in self._on_abort if error else ():
+            stop()
         self._pool.shutdown(cancel_futures=True)
         _one_blas_thread.release()
+
+    def on_abort(self, stop: Callable[[], None]) -> None:
+        """Have `stop` end work that the threads are waiting for, should the block end in an error."""
+        self._on_abort.append(stop)
+
+    def _settle_in(self) -> None:
+        self._thread.ours = True
+        _one_blas_thread.limit_this_thread()
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
         """Like the built-in, a few items ahead of the reader. A task may itself call `map`."""

@@ -12,6 +12,8 @@ from fsframe.registry.hooks import Plugin, hooks_of
 KINDS = {
     "algorithm": "fsframe_algorithms",
     "evaluator": "fsframe_evaluators",
+    "sampler": "fsframe_samplers",
+    "adapter": "fsframe_adapters",
     "add-on": "fsframe_addons",
     "preset": "fsframe_presets",
 }
@@ -66,7 +68,7 @@ class Catalogue:
                 f'the plugin "{source.name}" has no hook. Define a stage such as fsframe_vary, '
                 "or offer a class through fsframe_algorithms or fsframe_evaluators."
             )
-        if any(offer.kind in ("algorithm", "evaluator") for offer in offers):
+        if any(offer.kind in ("algorithm", "evaluator", "sampler") for offer in offers):
             # Loading a module for its algorithm is no request for the add-on classes beside it.
             return [offer for offer in offers if offer.kind != "add-on" or not inspect.isclass(offer.thing)]
         return offers

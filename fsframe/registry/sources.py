@@ -10,6 +10,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 from os import PathLike, fspath
 from pathlib import Path
 
+from cloudpickle import register_pickle_by_value
+
 from fsframe.errors import InputError, suggestion
 from fsframe.faults import Blame
 from fsframe.registry.hooks import Plugin
@@ -47,12 +49,27 @@ def requested(request: object) -> Source:
     return known.get(name) or Source(name, f"module {name}", partial(_import, name, list(known)))
 
 
+def named_object(spec: str) -> object:
+    """What `package.module:name` or `file.py:name` names."""
+    home, _, name = spec.rpartition(":")
+    if home.endswith(".py"):
+        module = requested(home).load().thing
+    else:
+        with Blame(home, "to load", noun="module"):
+            module = import_module(home)
+    if not hasattr(module, name):
+        public = [each for each in dir(module) if not each.startswith("_")]
+        raise InputError(f'{home} has no "{name}". {suggestion(name, public)}')
+    return getattr(module, name)
+
+
 def _run_file(path: Path) -> object:
     spec = spec_from_file_location(f"<plugin {path}>", path)
     assert spec is not None
     assert spec.loader is not None
     module = sys.modules[spec.name] = module_from_spec(spec)  # A dataclass looks its module up there.
     spec.loader.exec_module(module)
+    register_pickle_by_value(module)  # A worker process could not import it.
     return module
 
 

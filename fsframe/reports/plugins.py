@@ -13,7 +13,14 @@ from fsframe.reports.results import Result
 from fsframe.reports.text import print_heading, print_line, print_rows
 from fsframe.studies.settings import SearchParams
 
-USES = {"algorithm": "--algo", "evaluator": "--evaluator", "add-on": "--plugin", "preset": "--preset"}
+USES = {
+    "algorithm": "--algo",
+    "evaluator": "--evaluator",
+    "sampler": "--sampler",
+    "adapter": "--evaluator or --sampler with package.module:Class",
+    "add-on": "--plugin",
+    "preset": "--preset",
+}
 TYPE_NAMES = {int: "whole number", float: "number", bool: "true or false", str: "text"}
 
 

@@ -24,6 +24,8 @@ def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
         "n_rows": data.n_rows,
         "n_features": data.n_features,
         "target": table.target,
+        "task": data.task,
+        "range": None if data.classes else [data.labels.min().item(), data.labels.max().item()],
         "positive": data.classes[1] if len(data.classes) == 2 else None,
         "classes": dict(zip(data.classes, data.class_counts.tolist(), strict=True)),
         "notes": [*table.notes, *notes],
@@ -36,19 +38,21 @@ def describe_study(study: Study, folder: Path) -> Result:
     shares = study.model.models[0].importances if study.model else None
     importances = None if shares is None else dict(zip(subsets[0], shares.tolist(), strict=True))
     n_required = int(features.to_columns(study.limits.required).sum())
+    metric, sampler = plan.yardstick.metric_for(study.table.data).name, plan.yardstick.choices.sampler
     return {
         "selected": subsets[0],
         "size": selection.winner.size,
         "figures": selection.winner.figures,
         "importances": importances,
         "verdict": verdict(study.validation, len(subsets[0]), len(features.columns), n_required),
-        "validation": study.validation and _describe_validation(study.validation, plan.metric),
+        "validation": study.validation and _describe_validation(study.validation, metric),
         "front": _describe_front(study),
         "ensemble": subsets if plan.search.ensemble > 1 else None,
         "algo": plan.settings.algo,
         "addons": [plugin.name for plugin in plan.new_plugins()[1:]],
-        "evaluator": plan.settings.evaluator,
-        "metric": plan.metric if study.model else None,
+        "evaluator": plan.evaluator.name,
+        "sampler": sampler and sampler.name,
+        "metric": metric if study.model else None,
         "model_stored": plan.evaluator.stores_model,
         "search_score": selection.winner.search_score,
         "fittest": _describe_subset(features, selection.fittest),
@@ -89,6 +93,7 @@ def _describe_validation(validation: Validation, metric: str) -> Result:
     return {
         "method": validation.method,
         "metric": metric,
+        "unit": validation.unit,
         **{name: estimate.value for name, estimate in estimates.items()},
         "intervals": {name: [estimate.low, estimate.high] for name, estimate in estimates.items()},
         "beats_chance": validation.selected_beats_chance,

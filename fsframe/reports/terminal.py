@@ -6,6 +6,7 @@ from rich.text import Text
 from fsframe.errors import listing, plural
 from fsframe.reports.results import Result
 from fsframe.reports.text import print_heading, print_line, print_rows
+from fsframe.studies.verdict import decimals
 
 MOST_COLUMNS = 25
 BAR_WIDTH = 20
@@ -24,7 +25,9 @@ STOPS = {
 def print_table(console: Console, result: Result) -> None:
     """What was read, and what was taken as the target."""
     counts = result["classes"]
-    if result["positive"] is None:
+    if result["range"]:
+        classes = "a quantity from {:,.6g} to {:,.6g}".format(*result["range"])
+    elif result["positive"] is None:
         classes = f"{len(counts)} classes: {listing(counts, 6)}"
     else:
         (_, n_negative), (positive, n_positive) = counts.items()
@@ -40,7 +43,9 @@ def print_score(console: Console, result: Result) -> None:
     subject = "all " * (len(result["features"]) == result["n_features"])
     subject += plural(len(result["features"]), "feature")
     print_line(
-        console, f"{result['metric'] or 'Score'} {result['score']:.4f} for {subject}, cross-validated", "bold"
+        console,
+        f"{result['metric'] or 'Score'} {_score(result['score'])} for {subject}, cross-validated",
+        "bold",
     )
     if len(result["features"]) < result["n_features"]:
         print_line(console, "If these columns were chosen on these rows, the score is too high.", "dim")
@@ -68,9 +73,13 @@ def print_study(console: Console, result: Result) -> None:
     if result["total_evaluations"] > result["evaluations"]:
         effort += f" ({result['total_evaluations']:,} with validation)"
     search = f"{' + '.join([result['algo'], *result['addons']])} with {result['evaluator']}"
+    if result["sampler"]:
+        search += f" on {result['sampler']} samples"
     print_line(console, f"{search} {STOPS[result['stopped']]}: {effort}, {result['seconds']:.1f} s.", "dim")
     if result["metric"] and not result["model_stored"]:
-        print_line(console, f"No model is stored, as {result['evaluator']} has no restore method.", "dim")
+        print_line(
+            console, f"No model is stored: {result['evaluator']} cannot be saved as plain arrays.", "dim"
+        )
     print_line(console, f"Saved in {result['run_dir']}", unbroken=True)
 
 
@@ -126,7 +135,7 @@ def _print_front(console: Console, result: Result) -> None:
         caution = ", by the search's own score, which is too high" if result["metric"] else ""
         print_heading(console, f"Smaller subsets{caution}")
         points, header = smaller[:: -(-len(smaller) // FRONT_ROWS)], ["Search score"]
-        scores = [[f"{point['search_score']:.4f}"] for point in points]
+        scores = [[_score(point["search_score"])] for point in points]
     rows = [
         [
             f"{point['size']:,}",
@@ -140,6 +149,10 @@ def _print_front(console: Console, result: Result) -> None:
     print_rows(console, [*header, "Columns"], rows, numbers=range(len(header)))
 
 
+def _score(value: float) -> str:
+    return f"{value:,.4f}" if abs(value) >= 0.01 or not value else f"{value:.3g}"
+
+
 def _with_interval(value: float, interval: list[float], validation: Result) -> list[str]:
-    digits = 4 if validation["selected"] > 0.99 else 3
-    return [f"{value:.{digits}f}", f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}"]
+    digits = decimals(validation["unit"]) + (validation["unit"] == 1 and validation["selected"] > 0.99)
+    return [f"{value:,.{digits}f}", f"{interval[0]:,.{digits}f} to {interval[1]:,.{digits}f}"]

@@ -14,10 +14,11 @@ import pandas as pd
 from fsframe.arrays import Array
 from fsframe.data.schema import Schema
 from fsframe.errors import InputError
+from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.workers import Workers
+from fsframe.params import configure
 from fsframe.registry.catalogue import Catalogue
 from fsframe.studies.committee import Committee
-from fsframe.studies.lineup import new_evaluator
 from fsframe.studies.study import Study
 
 FORMAT = 1
@@ -27,11 +28,21 @@ MODEL_FILES = DESCRIPTION_FILE, ARRAYS_FILE = "model.json", "model.npz"
 @dataclass(frozen=True, eq=False)
 class StoredModel:
     schema: Schema  # Only the columns that the model reads.
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  # Empty for a quantity.
     committee: Committee
 
+    def predict(self, frame: pd.DataFrame, n_jobs: int | None = -1) -> Array:
+        """Each row's likeliest class, or its quantity. Columns are matched by name."""
+        outputs = self._outputs(frame, n_jobs)
+        return np.array(self.classes)[outputs.argmax(axis=1)] if self.classes else outputs[:, 0]
+
     def predict_proba(self, frame: pd.DataFrame, n_jobs: int | None = -1) -> Array:
-        """Probabilities by row, in the order of `classes`. Columns are matched by name."""
+        """Probabilities by row, in the order of `classes`."""
+        if not self.classes:
+            raise InputError("this model predicts a quantity, which has no probabilities. Use predict.")
+        return self._outputs(frame, n_jobs)
+
+    def _outputs(self, frame: pd.DataFrame, n_jobs: int | None) -> Array:
         with Workers(n_jobs) as workers:
             return self.committee.predict(
                 self.schema.encode(pd.DataFrame(frame).rename(columns=str)), workers
@@ -39,7 +50,7 @@ class StoredModel:
 
 
 def save_model(folder: Path, study: Study) -> None:
-    data, committee, evaluator = study.table.data, study.model, study.plan.settings.evaluator
+    data, committee, evaluator = study.table.data, study.model, study.plan.evaluator.name
     if committee is None or not study.plan.evaluator.stores_model:
         return
     used = data.schema.select(np.flatnonzero(committee.masks.any(axis=0)))
@@ -78,7 +89,9 @@ def _load(folder: Path, catalogue: Catalogue) -> StoredModel:
     if description["format"] > FORMAT:
         raise InputError(f"{folder} was written by a newer fsframe. Upgrade to open it.")
     name = description["evaluator"]
-    evaluator = new_evaluator(catalogue, name, description["params"])
+    # Only by an installed name: a "module:Class" here would let the file choose what code runs.
+    plugin = configure(catalogue.find("evaluator", name).thing, name, description["params"])
+    evaluator = CheckedEvaluator(name, plugin)
     categories = {column: tuple(levels) for column, levels in description["categories"].items()}
     schema = Schema(tuple(description["columns"]), categories)
     masks = np.array([schema.mask(subset, DESCRIPTION_FILE) for subset in description["subsets"]])

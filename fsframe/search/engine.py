@@ -23,7 +23,7 @@ class Engine:
     def __init__(
         self, scorer: Scorer, limits: Limits, allowance: Allowance, seed: int, plugins: Sequence[Plugin]
     ) -> None:
-        self.search = Search(scorer.data, limits, allowance, seed, self._survey)
+        self.search = Search(scorer, limits, allowance, seed, self._survey)
         self.stages = StageCalls(self.search, plugins)
         self._gate = Gate(self.search, scorer, self.stages)
         self._guide: Guide | None = None
@@ -78,7 +78,9 @@ class Engine:
         if search.generation == search.allowance.generations:
             return Stop.GENERATIONS
         best_fitness = search.leaders.fitness.max(initial=-np.inf)
-        return stagnation.check(best_fitness, search.evaluations) if n_next else Stop.NOTHING_NEW
+        return (
+            stagnation.check(best_fitness / search.unit, search.evaluations) if n_next else Stop.NOTHING_NEW
+        )
 
     def _report(self) -> None:
         self.stages.hook.fsframe_observe(search=self.search)

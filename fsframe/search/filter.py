@@ -8,7 +8,7 @@ from fsframe.data.dataset import Dataset
 
 def filter_scores(data: Dataset, rows: Array) -> Array:
     """For each column, the chi-squared statistic of its bins against the class, per unit of its noise."""
-    labels, n_classes = data.labels[rows], len(data.classes)
+    labels, n_classes = data.strata[rows], data.strata.max() + 1
     weights = data.row_weights[rows] / data.row_weights[rows].mean()
     scores = np.zeros(data.n_features)
     for column in range(data.n_features):

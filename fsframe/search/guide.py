@@ -33,11 +33,12 @@ class Sizing:
         doubts = np.array([diversity(step.held) for step in steps])
         scores = np.array([step.measurement.score for step in steps])
         resampled = scorer.resample([step.measurement for step in steps])
-        price = float(np.clip(DOUBLING_ERROR_SHARE * (1 - scores.max()), *DOUBLING_RANGE))
+        best, unit = scorer.scale
+        price = unit * float(np.clip(DOUBLING_ERROR_SHARE * (best - scores.max()) / unit, *DOUBLING_RANGE))
         # Where the folds disagree, a few features are more likely the wrong ones than many are.
         risk = RISK * resampled[:, scores.argmax()].std() * doubts / sizes
         # The curve of few rows is jagged, and its peak is luck. The mean of many resamples' peaks is steady.
-        peaks = sizes[(resampled - price * np.log2(sizes) - risk).round(12).argmax(axis=1)]
+        peaks = sizes[((resampled - price * np.log2(sizes) - risk) / unit).round(12).argmax(axis=1)]
         return cls(min(cap, int(sizes[np.abs(np.log(sizes) - np.log(peaks).mean()).argmin()])), price)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fsframe.arrays import Array
-from fsframe.data.dataset import Dataset
+from fsframe.evaluation.scorer import Scorer
 from fsframe.search.archive import Archive
 from fsframe.search.guide import Guide
 from fsframe.search.history import Generation
@@ -20,10 +20,11 @@ class Search:
     """Plugins read it and draw from `rng`. Only the engine changes it."""
 
     def __init__(
-        self, data: Dataset, limits: Limits, allowance: Allowance, seed: int, survey: Callable[[], Guide]
+        self, scorer: Scorer, limits: Limits, allowance: Allowance, seed: int, survey: Callable[[], Guide]
     ) -> None:
         self._survey = survey
-        self.data = data  # Never the rows that validate the result.
+        self.data = scorer.data  # Never the rows that validate the result.
+        self.unit = scorer.scale.unit  # The change of score that is worth as much as 1 of AUC or R².
         self.features = limits.features
         self.n_features = len(limits.features)
         self.limits = limits

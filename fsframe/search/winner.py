@@ -21,8 +21,9 @@ def choose_winner(gate: Gate) -> Population:
         return search.leaders.best(1)
 
     def rescored(subsets: Population, scores: Array) -> Population:
-        fitness = gate.stages.affinity(subsets.masks.copy(), scores)
-        return Population(subsets.masks, subsets.scores, fitness.round(12))  # Rounded, so that equals tie.
+        # Rounded, so that equals tie.
+        fitness = (gate.stages.affinity(subsets.masks.copy(), scores) / search.unit).round(12) * search.unit
+        return Population(subsets.masks, subsets.scores, fitness)
 
     def priced(subsets: Population) -> Array:
         return subsets.scores - guide.sizing.doubling_price * np.log2(subsets.sizes / guide.sizing.size)
@@ -31,9 +32,8 @@ def choose_winner(gate: Gate) -> Population:
     finalists = (incumbent + rescored(rivals, priced(rivals)).best(CHALLENGERS)).distinct()
     tested = rescored(finalists, priced(finalists) - _luck(gate, finalists))
     # With no credit for its score or size, a subset can still win on what the affinity sees, such as cost.
-    untested = rescored(
-        rivals, np.minimum(np.minimum(rivals.scores, priced(rivals)), incumbent.scores[0]) - LEAST_GAIN
-    )
+    uncredited = np.minimum(np.minimum(rivals.scores, priced(rivals)), incumbent.scores[0])
+    untested = rescored(rivals, uncredited - LEAST_GAIN * search.unit)
     return (tested + untested).best(1)
 
 
@@ -49,4 +49,4 @@ def _luck(gate: Gate, finalists: Population) -> Array:
 def _standard_errors(search: Search, size: int) -> int:
     """Under a tight cap, a search often finds real gains. Elsewhere, and on very few rows, it seldom does."""
     is_capped = size == search.limits.largest < search.n_features
-    return STANDARD_ERRORS + (not is_capped) + bool(np.sort(search.data.class_counts)[-2] < FEW_ROWS)
+    return STANDARD_ERRORS + (not is_capped) + (search.data.minority_rows < FEW_ROWS)

@@ -6,22 +6,27 @@ from typing import Self
 
 import numpy as np
 
-from fsframe.arrays import Array, Masks
+from fsframe.arrays import Array, Masks, Matrix
 from fsframe.data.dataset import Dataset
-from fsframe.evaluation.protocol import Evaluator, Model
+from fsframe.evaluation.checked import CheckedEvaluator, CheckedModel
 from fsframe.evaluation.workers import Workers
 
 
 @dataclass(frozen=True, eq=False)
 class Committee:
     masks: Masks
-    models: Sequence[Model]
+    models: Sequence[CheckedModel]
 
     @classmethod
-    def fit(cls, evaluator: Evaluator, data: Dataset, masks: Masks, seed: int, workers: Workers) -> Self:
+    def fit(
+        cls, evaluator: CheckedEvaluator, data: Dataset, masks: Masks, seed: int, workers: Workers
+    ) -> Self:
         return cls(masks, [evaluator.fit(data.select(np.flatnonzero(mask)), seed, workers) for mask in masks])
 
-    def predict(self, values: Array, workers: Workers) -> Array:
+    def predict(self, values: Matrix, workers: Workers) -> Array:
         members = zip(self.masks, self.models, strict=True)
-        mean = np.mean([model.predict(values.T[mask].T, workers) for mask, model in members], axis=0)
-        return mean.round(12)  # So that equal numbers of votes tie, whatever the order of the sum.
+        mean = np.mean(
+            [model.predict(values.T[np.flatnonzero(mask)].T, workers) for mask, model in members], axis=0
+        )
+        # Rounded so that equal numbers of votes tie, whatever the order of the sum.
+        return mean.round(12) if len(self.models) > 1 and mean.shape[1] > 1 else mean

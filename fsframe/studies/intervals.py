@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsframe.arrays import Array
-from fsframe.evaluation.metrics import measured_classes
+from fsframe.evaluation.metrics import Metric, measured_classes
 from fsframe.evaluation.tested import Tested
 
 LEVEL = 0.95
@@ -24,23 +24,18 @@ class Estimate(NamedTuple):
 class Intervals:
     hidden_variance: float  # What resampling cannot see.
     widening: float
-    lowest: float  # The metric's floor.
+    lowest: float
+    highest: float
 
     @classmethod
-    def for_metric(cls, metric: str, tested: Tested, shared_rows: bool) -> Self:
+    def for_metric(cls, metric: Metric, tested: Tested, shared_rows: bool) -> Self:
         """`shared_rows` says that each tested row also trained the other rows' models."""
-        shares = np.bincount(tested.labels, tested.weights) / tested.weights.sum()
-        classes = np.arange(2) if len(shares) == 2 else measured_classes(tested.labels, len(shares))
-        units, shares = tested.units_by_class[classes], shares[classes]
-        if metric != "accuracy":  # Elsewhere a rare class counts as much as a common one.
-            shares = np.ones(2) if len(shares) == 2 else np.maximum(shares, 1 / len(shares))
-        # A class of one unit, or a flawless result, resamples with no spread at all. So each class gets
-        # the spread of about two units ranked at random. On noise, n units give an AUC the variance 1 / 12n.
-        hidden = float((shares**2 / (12 * units) * 2 / np.maximum(units - 1, 2)).sum())
+        best, unit = metric.scale(tested)
         # Errors are correlated across folds that share rows, which can double the variance.
-        return cls(
-            hidden, math.sqrt(2) if shared_rows else 1.0, -1.0 if metric == "matthews_corrcoef" else 0.0
-        )
+        widening = math.sqrt(2) if shared_rows else 1.0
+        # A scorer of the user's own may have no ceiling at all.
+        highest = np.inf if metric.task is None else best
+        return cls(_hidden_variance(metric, tested) * unit**2, widening, metric.lowest, highest)
 
     def of_difference(self, series: Array, level: float = LEVEL) -> Estimate:
         """From a value followed by its resamples."""
@@ -51,4 +46,20 @@ class Intervals:
 
     def of_score(self, series: Array, level: float = LEVEL) -> Estimate:
         value, low, high = self.of_difference(series, level)
-        return Estimate(min(value, 1.0), max(low, self.lowest), min(high, 1.0))
+        return Estimate(min(value, self.highest), max(low, self.lowest), min(high, self.highest))
+
+
+def _hidden_variance(metric: Metric, tested: Tested) -> float:
+    """A class of one unit, or a flawless result, resamples with no spread at all.
+
+    So each class gets the spread of about two units predicted at random. On noise, n units give an AUC the
+    variance 1 / 12n, and an R² about 1 / n.
+    """
+    if not len(tested.classes):
+        return float(2 / tested.units_by_class[0] ** 2)
+    shares = np.bincount(tested.labels, tested.weights) / tested.weights.sum()
+    classes = np.arange(2) if len(shares) == 2 else measured_classes(tested.labels, len(shares))
+    units, shares = tested.units_by_class[classes], shares[classes]
+    if metric.name != "accuracy":  # Elsewhere a rare class counts as much as a common one.
+        shares = np.ones(2) if len(shares) == 2 else np.maximum(shares, 1 / len(shares))
+    return float((shares**2 / (12 * units) * 2 / np.maximum(units - 1, 2)).sum())

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from fsframe.errors import InputError, suggestion
-from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.faults import PluginError
 from fsframe.params import configure
 from fsframe.registry.catalogue import Catalogue, Offer
@@ -55,10 +54,6 @@ class Lineup:
         return plugins
 
 
-def new_evaluator(catalogue: Catalogue, name: str, values: Mapping[str, object]) -> CheckedEvaluator:
-    return CheckedEvaluator(name, configure(catalogue.find("evaluator", name).thing, name, values))
-
-
 def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
     """From `{"clonal.elite": 7}` to `{"clonal": {"elite": 7}}`, with an entry for every owner."""
     values: Values = {owner: {} for owner in owners}
@@ -79,7 +74,7 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
 
 def applicable(params: Mapping[str, object], owners: list[str], catalogue: Catalogue) -> dict[str, object]:
     """Of a preset's or a config file's parameters, those of the plugins in use. Others may stand by."""
-    known = [*owners, *catalogue.names("algorithm", "evaluator", "add-on")]
+    known = [*owners, *"sampler", *catalogue.names("algorithm", "evaluator", "sampler", "add-on")]
     for name in params:
         if (owner := name.rpartition(".")[0]) not in known:
             hint = suggestion(owner, [*known, "feature_groups"])

@@ -7,40 +7,46 @@ from typing import Any, Self
 import numpy as np
 
 from fsframe.arrays import Array, Masks
-from fsframe.data.dataset import Dataset
 from fsframe.data.sources import table_from_arrays
+from fsframe.data.table import Table
 from fsframe.errors import InputError
-from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.folds import resolve_folds
-from fsframe.evaluation.metrics import metric_name
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.workers import Workers
 from fsframe.registry.catalogue import Catalogue
-from fsframe.studies.lineup import new_evaluator, split_params
+from fsframe.studies.choices import Choices
+from fsframe.studies.lineup import split_params
 from fsframe.studies.settings import checked_seed
+from fsframe.studies.yardstick import Yardstick
 
 
 @dataclass(frozen=True)
 class Scoring:
-    evaluator: CheckedEvaluator
-    metric: str
+    yardstick: Yardstick
     seed: int
 
     @classmethod
     def resolve(
-        cls, evaluator: str, params: Mapping[str, object], plugins: Iterable[object], metric: str, seed: int
+        cls,
+        evaluator: object,
+        sampler: object,
+        metric: object,
+        params: Mapping[str, object],
+        plugins: Iterable[object],
+        seed: int,
     ) -> Self:
-        catalogue = Catalogue(plugins)
-        catalogue.find("evaluator", evaluator)
-        plugin = new_evaluator(catalogue, evaluator, split_params(params, [evaluator])[evaluator])
-        return cls(plugin, metric_name(metric), checked_seed(seed))
+        choices = Choices.of(Catalogue(plugins), evaluator, sampler)
+        values = split_params(choices.renamed(params, []), choices.owners)
+        return cls(Yardstick.start(choices, values, metric), checked_seed(seed))
 
-    def score(self, data: Dataset, masks: Masks, cv: Any, jobs: int | None) -> Array:
+    def score(self, table: Table, masks: Masks, cv: Any, jobs: int | None) -> Array:
+        self.yardstick.require_suited(table)
         if not masks.any(axis=1).all():
             raise InputError(f"subset {masks.any(axis=1).argmin()} is empty. Give it at least one column.")
+        data, evaluator = table.data, self.yardstick.evaluator
         folds = resolve_folds(data, cv, self.seed)
         with Workers(jobs) as workers:
-            scorer = Scorer(data, folds, self.evaluator, self.metric, self.seed, workers)
+            scorer = Scorer(data, folds, evaluator, self.yardstick.metric_for(data), self.seed, workers)
             return np.array([measurement.score for measurement in scorer.measure(masks)])
 
 
@@ -49,11 +55,13 @@ def score_subsets(
     y: Any,
     subsets: Any,
     *,
-    evaluator: str = "rf_us",
+    evaluator: Any = "rf_us",
+    sampler: Any = None,
     params: Mapping[str, object] | None = None,
     plugins: Iterable[object] = (),
     cv: Any = 5,
-    scoring: str | None = None,
+    scoring: Any = None,
+    task: str = "auto",
     positive: object = None,
     sample_weight: Any = None,
     groups: Any = None,
@@ -62,20 +70,22 @@ def score_subsets(
 ) -> Array:
     """One cross-validated score per boolean row of `subsets`, with the data prepared once.
 
-    `X` is an array or a data frame. `cv` is a number of stratified folds, a scikit-learn splitter,
-    or pairs of row numbers. `scoring` names a metric, by default "roc_auc". The positive class is
-    the rarer one unless `positive` names it.
+    `X` is an array, a sparse matrix or a data frame. `evaluator` is a name, or any scikit-learn estimator,
+    and `sampler` a name or an imbalanced-learn sampler. `cv` is a number of stratified folds, a
+    scikit-learn splitter, or pairs of row numbers. `scoring` is a metric's name or a scikit-learn scorer,
+    by default "roc_auc", or "r2" for a quantity. The positive class is the rarer one unless `positive`
+    names it.
 
     A score is a fair estimate only if the subset was chosen without these rows.
     """
     seed = int(np.random.default_rng().integers(2**32)) if random_state is None else random_state
-    job = Scoring.resolve(evaluator, params or {}, plugins, scoring or "roc_auc", seed)
-    data = table_from_arrays(X, y, positive, sample_weight, groups).data
-    if data.n_rows < len(X) and not isinstance(cv, int | np.integer):
+    job = Scoring.resolve(evaluator, sampler, scoring, params or {}, plugins, seed)
+    table = table_from_arrays(X, y, positive, sample_weight, groups, task, job.yardstick.suited_task)
+    if table.data.n_rows < np.shape(X)[0] and not isinstance(cv, int | np.integer):
         raise InputError(
             "rows of weight 0 are dropped, which would shift cv's row numbers. Remove them first."
         )
-    return job.score(data, _as_masks(subsets, data.n_features), cv, n_jobs)
+    return job.score(table, _as_masks(subsets, table.data.n_features), cv, n_jobs)
 
 
 def _as_masks(subsets: Any, n_features: int) -> Masks:

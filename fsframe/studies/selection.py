@@ -58,7 +58,7 @@ def select(
 ) -> Selection:
     settings, features = plan.settings, limits.features
     folds = make_folds(data, settings.folds, settings.seed)
-    scorer = Scorer(data, folds, plan.evaluator, plan.metric, settings.seed, workers)
+    scorer = Scorer(data, folds, plan.evaluator, plan.yardstick.metric_for(data), settings.seed, workers)
     allowance = _allowance(plan, data, seconds)
     engine = Engine(scorer, limits, allowance, settings.seed, [*plan.new_plugins(), *observers])
     winner, search = engine.run(guided=plan.search.guide == "auto"), engine.search
@@ -78,6 +78,6 @@ def select(
 def _allowance(plan: Plan, data: Dataset, seconds: float | None) -> Allowance:
     budget, generations, patience = plan.settings.budget, plan.search.generations, plan.search.patience
     if budget is None and generations is None:  # A length that the user chose is run in full.
-        budget = int(np.clip(BUDGET_WORK / (data.n_rows * np.log2(len(data.classes))), *BUDGET_RANGE))
+        budget = int(np.clip(BUDGET_WORK / (data.n_rows * np.log2(len(data.classes) or 2)), *BUDGET_RANGE))
         patience = PATIENCE if patience is None else patience
     return Allowance(budget, generations, patience, None if seconds is None else time.monotonic() + seconds)

@@ -9,13 +9,14 @@ from typing import Literal, Self, get_args
 
 from fsframe.errors import InputError, listing, suggestion
 from fsframe.evaluation.checked import CheckedEvaluator
-from fsframe.evaluation.metrics import metric_name
 from fsframe.evaluation.workers import count_threads
 from fsframe.params import configure, current_values, param
 from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.hooks import Plugin
 from fsframe.search.gate import LEADERS
-from fsframe.studies.lineup import Lineup, Values, applicable, new_evaluator, split_params
+from fsframe.studies.choices import Choices
+from fsframe.studies.lineup import Lineup, Values, applicable, split_params
+from fsframe.studies.yardstick import Yardstick
 
 Validate = Literal["auto", "holdout", "nested", "none"]
 
@@ -37,13 +38,14 @@ class SearchParams:
 @dataclass(frozen=True)
 class Settings:
     algo: str = "clonal"
-    evaluator: str = "rf_us"
+    evaluator: object = "rf_us"  # A name, a "module:Class" or an estimator, as the sampler is.
+    sampler: object = None
     preset: str | None = None
     params: Mapping[str, object] = field(default_factory=dict)
     config_params: Mapping[str, object] = field(default_factory=dict)  # May be for plugins not in use.
     plugins: tuple[object, ...] = ()
     feature_groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    metric: str = "roc_auc"
+    metric: object = None
     folds: int = 5
     validate: str = "auto"
     test: Path | None = None
@@ -72,9 +74,8 @@ class Plan:
     """Settings, with their names turned into the things they name."""
 
     settings: Settings
-    metric: str
     search: SearchParams
-    evaluator: CheckedEvaluator
+    yardstick: Yardstick
     new_plugins: Callable[[], list[Plugin]]  # The algorithm and its add-ons.
     notes: tuple[str, ...]
 
@@ -82,38 +83,46 @@ class Plan:
     def resolve(cls, settings: Settings) -> Self:
         catalogue = Catalogue(settings.plugins)
         preset = catalogue.find("preset", settings.preset).thing if settings.preset else {}
-        standing = {**preset, **settings.config_params}
-        lineup = Lineup.gather(catalogue, settings.algo, [*standing, *settings.params])
-        catalogue.find("evaluator", settings.evaluator)
-        owners = ["search", *lineup.owners, settings.evaluator]
-        values = split_params({**applicable(standing, owners, catalogue), **settings.params}, owners)
+        choices = Choices.of(catalogue, settings.evaluator, settings.sampler)
+        standing, given = (
+            choices.renamed(params, [settings.algo])
+            for params in ({**preset, **settings.config_params}, settings.params)
+        )
+        lineup = Lineup.gather(catalogue, settings.algo, [*standing, *given])
+        owners = ["search", *lineup.owners, *choices.owners]
+        values = split_params({**applicable(standing, owners, catalogue), **given}, owners)
         lineup.start(values)  # A bad plugin or parameter fails now, not after the data is read.
-        evaluator = new_evaluator(catalogue, settings.evaluator, values[settings.evaluator])
+        yardstick = Yardstick.start(choices, values, settings.metric)
+        evaluator = yardstick.evaluator
         if not evaluator.trains_model:
             if settings.test or settings.validate not in ("auto", "none"):
                 raise InputError(f"{evaluator.name} trains no model to validate. Drop --test and --validate.")
             settings = replace(settings, validate="none")
         return cls(
             settings,
-            metric_name(settings.metric),
             configure(SearchParams, "search", values["search"]),
-            evaluator,
+            yardstick,
             partial(lineup.start, values),
-            (*_unused(catalogue, settings), *_idle(standing, owners)),
+            (*yardstick.notes, *_unused(catalogue, settings), *_idle(standing, owners)),
         )
+
+    @property
+    def evaluator(self) -> CheckedEvaluator:
+        return self.yardstick.evaluator
 
     @property
     def params(self) -> Values:
         """Every parameter in force, by owner."""
-        owners = [("search", self.search), *self.new_plugins(), (self.evaluator.name, self.evaluator.plugin)]
-        return {name: current_values(thing) for name, thing in owners}
+        owners = [("search", self.search), *self.new_plugins()]
+        return {name: current_values(thing) for name, thing in owners} | self.yardstick.params
 
 
 def _unused(catalogue: Catalogue, settings: Settings) -> Iterator[str]:
-    """A reminder, where a plugin was loaded for its algorithm or evaluator and another one runs."""
+    """A reminder, where a plugin was loaded for its algorithm, evaluator or sampler and another one runs."""
     for kind, option, chosen in (
         ("algorithm", "algo", settings.algo),
         ("evaluator", "evaluator", settings.evaluator),
+        ("sampler", "sampler", settings.sampler or "none"),
     ):
         offers = [offer for offer in catalogue.requested if offer.kind == kind]
         if offers and chosen not in [offer.name for offer in offers]:

@@ -40,6 +40,7 @@ class Job:
     def __init__(self, table: Table, plan: Plan) -> None:
         settings = plan.settings
         self._table, self._plan = table, plan
+        plan.yardstick.require_suited(table)
         features = Features.of(table.data.schema.names, settings.feature_groups, table.roles.exclude)
         groups = settings.feature_groups.keys() & settings.include
         included = table.mask([name for name in settings.include if name not in groups])

@@ -46,7 +46,7 @@ class Trials:
         except InputError:
             raise InputError(
                 "once rows are set aside for validation, too few rows, groups or times are left to "
-                "cross-validate with two classes. Add data, or use --test or --validate none."
+                "cross-validate. Add data, or use --test or --validate none."
             ) from None
         return trials
 
@@ -75,11 +75,11 @@ class Trials:
 def _suits_holdout(data: Dataset) -> bool:
     if data.order is not None:
         return True  # Nested folds would begin with too little past to search on.
-    two_largest = np.argsort(data.class_counts)[-2:]
     units = Tested.of(data, np.arange(data.n_rows)).units_by_class
+    minority_units = units[np.argsort(data.class_counts)[-2:]].min() if data.classes else units[0] / 2
     enough_units = HOLDOUT_CLASS_ROWS if data.groups is None else HOLDOUT_CLASS_GROUPS
     return bool(
         data.n_rows >= HOLDOUT_ROWS * HOLDOUT_PARTS
-        and data.class_counts[two_largest].min() >= HOLDOUT_CLASS_ROWS * HOLDOUT_PARTS
-        and units[two_largest].min() >= enough_units * HOLDOUT_PARTS
+        and data.minority_rows >= HOLDOUT_CLASS_ROWS * HOLDOUT_PARTS
+        and minority_units >= enough_units * HOLDOUT_PARTS
     )

@@ -7,7 +7,10 @@ import numpy as np
 
 from fsframe.arrays import Array, Masks
 from fsframe.data.dataset import Dataset
+from fsframe.errors import InputError
+from fsframe.evaluation.metrics import USUAL
 from fsframe.evaluation.workers import Workers
+from fsframe.faults import Blame
 from fsframe.search.limits import Limits
 from fsframe.studies.committee import Committee
 from fsframe.studies.intervals import Estimate, Intervals
@@ -34,7 +37,8 @@ class Validation:
     smaller: dict[int, Estimate]  # For the best subsets of the front with at most this many features.
     gain_over_all: Estimate
     gain_over_random: Estimate
-    selected_auc: float
+    unit: float  # Of the metric.
+    selected_skill: float  # From 0 for chance to 1 for perfect.
     selected_beats_chance: bool
     all_features_beat_chance: bool
 
@@ -43,7 +47,7 @@ class Contest(NamedTuple):
     """Predictions for the unseen rows of one trial."""
 
     winner: Subset
-    probabilities: list[Array]  # The selected subset, all features, the random subsets, any ensemble.
+    outputs: list[Array]  # The selected subset, all features, the random subsets, any ensemble.
     smaller: dict[int, Array]
 
 
@@ -73,23 +77,28 @@ def hold_contest(
 
 def judge(contests: list[Contest], trials: Trials, plan: Plan) -> Validation:
     tested, seed = trials.tested, plan.settings.seed
-    pooled = [np.concatenate(parts) for parts in zip(*(c.probabilities for c in contests), strict=True)]
+    pooled = [np.concatenate(parts) for parts in zip(*(c.outputs for c in contests), strict=True)]
     largest = max(contest.winner.size for contest in contests)
     sizes = [size for size in SMALLER_SIZES if size < largest and all(size in c.smaller for c in contests)]
     pooled += [np.concatenate([contest.smaller[size] for contest in contests]) for size in sizes]
-    # Chance is 0.5 for the AUC whatever the metric, so the AUC says whether anything was found.
-    measures = [tested.measure("roc_auc", each) for each in pooled[:2]]
-    measures += [tested.measure(plan.metric, each) for each in pooled]
-    n_scores = len(tested.labels) * (len(trials.data.classes) - 1)
-    resampled = tested.resample(measures, int(np.clip(RESAMPLED_CELLS // n_scores, *RESAMPLES_RANGE)), seed)
+    # Whatever the metric, the AUC or R² says whether anything was found, since its chance level is known.
+    metric, (usual, chance) = plan.yardstick.metric_for(trials.data), USUAL[trials.data.task]
+    measures = [usual.measure(tested, each) for each in pooled[:2]]
+    measures += [metric.measure(tested, each) for each in pooled]
+    affordable = 0 if metric.is_slow else RESAMPLED_CELLS // tested.n_scores
+    with Blame(metric.name, "on the unseen rows", noun="metric"):
+        scores = [measure(tested.weights) for measure in measures]
+        resampled = tested.resample(measures, int(np.clip(affordable, *RESAMPLES_RANGE)), seed)
+    if not np.isfinite(scores).all():
+        raise InputError(f"{metric.name} gave no number on the unseen rows. Check the model and the metric.")
 
     # Each series is the score itself, followed by its resamples.
-    series = np.vstack([[measure(tested.weights) for measure in measures], resampled]).T
-    selected_auc, all_auc, selected, everything = series[:4]
+    series = np.vstack([scores, resampled[np.isfinite(resampled).all(axis=1)]]).T
+    selected_usual, all_usual, selected, everything = series[:4]
     randoms, ensemble, smaller = np.split(series[4:], [RANDOM_SUBSETS, len(series) - 4 - len(sizes)])
     random = _mean_of_sample(randoms, seed)
-    intervals, aucs = (
-        Intervals.for_metric(metric, tested, trials.method == "nested") for metric in (plan.metric, "roc_auc")
+    intervals, signal = (
+        Intervals.for_metric(each, tested, trials.method == "nested") for each in (metric, usual)
     )
     return Validation(
         trials.method,
@@ -102,9 +111,10 @@ def judge(contests: list[Contest], trials: Trials, plan: Plan) -> Validation:
         smaller=dict(zip(sizes, map(intervals.of_score, smaller), strict=True)),
         gain_over_all=intervals.of_difference(selected - everything),
         gain_over_random=intervals.of_difference(selected - random),
-        selected_auc=float(selected_auc[0]),
-        selected_beats_chance=aucs.of_score(selected_auc, SIGNAL_LEVEL).low > 0.5,
-        all_features_beat_chance=aucs.of_score(all_auc, SIGNAL_LEVEL).low > 0.5,
+        unit=metric.scale(tested).unit,
+        selected_skill=float(selected_usual[0] - chance) / (1 - chance),
+        selected_beats_chance=signal.of_score(selected_usual, SIGNAL_LEVEL).low > chance,
+        all_features_beat_chance=signal.of_score(all_usual, SIGNAL_LEVEL).low > chance,
     )
 
 

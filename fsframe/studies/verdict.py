@@ -1,10 +1,12 @@
 """Say in plain words what the validation shows."""
 
+import math
+
 from fsframe.errors import plural
 from fsframe.studies.validation import Validation
 
-SLIGHT = 0.005
-HIGH_AUC = 0.8
+SLIGHT = 0.005  # In units of the metric.
+HIGH_SKILL = 0.6  # An AUC of 0.8.
 
 
 def verdict(validation: Validation | None, n_selected: int, n_features: int, n_required: int) -> str:
@@ -16,7 +18,7 @@ def verdict(validation: Validation | None, n_selected: int, n_features: int, n_r
 
 def _conclusion(validation: Validation, n_selected: int, n_features: int, n_required: int) -> str:
     if not validation.selected_beats_chance:
-        if validation.selected_auc >= HIGH_AUC:
+        if validation.selected_skill >= HIGH_SKILL:
             return "Too few independent rows or groups to tell: the score is high, but it could be luck."
         if validation.all_features_beat_chance:
             return (
@@ -37,26 +39,33 @@ def _conclusion(validation: Validation, n_selected: int, n_features: int, n_requ
 
 
 def _against_all(validation: Validation) -> str:
-    gain = validation.gain_over_all
+    gain, unit = validation.gain_over_all, validation.unit
     if gain.low > 0:
-        return f"does better than keeping all, by {_amount(gain.value)}."
-    if gain.low > -SLIGHT:
-        return f"does as well as keeping all: any loss is under {SLIGHT}."
+        return f"does better than keeping all, by {_amount(gain.value, unit)}."
+    if gain.low > -SLIGHT * unit:
+        return f"does as well as keeping all: any loss is under {_amount(SLIGHT * unit, unit)}."
     if gain.high < 0:
-        return f"does worse than keeping all, by {_amount(gain.value)}."
-    return f"cannot be told apart from keeping all, but could be up to {_amount(gain.low)} worse."
+        return f"does worse than keeping all, by {_amount(gain.value, unit)}."
+    return f"cannot be told apart from keeping all, but could be up to {_amount(gain.low, unit)} worse."
 
 
 def _against_random(validation: Validation) -> str:
-    gain = validation.gain_over_random
+    gain, unit = validation.gain_over_random, validation.unit
     if gain.low > 0:
-        return f"The choice beats random subsets of that size, by {_amount(gain.value)}."
-    if gain.value > SLIGHT:
-        return (
-            f"The choice is not clearly better than random: its lead of {_amount(gain.value)} could be luck."
-        )
+        return f"The choice beats random subsets of that size, by {_amount(gain.value, unit)}."
+    if gain.value > SLIGHT * unit:
+        lead = _amount(gain.value, unit)
+        return f"The choice is not clearly better than random: its lead of {lead} could be luck."
     return "The choice is no better than a random subset of that size, so selection did not help."
 
 
-def _amount(difference: float) -> str:
-    return f"{abs(difference):.3f}" if abs(difference) >= 0.0005 else "under 0.001"
+def decimals(unit: float) -> int:
+    """Enough to show a thousandth of the unit."""
+    return max(0, 3 - round(math.log10(unit)))
+
+
+def _amount(difference: float, unit: float) -> str:
+    places = decimals(unit)
+    return (
+        f"{abs(difference):,.{places}f}" if round(difference, places) else f"under {0.1**places:.{places}f}"
+    )

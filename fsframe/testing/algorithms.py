@@ -10,6 +10,7 @@ from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.features import Features
 from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
+from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.protocol import FoldPredictor, Score
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.workers import Workers
@@ -118,7 +119,7 @@ class _Trial:
         included = np.isin(np.arange(self.n_columns), self.required)
         limits = Limits.checked(Features.of(data.schema.names, self.groups), included, *self.sizes)
         evaluator = CheckedEvaluator("conformance", self)
-        scorer = Scorer(data, make_folds(data, 2, 0), evaluator, "roc_auc", 0, Workers(1))
+        scorer = Scorer(data, make_folds(data, 2, 0), evaluator, METRICS["roc_auc"], 0, Workers(1))
         engine = Engine(scorer, limits, Allowance(evaluations), 0, [new(), Plugin("conformance", self)])
         self.search = engine.search
         self.winner: Mask = engine.run(guided).masks[0]

@@ -13,6 +13,7 @@ from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.protocol import Prediction, Score
+from fsframe.evaluation.tested import Tested
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import PluginError
 from fsframe.testing.runner import Maker, planted, require, run_checks
@@ -135,7 +136,7 @@ def learning(new: Maker) -> None:
     for probabilities in answers:
         is_shared_out = probabilities.min() >= 0 and np.allclose(probabilities.sum(axis=1), 1, atol=1e-4)
         require(is_shared_out, "each row of its probabilities must be 0 or more, and sum to 1.")
-        auc = METRICS["roc_auc"](data.labels[test], probabilities)(np.ones(len(test)))
+        auc = METRICS["roc_auc"].score(Tested.of(data, test), probabilities)
         require(
             auc >= LEAST_AUC, f"its AUC on an easy task is {auc:.2f}. Check the order of rows and classes."
         )

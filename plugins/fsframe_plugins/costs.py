@@ -28,7 +28,7 @@ class Costs:
     @hookimpl(wrapper=True)
     def fsframe_affinity(self, search: Search, masks: Masks) -> Generator[None, Array, Array]:
         prices = self._of_features(search)
-        rate = FULL_PRICE / (prices.sum() or 1) if self.rate is None else self.rate
+        rate = FULL_PRICE * search.unit / (prices.sum() or 1) if self.rate is None else self.rate
         return (yield) - rate * (masks @ prices)
 
     @hookimpl

@@ -14,9 +14,9 @@ TINY = 1e-9
 class LocalImportance:
     def __init__(self, search: Search) -> None:
         data, owners = search.data, search.features.owners
-        by_class = [np.flatnonzero(data.labels == label) for label in np.unique(data.labels)]
+        by_class = [np.flatnonzero(data.strata == label) for label in np.unique(data.strata)]
         rows = np.concatenate([search.rng.permutation(members)[:CLASS_ROWS] for members in by_class])
-        self._labels = np.unique(data.labels[rows], return_inverse=True)[1]
+        self._labels = np.unique(data.strata[rows], return_inverse=True)[1]
         levels = np.array([_coarse(data.levels(column, rows)) for column in range(data.n_features)])
         blocks = np.array_split(levels, len(levels) // PAIRED + 1)
         relevance = np.concatenate([mutual_information(block, self._labels) for block in blocks])

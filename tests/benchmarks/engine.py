@@ -45,7 +45,8 @@ def measure(name, count):
     searching = speed_up(lambda jobs: search(X, y, plan, jobs).masks)
 
     watch = Stopwatch(plan.evaluator.plugin)
-    _, total = timed(search, X, y, replace(plan, evaluator=CheckedEvaluator("stopwatch", watch)))
+    yardstick = replace(plan.yardstick, evaluator=CheckedEvaluator("stopwatch", watch))
+    _, total = timed(search, X, y, replace(plan, yardstick=yardstick))
     return [name, scoring, searching, f"{1 - watch.seconds / total:.1%}"]
 
 

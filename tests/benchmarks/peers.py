@@ -13,7 +13,9 @@ from sklearn_genetic import GAFeatureSelectionCV
 
 from fsframe import Workers
 from fsframe.data.sources import table_from_arrays
+from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
+from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.scorer import Scorer
 from fsframe_plugins.estimators import UndersampledForestClassifier
 from fsframe_plugins.evaluators.rf_us import UndersampledForest
@@ -55,7 +57,14 @@ def boruta(X, y, seed):
 def wrapper_task(X, y, seed):
     """A stand-in table whose cells are column numbers, and a scorer that gives them fsframe's own score."""
     data = table_from_arrays(X, y, None, None, None).data
-    scorer = Scorer(data, make_folds(data, 5, seed), UndersampledForest(), "roc_auc", seed, Workers(1))
+    scorer = Scorer(
+        data,
+        make_folds(data, 5, seed),
+        CheckedEvaluator("rf_us", UndersampledForest()),
+        METRICS["roc_auc"],
+        seed,
+        Workers(1),
+    )
 
     def score(_, numbers, __):
         return next(scorer.measure(np.isin(np.arange(X.shape[1]), numbers[0])[None])).score

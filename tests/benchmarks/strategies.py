@@ -9,6 +9,7 @@ from fsframe import Score, Workers
 from fsframe.data.sources import table_from_arrays
 from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
+from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.scorer import Scorer
 from fsframe.studies.settings import Plan, Settings
 from fsframe_plugins.evaluators.rf_us import UndersampledForest
@@ -49,7 +50,14 @@ def landscape(name):
     X, y = data_set(name)
     X = X[:, np.linspace(0, X.shape[1] - 1, WIDTH).astype(int)]
     data = table_from_arrays(X, y, None, None, None).data
-    scorer = Scorer(data, make_folds(data, 5, 0), UndersampledForest(), "roc_auc", 0, Workers(1))
+    scorer = Scorer(
+        data,
+        make_folds(data, 5, 0),
+        CheckedEvaluator("rf_us", UndersampledForest()),
+        METRICS["roc_auc"],
+        0,
+        Workers(1),
+    )
     subsets = (np.arange(1, 2**WIDTH)[:, None] >> np.arange(WIDTH) & 1).astype(bool)
     known = dict(
         zip((np.flatnonzero(mask).tobytes() for mask in subsets), scorer.measure(subsets), strict=True)

@@ -108,7 +108,7 @@ class Faulty(RowSums):
 
 
 def test_a_nan_score_never_wins():
-    evaluator = Faulty(lambda prediction: Prediction(prediction.probabilities * np.nan))
+    evaluator = Faulty(lambda prediction: Prediction(prediction.outputs * np.nan))
     assert search_on(planted(n_features=5), evaluator=evaluator)[1] == [1, 2]
 
 

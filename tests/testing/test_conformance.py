@@ -128,13 +128,13 @@ class Jittery(UndersampledForest):
 class WarmStarting(UndersampledForest):
     def prepare(self, *job):
         predict, calls = super().prepare(*job), iter(range(1, 1000))
-        return lambda *task: Prediction(predict(*task).probabilities ** next(calls))
+        return lambda *task: Prediction(predict(*task).outputs ** next(calls))
 
 
 class AllColumns(UndersampledForest):
     def prepare(self, data, *job):
         predict = super().prepare(data, *job)
-        return lambda _, fold: Prediction(predict(np.arange(data.n_features), fold).probabilities)
+        return lambda _, fold: Prediction(predict(np.arange(data.n_features), fold).outputs)
 
 
 class ScalingInPlace(Centre):

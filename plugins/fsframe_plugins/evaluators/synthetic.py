@@ -12,6 +12,9 @@ from fsframe import Array, Dataset, Fold, FoldPredictor, Score, Workers, hookimp
 class Synthetic:
     """An instant score that ignores the values. Only the relevant columns, with no other, score 1."""
 
+    tasks = ("classification", "regression")
+    takes_sparse = True
+
     relevant: int = param(8, "Columns in the optimum, evenly spaced up to the last", minimum=1)
     block: int = param(2, "Relevant columns that pay in full only together", minimum=1)
     noise: float = param(0.0, "The most that luck takes from any other subset", minimum=0, maximum=1)

@@ -36,7 +36,7 @@ def learn_bins(data: Dataset, rows: Array) -> tuple[Bins, Array]:
     labels, weights = data.labels[rows], data.row_weights[rows]
     bins = Bins(np.full((data.n_features, N_CUTS), np.inf), {})
     codes = np.empty((data.n_features, len(rows)), np.uint8)
-    sample = _balanced_sample(labels)
+    sample = _balanced_sample(labels) if data.classes else np.arange(min(len(rows), SAMPLE_ROWS))
     for span, block in _blocks(data.values, rows):
         for offset in np.flatnonzero(data.schema.is_categorical[span]):
             bins.orders[span.start + int(offset)], block[offset] = learn_order(block[offset], labels, weights)

@@ -13,37 +13,45 @@ def learn_order(levels: Array, labels: Array, weights: Array) -> tuple[Array, Ar
     """A number for each level, and one for each training row. Missing rows stay NaN.
 
     The number is the level's mean position on the main axis of the class shares (Coppersmith, Hong
-    and Hosking 1999). With two classes, that orders the levels by their positive rate.
+    and Hosking 1999). With two classes, that orders the levels by their positive rate, and with a
+    quantity, by its mean.
     """
     known = ~np.isnan(levels)
     row_values = levels.copy()
     if not known.any():
         return np.zeros(0), row_values
     levels, labels, weights = levels[known].astype(np.intp), labels[known], weights[known]
-    n_levels, n_classes = levels.max() + 1, labels.max() + 1
-    weights = weights / np.bincount(labels, weights)[labels]  # Classes count equally, as in a part.
-    weights /= weights.mean()
-
-    table = np.bincount(levels * n_classes + labels, weights, n_levels * n_classes).reshape(n_levels, -1)
-    mass = table.sum(axis=1, keepdims=True)
-    excess = (table - mass * table.sum(axis=0) / mass.sum()) / np.sqrt(mass + PRIOR_ROWS)
-    axis = np.linalg.eigh(excess.T @ excess)[1][:, -1]
-    positions = axis[labels] - np.average(axis[labels], weights=weights)
+    n_levels = levels.max() + 1
+    if labels.dtype.kind == "f":
+        weights, places = weights / weights.mean(), labels / (labels.std() or 1)
+    else:
+        weights = weights / np.bincount(labels, weights)[labels]  # Classes count equally, as in a part.
+        weights /= weights.mean()
+        places = _main_axis(levels, labels, weights)[labels]
+    positions, is_met = places - np.average(places, weights=weights), np.bincount(levels) > 0
 
     def level_means(rows: Array | slice) -> Array:
         sums = np.bincount(levels[rows], (weights * positions)[rows], n_levels)
         return sums / (np.bincount(levels[rows], weights[rows], n_levels) + PRIOR_ROWS)
 
     # Levels with the same classes may still differ in how they act with other columns.
-    order = level_means(slice(None)) + np.arange(n_levels) * 1e-12 * (mass[:, 0] > 0)
+    order = level_means(slice(None)) + np.arange(n_levels) * 1e-12 * is_met
     values = order[levels]
-    if np.count_nonzero(mass) > FEW_LEVELS:
+    if is_met.sum() > FEW_LEVELS:
         # Among many levels a row would meet its own label, and an identifier would look perfect.
         turns = np.arange(len(levels)) % CROSS_FITS
         for turn in range(CROSS_FITS):
             values[turns == turn] = level_means(turns != turn)[levels[turns == turn]]
     row_values[known] = values
     return order, row_values
+
+
+def _main_axis(levels: Array, labels: Array, weights: Array) -> Array:
+    n_levels, n_classes = levels.max() + 1, labels.max() + 1
+    table = np.bincount(levels * n_classes + labels, weights, n_levels * n_classes).reshape(n_levels, -1)
+    mass = table.sum(axis=1, keepdims=True)
+    excess = (table - mass * table.sum(axis=0) / mass.sum()) / np.sqrt(mass + PRIOR_ROWS)
+    return np.linalg.eigh(excess.T @ excess)[1][:, -1]
 
 
 def apply_order(order: Array, levels: Array) -> Array:

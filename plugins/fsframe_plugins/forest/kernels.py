@@ -2,6 +2,9 @@
 
 A row in a node is one 64-bit *entry*: its number, its class and how often the bootstrap drew it.
 A split is a 64-bit set of the bins that go left, which also says where missing values go.
+
+For a quantity, `targets` is an array and not None, and numba compiles that case apart. All rows are then
+of class 0, and the histogram's class 1 holds the sums of their targets.
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +13,7 @@ import numpy as np
 
 from fsframe import Array
 from fsframe_plugins.compiling import inlined, kernel
-from fsframe_plugins.forest.lanes import LANES, load, lowest_bit, spread, store, where_greater
+from fsframe_plugins.lanes import LANES, load, lowest_bit, spread, store, where_greater
 
 BINS = 64
 MISSING = BINS - 1  # The last bin holds missing values.
@@ -18,6 +21,7 @@ LEAF = -1
 MAX_CLASSES = 2**8  # The class and the number of draws must fit their fields in an entry.
 MAX_DRAWS = 2**24 - 1
 SMALL_GAIN = 3.0  # About the most that a split gains by chance.
+FIXED_POINT = 2.0**28  # A node's targets are scaled so that their sizes sum to this, and then rounded.
 CELLS = BINS * LANES  # The histogram cells of one class.
 
 u64: Any = np.uint64  # An unsigned index spares numba its check for a negative one.
@@ -50,6 +54,7 @@ class Scratch(NamedTuple):
     random_state: Array
     drawn: Array
     entries: Array  # Two halves: a node's rows are in one, and its children's in the other.
+    deviations: Array  # Beside the current node's entries: their targets, centred and in fixed point.
     candidates: Array  # The columns, shuffled as they are tried, and then one block of padding.
     histogram: Array  # By class, bin and lane. All zero between nodes.
     cumulative: Array  # Laid out like the histogram.
@@ -112,19 +117,46 @@ def _bootstrap(rows: Rows, part: int, max_draws: int, scratch: Scratch) -> Any:
 
 
 @inlined
-def _count(codes: Array, entries: Array, block: Array, width: int, histogram: Array) -> Any:
+def _draws(entry: Any) -> Any:
+    return np.int32(entry >> u64(40))
+
+
+@inlined
+def _mean(targets: Array, entries: Array, size: int) -> float:
+    first, excess = targets[_row(entries[0])], 0.0  # From the first, so that equal targets give it exactly.
+    for i in range(len(entries)):
+        excess += (targets[_row(entries[i])] - first) * _draws(entries[i])
+    return first + excess / size
+
+
+@inlined
+def _centre(targets: Array, entries: Array, size: int, deviations: Array) -> float:
+    """Fill in the deviations. Returns what one step of them is worth, which is 0 if the targets are equal."""
+    mean, total = _mean(targets, entries, size), 0.0
+    for i in range(len(entries)):
+        total += abs(targets[_row(entries[i])] - mean) * _draws(entries[i])
+    scale = FIXED_POINT / total if total > 1e-100 else 0.0
+    for i in range(len(entries)):
+        deviations[i] = np.int32((targets[_row(entries[i])] - mean) * _draws(entries[i]) * scale)
+    return 1 / scale if scale else 0.0
+
+
+@inlined
+def _count(codes: Array, targets: Any, entries: Array, block: Array, width: int, scratch: Scratch) -> Any:
     """Fill the histogram for the first `width` columns of a block. Returns the set of bins in use."""
     # A tuple stays in registers, where an array would be read again after every store.
     columns = (block[0], block[1], block[2], block[3], block[4], block[5], block[6], block[7])
-    occupied = u64(0)
+    histogram, occupied = scratch.histogram, u64(0)
     for i in range(len(entries)):
-        entry = entries[i]
-        first_cell, copies = ((entry >> u64(32)) & u64(0xFF)) * u64(CELLS), np.int32(entry >> u64(40))
+        entry, deviation = entries[i], scratch.deviations[i]
+        first_cell, copies = ((entry >> u64(32)) & u64(0xFF)) * u64(CELLS), _draws(entry)
         for lane in range(LANES):  # A fixed count, so that the loop is unrolled.
             if lane == width:
                 break
             code = u64(codes[columns[lane], _row(entry)])
             histogram[first_cell + code * u64(LANES) + u64(lane)] += copies
+            if targets is not None:
+                histogram[u64(CELLS) + code * u64(LANES) + u64(lane)] += deviation
             occupied |= u64(1) << code
     return occupied
 
@@ -140,11 +172,14 @@ def _take_bin(scratch: Scratch, cell: int, before: Any, clear: bool) -> Any:
 
 
 @inlined
-def _scan(scratch: Scratch, totals: Array, present: Array, size: int, bins: Any, missing_left: int) -> Any:
+def _scan(
+    scratch: Scratch, targets: Any, totals: Array, present: Array, size: int, bins: Any, missing_left: int
+) -> Any:
     """The purest cut in any lane, as (purity, lane, last bin on the left).
 
     Purity is the sum over both sides of (squared class counts / size), so the purest cut has the
     largest Gini gain. A cut with an empty side gives 0 / 0, which never compares as greater.
+    For a quantity, purity is 1 plus the fall in squared error.
     """
     # Two classes run in registers; any more go through memory.
     a, b = present[0], present[1]
@@ -171,7 +206,11 @@ def _scan(scratch: Scratch, totals: Array, present: Array, size: int, bins: Any,
             left_squares = left_squares + left_c * left_c
             right_squares = right_squares + right_c * right_c
         previous, right = cell, total - left
-        purity = (left_squares * right + right_squares * left) / (left * right)
+        if targets is None:
+            purity = (left_squares * right + right_squares * left) / (left * right)
+        else:
+            sides = left_a * right_a
+            purity = where_greater(sides, spread(0), left_b * left_b * total / sides + spread(1), spread(0))
         best_cut = where_greater(purity, best, spread(cut), best_cut)
         best = where_greater(purity, best, purity, best)
 
@@ -185,7 +224,7 @@ def _scan(scratch: Scratch, totals: Array, present: Array, size: int, bins: Any,
 
 
 @inlined
-def _best_split(codes: Array, entries: Array, tries: int, depth: int, scratch: Scratch) -> Any:
+def _best_split(codes: Array, targets: Any, entries: Array, tries: int, depth: int, scratch: Scratch) -> Any:
     """The best split among `tries` random columns, as (Gini gain, column, last left bin, missing go left).
 
     More columns are tried while all so far are constant. The column is LEAF when no split exists.
@@ -198,21 +237,29 @@ def _best_split(codes: Array, entries: Array, tries: int, depth: int, scratch: S
         n_present += totals[label] > 0
         size += totals[label]
         squares += totals[label] * totals[label]
+    perfect, step = float(size), 1.0  # No later column can beat a perfect split.
+    if targets is not None:
+        perfect, step = (
+            np.inf,
+            _centre(targets, entries, size, scratch.deviations) if len(entries) > 1 else 0.0,
+        )
+        scratch.present[1], n_present = 1, 1 + (step > 0)
     if n_present == 1:
         return 0.0, LEAF, 0, 0
+    if targets is not None and len(entries) == 2:
+        perfect = 1.0  # Any split of two rows is.
 
     present, n_columns, tried = scratch.present[:n_present], len(candidates) - LANES, 0
     best, best_column, best_cut, best_side = np.float32(0), LEAF, 0, 0
-    # A purity equal to the size is a perfect split, which no later column can beat.
-    while tried < n_columns and (tried < tries or best_column == LEAF) and best < size:
+    while tried < n_columns and (tried < tries or best_column == LEAF) and best < perfect:
         width = min(LANES, (tries if tried < tries else n_columns) - tried)
         for slot in range(tried, tried + width):
             pick = u64(slot) + _random_below(scratch.random_state, n_columns - slot)
             candidates[u64(slot)], candidates[pick] = candidates[pick], candidates[u64(slot)]
-        bins = _count(codes, entries, candidates[tried:], width, scratch.histogram)
+        bins = _count(codes, targets, entries, candidates[tried:], width, scratch)
         # With missing values, scan with them on the left and then on the right.
         for missing_left in range(i64(bins >> u64(MISSING)), -1, -1):
-            purity, lane, cut = _scan(scratch, totals, present, size, bins, missing_left)
+            purity, lane, cut = _scan(scratch, targets, totals, present, size, bins, missing_left)
             if purity > best:
                 best, best_cut, best_side = purity, cut, missing_left
                 best_column = i64(candidates[u64(tried + lane)])
@@ -220,7 +267,9 @@ def _best_split(codes: Array, entries: Array, tries: int, depth: int, scratch: S
                     left = scratch.cumulative[u64(label * CELLS + (cut & MISSING) * LANES + lane)]
                     scratch.totals[depth + 1, label] = i64(left) if totals[label] else 0
         tried += width
-    return max(0.0, best - squares / size), best_column, best_cut, best_side
+    # Two even classes have half the Gini impurity that a standardised quantity has variance.
+    gain = best - squares / size if targets is None else best * step**2 / 2
+    return max(0.0, gain), best_column, best_cut, best_side
 
 
 @inlined
@@ -259,8 +308,12 @@ def _place_unseen_bins(cut: int, missing_left: int, seen: Any, left_is_larger: b
 
 
 @inlined
-def _close_leaf(nodes: Nodes, node: int, totals: Array, n_mixed: int) -> int:
+def _close_leaf(nodes: Nodes, node: int, totals: Array, targets: Any, entries: Array, n_mixed: int) -> int:
     """Record a leaf's class shares. Returns the new number of mixed leaves."""
+    if targets is not None:  # As two shares that sum to 1, a mean is voted on like any other leaf.
+        mean = _mean(targets, entries, totals[0])
+        nodes.child[node], nodes.shares[n_mixed, 0], nodes.shares[n_mixed, 1] = 2 + n_mixed, 1 - mean, mean
+        return n_mixed + 1
     size = commonest = 0
     for label in range(len(totals)):
         size += totals[label]
@@ -277,6 +330,7 @@ def _close_leaf(nodes: Nodes, node: int, totals: Array, n_mixed: int) -> int:
 @kernel
 def grow(
     rows: Rows,
+    targets: Any,
     parts: Array,
     seeds: Array,
     tries: int,
@@ -297,10 +351,10 @@ def grow(
         depth = 0
         while depth >= 0:
             node, entries = u64(pending[depth, 0]), scratch.entries[pending[depth, 1] : pending[depth, 2]]
-            gain, column, cut, missing_left = _best_split(rows.codes, entries, tries, depth, scratch)
+            gain, column, cut, missing_left = _best_split(rows.codes, targets, entries, tries, depth, scratch)
             nodes.column[node], nodes.left_bins[node] = column, 0
             if column == LEAF:
-                n_mixed = _close_leaf(nodes, node, totals[depth], n_mixed)
+                n_mixed = _close_leaf(nodes, node, totals[depth], targets, entries, n_mixed)
                 depth -= 1
                 continue
             left_bins = _left_bins(cut, missing_left)

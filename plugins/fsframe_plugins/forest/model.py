@@ -11,7 +11,7 @@ from fsframe_plugins.forest.binning import N_CUTS, Bins
 from fsframe_plugins.forest.kernels import Nodes
 from fsframe_plugins.forest.training import Shape, Training
 from fsframe_plugins.forest.trees import VOTING_BLOCK, join_trees, stay_in_bounds, sum_votes
-from fsframe_plugins.forest.voting import Tally
+from fsframe_plugins.forest.voting import Standard, Tally
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class ForestModel:
     n_forests: int
     hard_votes: bool
     importances: Array
+    standard: Standard | None
 
     @classmethod
     def fit(cls, data: Dataset, shape: Shape, seed: int, workers: Workers) -> Self:
@@ -30,10 +31,16 @@ class ForestModel:
         batches, gains = zip(*grown, strict=True)
         total = np.sum(gains, axis=0)[0]
         importances = total / (total.sum() or 1.0)
-        return cls(training.bins, join_trees(batches), len(training.parts), shape.hard_votes, importances)
+        return cls(
+            training.bins,
+            join_trees(batches),
+            len(training.parts),
+            shape.hard_votes,
+            importances,
+            training.standard,
+        )
 
     def predict(self, values: Array, workers: Workers) -> Array:
-        """Class probabilities, by row."""
         voters = self.nodes.roots.reshape(self.n_forests if self.hard_votes else 1, -1)
 
         def predict_block(start: int) -> Array:
@@ -42,7 +49,7 @@ class ForestModel:
             tally = Tally(self.nodes.shares.shape[1], len(block), self.hard_votes)
             for roots in voters:
                 tally.add(sum_votes(self.nodes._replace(roots=roots), codes))
-            return tally.probabilities()
+            return tally.outputs(self.standard)
 
         return np.concatenate(list(workers.map(predict_block, range(0, max(1, len(values)), VOTING_BLOCK))))
 
@@ -54,15 +61,20 @@ class ForestModel:
             "n_forests": np.array(self.n_forests),
             "hard_votes": np.array(self.hard_votes),
             "importances": self.importances,
+            **({"standard": np.array(self.standard)} if self.standard else {}),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> Self:
         nodes, cuts = Nodes(*(arrays[name] for name in Nodes._fields)), arrays["cuts"].astype(np.float64)
         n_forests = int(arrays["n_forests"])
-        if cuts.shape != (n_features, N_CUTS) or not stay_in_bounds(nodes, n_features, n_classes):
+        if cuts.shape != (n_features, N_CUTS) or not stay_in_bounds(nodes, n_features, n_classes or 2):
             raise ValueError("its trees point outside their arrays")
         if not 0 < n_forests <= len(nodes.roots) or len(nodes.roots) % n_forests:
             raise ValueError("its trees do not divide into its forests")
         orders = {j: arrays[f"order_{j}"] for j in range(n_features) if f"order_{j}" in arrays}
-        return cls(Bins(cuts, orders), nodes, n_forests, bool(arrays["hard_votes"]), arrays["importances"])
+        hard_votes, standard = (
+            bool(arrays["hard_votes"]),
+            None if n_classes else Standard(*arrays["standard"]),
+        )
+        return cls(Bins(cuts, orders), nodes, n_forests, hard_votes, arrays["importances"], standard)

@@ -12,8 +12,10 @@ from fsframe_plugins.forest.binning import learn_bins
 from fsframe_plugins.forest.kernels import MAX_CLASSES, MAX_DRAWS, Nodes, Rows
 from fsframe_plugins.forest.parts import balanced_parts
 from fsframe_plugins.forest.trees import grow_trees
+from fsframe_plugins.forest.voting import Standard
 
 BATCH_ROWS = 100_000  # Rows times trees in one kernel call: some milliseconds of work.
+REGRESSION_TRIES = 128  # A quantity is cut by the best of all columns, up to this many.
 
 Result = TypeVar("Result")
 
@@ -25,21 +27,29 @@ class Shape:
     trees: int | None  # In each part's forest; None shares `total_trees` between the parts.
     total_trees: int
     tree_rows: int | None
-    hard_votes: bool
+    hard_votes: bool = False
+    undersamples: bool = True
+    tried_share: float | None = None  # Of the columns, at each node.
 
 
 class Training:
     def __init__(self, data: Dataset, rows: Array, shape: Shape, seed: np.random.SeedSequence) -> None:
-        self.n_classes = len(data.classes)
+        self.n_classes, self._tried_share = len(data.classes) or 2, shape.tried_share
         if self.n_classes > MAX_CLASSES:
             raise InputError(f"the forest takes at most {MAX_CLASSES} classes, not {self.n_classes}.")
         rng = np.random.default_rng(seed)
         rows = rng.permutation(rows[data.row_weights[rows] > 0])
+        labels = data.labels[rows].astype(np.uint8) if data.classes else np.zeros(len(rows), np.uint8)
         # Sorted by class, a part is a few unbroken runs of rows, which stay in cache.
-        self.rows = rows[np.argsort(data.labels[rows], kind="stable")]
-        labels = data.labels[self.rows].astype(np.uint8)
+        self.rows, labels = rows[np.argsort(labels, kind="stable")], np.sort(labels, kind="stable")
+        self.standard, self._targets = None, None
+        if not data.classes:
+            targets = data.labels[self.rows]
+            self.standard = Standard(float(np.median(targets)), float(targets.std()) or 1.0)
+            self._targets = (targets - self.standard.centre) / self.standard.spread
+        parts = balanced_parts(labels) if shape.undersamples else [np.arange(len(labels))]
         # Sharing the trees must not multiply them, or a rarer class would cost more without limit.
-        self.parts = balanced_parts(labels)[: None if shape.trees else shape.total_trees]
+        self.parts = parts[: None if shape.trees else shape.total_trees]
         self.bins, codes = learn_bins(data, self.rows)
         self._binned = Rows(
             codes,
@@ -64,16 +74,21 @@ class Training:
         self, columns: Array, use: Callable[[Nodes], Result], workers: Workers
     ) -> Iterator[tuple[Result, Array]]:
         """For each batch of trees in turn, what `use` makes of it and the columns' Gini gains."""
-        tries = math.isqrt(len(columns))
+        tries = self._tries(len(columns))
 
         def grow_batch(batch: Array) -> tuple[Result, Array]:
             parts, seeds = self._tree_parts[batch], self._seeds[batch]
             nodes, gains = grow_trees(
-                self._binned, self.n_classes, columns, parts, seeds, tries, self._max_draws
+                self._binned, self.n_classes, columns, parts, seeds, tries, self._max_draws, self._targets
             )
             return use(nodes), gains
 
         return workers.map(grow_batch, self._batches)
+
+    def _tries(self, n_columns: int) -> int:
+        if self._tried_share is not None:
+            return max(1, int(self._tried_share * n_columns))
+        return max(math.isqrt(n_columns), 0 if self._targets is None else min(n_columns, REGRESSION_TRIES))
 
 
 def _odds(weights: Array, parts: list[Array]) -> Array:

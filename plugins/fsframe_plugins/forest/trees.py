@@ -7,13 +7,20 @@ import numpy as np
 from fsframe import Array
 from fsframe_plugins.forest import kernels
 from fsframe_plugins.forest.kernels import CELLS, LEAF, Nodes, Rows, Scratch
-from fsframe_plugins.forest.lanes import LANES
+from fsframe_plugins.lanes import LANES
 
 VOTING_BLOCK = 32_768  # Rows that go down the trees together, few enough to stay in cache.
 
 
 def grow_trees(
-    rows: Rows, n_classes: int, columns: Array, parts: Array, seeds: Array, tries: int, max_draws: int
+    rows: Rows,
+    n_classes: int,
+    columns: Array,
+    parts: Array,
+    seeds: Array,
+    tries: int,
+    max_draws: int,
+    targets: Array | None = None,
 ) -> tuple[Nodes, Array]:
     """One tree per seed, and two rows by `columns`: the Gini gain, and the part that could be chance."""
     part_size = int((rows.starts[parts + 1] - rows.starts[parts]).max())
@@ -24,12 +31,13 @@ def grow_trees(
         column=np.empty(capacity, np.int32),
         left_bins=np.empty(capacity, np.uint64),
         child=np.empty(capacity, np.int32),
-        shares=np.empty((capacity // 4 + 1, n_classes), np.float32),
+        shares=np.empty((capacity // (4 if targets is None else 2) + 1, n_classes), np.float32),
     )
     scratch = Scratch(
         random_state=np.empty(1, np.uint64),
         drawn=np.empty(part_size, np.int32),
         entries=np.empty(2 * n_entries, np.uint64),
+        deviations=np.empty(n_entries, np.int32),
         candidates=np.zeros(len(columns) + LANES, np.uint32),
         histogram=np.zeros(n_classes * CELLS, np.int32),
         cumulative=np.empty(n_classes * CELLS, np.float32),
@@ -40,7 +48,7 @@ def grow_trees(
     )
     scratch.candidates[: len(columns)] = columns
     gains = np.zeros((2, len(rows.codes)))
-    n, n_mixed = kernels.grow(rows, parts, seeds, tries, max_draws, nodes, gains, scratch)
+    n, n_mixed = kernels.grow(rows, targets, parts, seeds, tries, max_draws, nodes, gains, scratch)
     grown = Nodes(nodes.roots, nodes.column[:n], nodes.left_bins[:n], nodes.child[:n], nodes.shares[:n_mixed])
     return grown, gains[:, columns]
 

@@ -1,8 +1,17 @@
-"""Turn the votes of batches of trees into class probabilities."""
+"""Turn the votes of batches of trees into class probabilities, or a quantity."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from fsframe import Array
+
+
+class Standard(NamedTuple):
+    """Takes a quantity to numbers that suit float32, and back."""
+
+    centre: float
+    spread: float
 
 
 class Tally:
@@ -24,5 +33,8 @@ class Tally:
             self._total += self._voter.argmax(axis=0) == np.arange(len(self._total))[:, None]
             self._voter[:] = 0
 
-    def probabilities(self) -> Array:
-        return (self._total / self._total.sum(axis=0)).T
+    def outputs(self, standard: Standard | None) -> Array:
+        """Probabilities by row and then class, or with a standard the quantity."""
+        if standard is None:
+            return (self._total / self._total.sum(axis=0)).T
+        return standard.centre + standard.spread * self._total[1] / self._total.sum(axis=0).round()

@@ -1,6 +1,6 @@
 """Eight float32 values that compiled code treats as one, in a SIMD register.
 
-The forest scores eight candidate columns at once with these. LLVM maps them to whatever the
+The forest scores eight columns at once with these, and the SVM eight rows. LLVM maps them to whatever the
 processor has, and the results are the same everywhere.
 """
 

@@ -1,0 +1,70 @@
+"""Sparse tables: SciPy's matrices and LIBSVM files."""
+
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fsframe.arrays import Array, Matrix
+from fsframe.data.schema import Schema
+from fsframe.errors import InputError
+
+SUFFIXES = (".libsvm", ".svm", ".svmlight")
+TARGET = "label"
+MOST_COLUMNS = 5_000_000
+MOST_DENSE_CELLS = 50_000_000
+
+
+def is_libsvm(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+
+
+def read_libsvm(path: Path) -> tuple[Matrix, pd.DataFrame]:
+    """The values, with a column for every index from 0, and the labels."""
+    from sklearn.datasets import load_svmlight_file  # Slow to import, and few files need it.
+
+    try:
+        values, labels = load_svmlight_file(path, zero_based=True)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            f'{path.name} must be UTF-8 text with no byte-order mark, in lines such as "1 3:0.5 8:2": '
+            f"{str(error)[:200].rstrip('.')}."
+        ) from error
+    if not values.nnz:
+        raise InputError(f"{path.name} holds no values.")
+    return values, pd.DataFrame({TARGET: labels}, index=range(1, len(labels) + 1))
+
+
+def as_columns(values: Any, source: str) -> Matrix:
+    """A CSC array of floats that stores each cell at most once, and no zero."""
+    from scipy.sparse import csc_array  # Slow to import, and dense data never needs it.
+
+    if values.shape[1] > MOST_COLUMNS:
+        raise InputError(f"{source} has {values.shape[1]:,} columns, and the limit is {MOST_COLUMNS:,}.")
+    columns = csc_array(values, dtype=np.float64, copy=True)
+    columns.sum_duplicates()
+    columns.eliminate_zeros()
+    if not np.isfinite(columns.data).all():
+        row = columns.indices[np.isfinite(columns.data).argmin()]
+        raise InputError(f"{source} is sparse, so it cannot hold NaN or infinity, as row {row + 1} does.")
+    return columns
+
+
+def numbered(columns: Array) -> Schema:
+    return Schema(tuple(map(str, columns.tolist())), {})
+
+
+def as_dense(values: Matrix, reader: str) -> Array:
+    """For a plugin that cannot read sparse data."""
+    if isinstance(values, np.ndarray):
+        return values
+    if values.shape[0] * values.shape[1] > MOST_DENSE_CELLS:
+        raise InputError(
+            f"{reader} cannot read sparse data, and {values.shape[0]:,} rows by {values.shape[1]:,} columns "
+            f"are over the {MOST_DENSE_CELLS:,} cells that can be made dense. Use one that can."
+        )
+    return values.toarray(order="F")

@@ -1,0 +1,77 @@
+"""An evaluator or sampler as the user named it: a plugin, or another library's class or object."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from fsframe.faults import Blame
+from fsframe.params import configure, current_values, declarations
+from fsframe.registry.catalogue import Catalogue
+from fsframe.registry.sources import named_object
+
+SAMPLER = "sampler"  # The owner of its parameters, since an algorithm may share its name.
+
+
+@dataclass(frozen=True)
+class Choice:
+    kind: str
+    name: str
+    spelling: str  # As the user gave it.
+    thing: Any
+    adapter: type | None = None  # For a thing that is no plugin.
+
+    @classmethod
+    def of(cls, kind: str, request: object, catalogue: Catalogue) -> Self:
+        if isinstance(request, str) and ":" not in request:
+            return cls(kind, request, request, catalogue.find(kind, request).thing)
+        thing = named_object(request) if isinstance(request, str) else request
+        own_name = (thing if inspect.isclass(thing) else type(thing)).__name__
+        spelling = request if isinstance(request, str) else own_name
+        return cls(kind, spelling.rpartition(":")[2], spelling, thing, catalogue.find("adapter", kind).thing)
+
+    def owns(self, owner: str, key: str, rivals: list[str]) -> bool:
+        """Whether the parameter `owner.key` is its own. `rivals` may have the same name."""
+        if owner in rivals and self.adapter is None:
+            return owner == self.name and key in declarations(self.thing, self.name)
+        return owner.casefold() in (self.kind, self.name.casefold(), self.spelling.casefold())
+
+    def start(self, values: Mapping[str, object]) -> object:
+        if self.adapter is None:
+            return configure(self.thing, self.name, values)
+        with Blame(self.name, "to start", noun=self.kind):
+            return self.adapter(self.thing, values)
+
+    def values_in(self, started: object, given: Mapping[str, object]) -> dict[str, object]:
+        """The parameters to record."""
+        return current_values(started) if self.adapter is None else dict(given)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The evaluator and the sampler, before their parameters are known."""
+
+    catalogue: Catalogue
+    evaluator: Choice
+    sampler: Choice | None
+
+    @classmethod
+    def of(cls, catalogue: Catalogue, evaluator: object, sampler: object) -> Self:
+        chosen = None if sampler is None or sampler == "none" else Choice.of(SAMPLER, sampler, catalogue)
+        return cls(catalogue, Choice.of("evaluator", evaluator, catalogue), chosen)
+
+    @property
+    def owners(self) -> list[str]:
+        return [self.evaluator.name] + [SAMPLER] * (self.sampler is not None)
+
+    def renamed(self, params: Mapping[str, object], rivals: list[str]) -> dict[str, object]:
+        """The parameters, with each spelling of the evaluator and the sampler turned into their `owners`."""
+
+        def rename(name: str) -> str:
+            owner, _, key = name.rpartition(".")
+            for choice, usual in zip((self.evaluator, self.sampler), self.owners, strict=False):
+                if choice is not None and choice.owns(owner, key, rivals):
+                    return f"{usual}.{key}"
+            return name
+
+        return {rename(name): value for name, value in params.items()}

@@ -1,0 +1,106 @@
+"""Columns as points in space, for the methods that measure distances. It reads no labels."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fsframe import Array, Dataset, Matrix
+
+MOST_LEVELS = 64  # Of a categorical column. Rarer ones count as none of these.
+
+
+class Encoder(NamedTuple):
+    """Each field has an entry for each dimension: a numeric column, or one level of a categorical one."""
+
+    columns: Array
+    levels: Array  # NaN for a numeric column.
+    centres: Array  # A missing number goes here.
+    scales: Array
+    variances: Array  # After scaling.
+
+    @classmethod
+    def learn(cls, data: Dataset, standardise: bool = True) -> Self:
+        columns, levels = dimensions(data)
+        if data.is_sparse:
+            means = data.values.sum(axis=0) / data.n_rows
+            # Centring a mostly empty column would fill it in, and distances do not depend on it.
+            centres = means * (np.diff(data.values.indptr) > data.n_rows / 2)
+            squares = _shifted(data.values, centres).power(2).sum(axis=0) / data.n_rows
+            variances = np.maximum(squares - (means - centres) ** 2, 0)
+        else:
+            spread = spread_out(data.values, columns, levels)
+            is_missing = np.isnan(spread)
+            spread[is_missing] = 0
+            centres = spread.sum(axis=0) / np.maximum(data.n_rows - is_missing.sum(axis=0), 1)
+            spread -= centres
+            spread[is_missing] = 0
+            variances = np.square(spread, out=spread).mean(axis=0)
+        varies = np.sqrt(variances) > 1e-13 * np.abs(centres)
+        scales = varies / np.sqrt(np.where(varies & np.isnan(levels) & standardise, variances, 1))
+        return cls(columns, levels, centres, scales, variances * scales**2)
+
+    def encode(self, values: Matrix) -> Matrix:
+        """Points in float32, sparse if the values are."""
+        if not isinstance(values, np.ndarray):
+            return _shifted(values, self.centres).multiply(self.scales).astype(np.float32).tocsc()
+        points = spread_out(values, self.columns, self.levels)
+        points -= self.centres
+        points[np.isnan(points)] = 0
+        points *= self.scales
+        return points.clip(-1e15, 1e15, out=points).astype(np.float32)  # A square must fit too.
+
+    def dimensions_of(self, columns: Array) -> Array:
+        return np.flatnonzero(np.isin(self.columns, columns, kind="table"))
+
+
+def dimensions(data: Dataset) -> tuple[Array, Array]:
+    """The column and the level of each dimension."""
+    counts, common = np.ones(data.n_features, np.intp), []
+    for column in np.flatnonzero(data.schema.is_categorical):
+        cells = data.values[:, column]
+        rows = np.bincount(cells[cells >= 0].astype(np.intp), minlength=1)
+        common.append(np.argsort(-rows, kind="stable")[: np.clip(np.count_nonzero(rows), 1, MOST_LEVELS)])
+        counts[column] = len(common[-1])
+    columns = np.repeat(np.arange(data.n_features), counts)
+    levels = np.full(len(columns), np.nan)
+    levels[data.schema.is_categorical[columns]] = np.concatenate([[], *common])
+    return columns, levels
+
+
+def spread_out(values: Array, columns: Array, levels: Array) -> Array:
+    """A copy with a column for each dimension, in which a level is 1 or 0."""
+    spread, is_level = values.T[columns].T, ~np.isnan(levels)
+    spread[:, is_level] = spread[:, is_level] == levels[is_level]
+    return spread
+
+
+def by_range(points: Matrix) -> Matrix:
+    """Each dimension scaled to a range of 1. Standardised, a rare word would outweigh all the others."""
+    if isinstance(points, np.ndarray):
+        spans = np.ptp(points, axis=0)
+        return np.ascontiguousarray(points / np.where(spans > 0, spans, 1))
+    spans = (points.max(axis=0) - points.min(axis=0)).toarray().ravel()
+    return points.multiply(1 / np.where(spans > 0, spans, 1)).tocsr()
+
+
+def squared_norms(points: Matrix) -> Array:
+    return (
+        np.einsum("ij,ij->i", points, points)
+        if isinstance(points, np.ndarray)
+        else points.power(2).sum(axis=1)
+    )
+
+
+def stacked(blocks: list[list[Matrix]]) -> Matrix:
+    """As `np.block`, and sparse if any block is."""
+    if all(isinstance(block, np.ndarray) for row in blocks for block in row):
+        return np.block(blocks)
+    from scipy.sparse import block_array, csr_array  # Slow to import, and dense data never needs it.
+
+    return block_array([[csr_array(block) for block in row] for row in blocks], format="csr")
+
+
+def _shifted(values: Matrix, centres: Array) -> Matrix:
+    from scipy.sparse import csc_array
+
+    return values - csc_array(np.ones((values.shape[0], 1))) @ csc_array(centres[np.newaxis])

@@ -1,0 +1,19 @@
+"""What the two support vector machines share: one problem for each class, and margins as probabilities."""
+
+import numpy as np
+
+from fsframe import Array
+
+
+def positive_classes(n_classes: int) -> range:
+    """Each stands against the rest in one problem. Two classes need only one."""
+    return range(n_classes == 2, n_classes)
+
+
+def as_probabilities(margins: Array) -> Array:
+    """From margins by row and problem. They keep their order however large, but are not calibrated."""
+    size = np.abs(margins) + np.hypot(margins, 1)
+    odds = np.where(margins > 0, size, 1 / size) ** 2
+    if margins.shape[1] == 1:
+        odds = np.column_stack([np.ones(len(odds)), odds])
+    return odds / odds.sum(axis=1, keepdims=True)
