@@ -41,13 +41,14 @@ def read_libsvm(path: Path) -> tuple[Matrix, pd.DataFrame]:
 
 def as_columns(values: Any, source: str) -> Matrix:
     """A CSC array of floats that stores each cell at most once, and no zero."""
-    from scipy.sparse import csc_array  # Slow to import, and dense data never needs it.
+    from scipy.sparse import csc_array, safely_cast_index_arrays  # Slow, and dense data never needs it.
 
     if values.shape[1] > MOST_COLUMNS:
         raise InputError(f"{source} has {values.shape[1]:,} columns, and the limit is {MOST_COLUMNS:,}.")
     columns = csc_array(values, dtype=np.float64, copy=True)
     columns.sum_duplicates()
     columns.eliminate_zeros()
+    columns.indices, columns.indptr = safely_cast_index_arrays(columns)  # scikit-learn's models need 32 bits.
     if not np.isfinite(columns.data).all():
         row = columns.indices[np.isfinite(columns.data).argmin()]
         raise InputError(f"{source} is sparse, so it cannot hold NaN or infinity, as row {row + 1} does.")

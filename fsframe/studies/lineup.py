@@ -74,7 +74,7 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
 
 def applicable(params: Mapping[str, object], owners: list[str], catalogue: Catalogue) -> dict[str, object]:
     """Of a preset's or a config file's parameters, those of the plugins in use. Others may stand by."""
-    known = [*owners, *"sampler", *catalogue.names("algorithm", "evaluator", "sampler", "add-on")]
+    known = [*owners, "sampler", *catalogue.names("algorithm", "evaluator", "sampler", "add-on")]
     for name in params:
         if (owner := name.rpartition(".")[0]) not in known:
             hint = suggestion(owner, [*known, "feature_groups"])

@@ -9,7 +9,7 @@ import numpy as np
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 from fsframe.errors import InputError
-from fsframe.evaluation.checked import CheckedEvaluator
+from fsframe.evaluation.checked import CheckedEvaluator, tasks_of
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.protocol import Prediction, Score
@@ -22,7 +22,7 @@ ROWS, COLUMNS = 150, 6
 FOLDS = make_folds(planted(ROWS, COLUMNS), 3, seed=0)
 SUBSETS = [np.array(columns) for columns in ([0, 1], [2, 4], [1, 3, 5], [0, 1, 2, 3, 4, 5])]
 TASKS = [(columns, fold) for columns in SUBSETS for fold in range(len(FOLDS))]
-LEAST_AUC = 0.75  # The planted columns allow about 0.99.
+LEAST_AUC, LEAST_R2 = 0.75, 0.3  # The planted columns allow about 0.99 and 0.8.
 
 Answer = Prediction | Score
 
@@ -48,7 +48,7 @@ def check_evaluator(
 
 
 def determinism(new: Maker) -> None:
-    data = planted(ROWS, COLUMNS)
+    data = _planted(new, ROWS, COLUMNS)
     answers = _answers(new, data, TASKS)
     require(
         _same(answers, _answers(new, data, TASKS)), "one seed gave two answers. Draw from the seed alone."
@@ -58,10 +58,20 @@ def determinism(new: Maker) -> None:
         _same(answers, backwards), "an answer depends on earlier calls, not just on the columns and fold."
     )
     require(_same(answers, _answers(new, data, TASKS, jobs=3)), "an answer depends on the number of threads.")
+    together = (
+        CheckedEvaluator(*new()).prepare(data, FOLDS, 0, Workers(1)).predict(SUBSETS[0], range(len(FOLDS)))
+    )
+    require(
+        all(
+            np.allclose(joint[0], alone[0], atol=0.01)
+            for joint, alone in zip(together, answers, strict=False)
+        ),
+        "a fold's answer depends on which other folds are asked for with it.",
+    )
 
 
 def no_leaks(new: Maker) -> None:
-    data, tasks = planted(ROWS, COLUMNS), [(columns, 0) for columns in SUBSETS]
+    data, tasks = _planted(new, ROWS, COLUMNS), [(columns, 0) for columns in SUBSETS]
     labels = data.labels.copy()
     labels[FOLDS[0].test] = 1 - labels[FOLDS[0].test]
     # A Score has to read the test labels, but its importances still must not.
@@ -73,7 +83,7 @@ def no_leaks(new: Maker) -> None:
 
 
 def only_the_subset(new: Maker) -> None:
-    data, tasks = planted(ROWS, COLUMNS), [(np.array([2, 4]), 0)]
+    data, tasks = _planted(new, ROWS, COLUMNS), [(np.array([2, 4]), 0)]
     values = data.values.copy(order="F")
     values[:, :2] = values[::-1, :2]
     is_same = _same(_answers(new, data, tasks), _answers(new, replace(data, values=values), tasks))
@@ -81,7 +91,7 @@ def only_the_subset(new: Maker) -> None:
 
 
 def inputs_intact(new: Maker) -> None:
-    data, original = planted(ROWS, COLUMNS), planted(ROWS, COLUMNS)
+    data, original = _planted(new, ROWS, COLUMNS), _planted(new, ROWS, COLUMNS)
     _answers(new, data, TASKS)
     if (evaluator := CheckedEvaluator(*new())).trains_model:
         evaluator.fit(data, 0, Workers(1)).predict(data.values, Workers(1))
@@ -91,14 +101,14 @@ def inputs_intact(new: Maker) -> None:
 
 def awkward_data(new: Maker) -> None:
     """It may refuse any of these with an InputError, but it may not crash or give NaN."""
-    constant, missing = planted(ROWS, 1), planted(ROWS, 2)
+    constant, missing = _planted(new, ROWS, 1), _planted(new, ROWS, 2)
     constant.values[:], missing.values[::7, 0] = 1, np.nan
     cases = {
-        "one column": planted(ROWS, 1),
+        "one column": _planted(new, ROWS, 1),
         "a constant column": constant,
         "missing values": missing,
-        "three classes": planted(ROWS, 2, n_classes=3),
-        "24 rows": planted(24, 2),
+        "three classes": _planted(new, ROWS, 2, n_classes=3),
+        "24 rows": _planted(new, 24, 2),
     }
     for case, data in cases.items():
         try:
@@ -113,7 +123,7 @@ def awkward_data(new: Maker) -> None:
 
 
 def row_weights(new: Maker) -> None:
-    data = planted(ROWS, COLUMNS)
+    data = _planted(new, ROWS, COLUMNS)
     plain = _answers(new, data, TASKS[:1])
     if isinstance(plain[0], Prediction):
         try:
@@ -126,29 +136,40 @@ def row_weights(new: Maker) -> None:
 
 
 def learning(new: Maker) -> None:
-    data, (train, test) = planted(ROWS, COLUMNS), FOLDS[0]
+    data, (train, test) = _planted(new, ROWS, COLUMNS), FOLDS[0]
     answers = [each[0] for each in _answers(new, data, [(SUBSETS[0], 0)]) if isinstance(each, Prediction)]
     if (evaluator := CheckedEvaluator(*new())).trains_model:
         subset = data.select(SUBSETS[0])
         answers.append(
             evaluator.fit(subset.take(train), 0, Workers(1)).predict(subset.take(test).values, Workers(1))
         )
-    for probabilities in answers:
-        is_shared_out = probabilities.min() >= 0 and np.allclose(probabilities.sum(axis=1), 1, atol=1e-4)
-        require(is_shared_out, "each row of its probabilities must be 0 or more, and sum to 1.")
-        auc = METRICS["roc_auc"].score(Tested.of(data, test), probabilities)
+    name, metric, least = ("AUC", "roc_auc", LEAST_AUC) if data.classes else ("R²", "r2", LEAST_R2)
+    for outputs in answers:
+        is_shared_out = outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1, atol=1e-4)
         require(
-            auc >= LEAST_AUC, f"its AUC on an easy task is {auc:.2f}. Check the order of rows and classes."
+            is_shared_out or not data.classes,
+            "each row of its probabilities must be 0 or more, and sum to 1.",
+        )
+        score = METRICS[metric].score(Tested.of(data, test), outputs)
+        require(
+            score >= least, f"its {name} on an easy task is {score:.2f}. Check the order of rows and classes."
         )
 
 
 def stored_model(new: Maker) -> None:
-    data, evaluator = planted(ROWS, COLUMNS), CheckedEvaluator(*new())
+    data, evaluator = _planted(new, ROWS, COLUMNS), CheckedEvaluator(*new())
     if evaluator.stores_model:
         model = evaluator.fit(data, 0, Workers(1))
         restored = CheckedEvaluator(*new()).restore(model.to_arrays(), COLUMNS, len(data.classes))
         first, second = (each.predict(data.values, Workers(1)) for each in (model, restored))
         require(np.array_equal(first, second), "a restored model predicts differently.")
+
+
+def _planted(new: Maker, n_rows: int, n_columns: int, n_classes: int = 2) -> Dataset:
+    """With the labels as a quantity, for an evaluator that takes no classes."""
+    data = planted(n_rows, n_columns, n_classes)
+    is_for_classes = "classification" in tasks_of(new().thing)
+    return data if is_for_classes else replace(data, labels=data.labels.astype(float), classes=())
 
 
 def _answers(new: Maker, data: Dataset, tasks: list[tuple[Array, int]], jobs: int = 1) -> list[Answer]:

@@ -1,7 +1,7 @@
 """Eight float32 values that compiled code treats as one, in a SIMD register.
 
-The forest scores eight columns at once with these, and the SVM eight rows. LLVM maps them to whatever the
-processor has, and the results are the same everywhere.
+The forest scores eight columns at once with these, the SVM eight rows, and NBSVM eight models. LLVM maps them
+to whatever the processor has, and the results are the same everywhere.
 """
 
 # mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
@@ -70,6 +70,17 @@ def where_greater(typing, left, right, then, otherwise):
         return builder.select(builder.fcmp_ordered(">", args[0], args[1]), args[2], args[3])
 
     return _lanes(_lanes, _lanes, _lanes, _lanes), build
+
+
+@intrinsic
+def is_zero(typing, values):
+    """`not values.any()`."""
+
+    def build(context, builder, signature, args):
+        flags = builder.fcmp_ordered("!=", args[0], _FLOATS(None))
+        return builder.icmp_unsigned("==", builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(LANES)(0))
+
+    return types.boolean(_lanes), build
 
 
 @intrinsic

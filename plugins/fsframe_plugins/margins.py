@@ -1,4 +1,4 @@
-"""What the two support vector machines share: one problem for each class, and margins as probabilities."""
+"""What models with margins share: a problem for each class, probabilities, and linear importances."""
 
 import numpy as np
 
@@ -17,3 +17,10 @@ def as_probabilities(margins: Array) -> Array:
     if margins.shape[1] == 1:
         odds = np.column_stack([np.ones(len(odds)), odds])
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def linear_importances(weights: Array, columns: Array, variances: Array) -> Array:
+    """How far each column moves the margins, from weights by problem and then dimension."""
+    return np.sqrt(
+        np.bincount(np.unique(columns, return_inverse=True)[1], (weights**2).sum(axis=0) * variances)
+    )

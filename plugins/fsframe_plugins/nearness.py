@@ -17,19 +17,21 @@ def remoteness(points: Matrix, centre: Array) -> Array:
     return squared_norms(points) - 2 * (points @ centre) + centre @ centre
 
 
+def distinct(points: Matrix) -> tuple[Array, Array]:
+    """The first of each set of equal points, and every point's set, told apart by a random projection."""
+    direction = np.random.default_rng(0).random(points.shape[1])
+    # Unlike BLAS, einsum rounds every row alike.
+    keys = np.einsum("ij,j->i", points, direction) if isinstance(points, np.ndarray) else points @ direction
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
 def nearest(points: Matrix, centre: Array, count: int) -> Array:
     return np.argsort(remoteness(points, centre), kind="stable")[:count]
 
 
-def nearest_by_cluster(points: Matrix, clusters: Array, centres: Matrix, count: int) -> Array:
+def nearest_by_cluster(clusters: Array, distances: Array, count: int) -> Array:
     """From each cluster, in proportion to its size, the points nearest its centre. Cluster -1 comes last."""
-    turns = np.full(len(clusters), np.inf)
-    for cluster in range(centres.shape[0]):
-        members = np.flatnonzero(clusters == cluster)
-        ranked = (
-            members[nearest(points[members], centre_of(centres[[cluster]]), len(members))]
-            if len(members)
-            else members
-        )
-        turns[ranked] = (np.arange(len(members)) + 0.5) / max(len(members), 1)
-    return np.argsort(turns, kind="stable")[:count]
+    order = np.lexsort((distances, clusters))
+    _, firsts, sizes = np.unique(clusters[order], return_index=True, return_counts=True)
+    turns = (np.arange(len(order)) - firsts.repeat(sizes) + 0.5) / sizes.repeat(sizes)
+    return order[np.argsort(turns + (clusters[order] < 0), kind="stable")[:count]]

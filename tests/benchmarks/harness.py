@@ -25,10 +25,14 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def table_path(name):
+def data_path(name):
     if "FSFRAME_DATA" not in os.environ:
         sys.exit("Set FSFRAME_DATA to the folder that holds tables/.")
-    return Path(os.environ["FSFRAME_DATA"]) / "tables" / f"{name}.csv.gz"
+    return Path(os.environ["FSFRAME_DATA"]) / name
+
+
+def table_path(name):
+    return data_path(f"tables/{name}.csv.gz")
 
 
 def load(name):
@@ -36,6 +40,15 @@ def load(name):
     frame = pd.read_csv(table_path(name))
     labels = frame.pop("class")
     return frame.to_numpy(float), (labels == labels.value_counts().index[-1]).to_numpy(int)
+
+
+def load_text(name, **options):
+    """Each document's word counts, and 1 for the rarer class."""
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    frame = pd.read_csv(data_path(f"text/{name}.csv.gz"), keep_default_na=False)
+    counts = CountVectorizer(token_pattern=r"\w+|[^\w\s]", **options).fit_transform(frame["text"])
+    return counts, (frame["class"] == frame["class"].value_counts().index[-1]).to_numpy(int)
 
 
 def half_subsets(count, n_features):

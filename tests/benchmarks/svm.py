@@ -2,7 +2,7 @@
 
 All three score the same subsets on the same folds, with an RBF kernel and balanced class weights. Our time is
 a whole `score_subsets` call, with its scaling. A peer's is its `fit` and `decision_function` calls alone, on
-arrays standardised in advance.
+arrays standardised in advance, in the precision that is fastest for it.
 """
 
 import sys
@@ -28,12 +28,12 @@ print(fsframe.score_subsets(X, y, np.eye(2, 30) == 0, evaluator="svm").mean())
 """
 
 
-def score_with_peer(model, X, y, subsets, folds):
+def score_with_peer(model, dtype, X, y, subsets, folds):
     scores, seconds = [], 0.0
     for subset in subsets:
         margins = np.zeros(len(y))
         for train, test in folds:
-            points = np.ascontiguousarray(StandardScaler().fit(X[train]).transform(X)[:, subset])
+            points = np.ascontiguousarray(StandardScaler().fit(X[train]).transform(X)[:, subset], dtype)
             seconds += timed(model.fit, points[train], y[train])[1]
             margins[test], taken = timed(model.decision_function, points[test])
             seconds += taken
@@ -49,7 +49,9 @@ def compare(name, count, **params):
     ours = {"evaluator": "svm", "params": {f"svm.{key}": value for key, value in params.items()}}
     scores, seconds = timed(fsframe.score_subsets, X, y, subsets, cv=folds, positive=1, n_jobs=1, **ours)
     peers = SVC(class_weight="balanced", **params), IntelSVC(class_weight="balanced", n_jobs=1, **params)
-    (theirs, slow), (_, fast) = (score_with_peer(peer, X, y, subsets, folds) for peer in peers)
+    (theirs, slow), (_, fast) = (
+        score_with_peer(*peer, X, y, subsets, folds) for peer in zip(peers, (float, np.float32), strict=True)
+    )
     return (
         seconds / count,
         slow / seconds,

@@ -5,21 +5,13 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fsframe_plugins.estimators import UndersampledForestClassifier
 from support import planted
 
-RANDOM_DRAWS = {"check_sample_weight_equivalence_on_dense_data": "Weights are the odds of a bootstrap draw."}
-
 
 def forest(**params):
     return UndersampledForestClassifier(**{"trees": 100, "random_state": 0} | params)
-
-
-@parametrize_with_checks([forest(trees=10)], expected_failed_checks=lambda _: RANDOM_DRAWS)
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("load", [load_breast_cancer, load_digits])

@@ -16,7 +16,7 @@ from fsframe_plugins.algorithms.nsga2 import NSGA2
 from fsframe_plugins.algorithms.sa import Annealing
 from fsframe_plugins.evaluators.synthetic import Synthetic
 from fsframe_plugins.information import LocalImportance, mutual_information
-from support import algorithm, limits_for, planted, search_on, table_of
+from support import RowSums, algorithm, limits_for, planted, scorer_for, search_on, table_of
 
 
 class Table:
@@ -30,7 +30,7 @@ class Table:
 
 def new_search(frame):
     table = table_of(frame)
-    return Search(table.data, limits_for(table), Allowance(1000), seed=0, survey=None)
+    return Search(scorer_for(table.data, RowSums()), limits_for(table), Allowance(1000), seed=0, survey=None)
 
 
 def population(masks, fitness):

@@ -50,7 +50,7 @@ def test_weights_reach_the_model_and_the_metric():
         ({"subsets": [[False] * 8]}, "subset 0 is empty"),
         ({"y": [np.nan, *y[1:]]}, "missing in 1 row"),
         ({"cv": None}, "whole number, a splitter"),
-        ({"scoring": roc_auc_score}, "no metric"),
+        ({"scoring": roc_auc_score}, "not a scorer"),
         ({"y": y[:10]}, "X has 600 rows"),
         ({"X": X["x0"]}, "rows and columns"),
         ({"sample_weight": -np.ones(600)}, "0 or more"),

@@ -40,7 +40,8 @@ class RowSpy(UndersampledForest):
 def test_nothing_learns_from_the_rows_it_is_scored_on(n_rows, method, n_trials):
     tags, spy = 1 + np.arange(n_rows) / 1e6, RowSpy()
     table = table_of(planted(n_rows).assign(tag=tags), weights="tag")
-    study = Job(table, replace(plan(), evaluator=CheckedEvaluator("spy", spy))).run()
+    yardstick = replace(plan().yardstick, evaluator=CheckedEvaluator("spy", spy))
+    study = Job(table, replace(plan(), yardstick=yardstick)).run()
     unseen = [set(tags) - rows for rows in spy.searched[:n_trials]]
     assert study.validation.method == method
     assert len(set().union(*unseen)) == sum(map(len, unseen)) == study.validation.n_rows > 0
@@ -115,7 +116,7 @@ def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
 def test_the_verdict_claims_no_more_than_the_intervals(over_all, over_random, phrases):
     score, gains = Estimate(0.8, 0.7, 0.9), (Estimate(*over_all), Estimate(*over_random))
     words = verdict(
-        Validation("holdout", 100, [3], score, score, score, None, {}, *gains, 0.8, True, True), 3, 10, 0
+        Validation("holdout", 100, [3], score, score, score, None, {}, *gains, 1, 0.6, True, True), 3, 10, 0
     )
     assert all(phrase in words for phrase in phrases)
 
@@ -127,6 +128,6 @@ def test_the_verdict_claims_no_more_than_the_intervals(over_all, over_random, ph
 def test_a_selection_that_could_be_chance_is_no_finding(auc, all_beat_chance, phrase):
     score = Estimate(auc, 0.4, 1)
     validation = Validation(
-        "holdout", 100, [3], *[score] * 3, None, {}, score, score, auc, False, all_beat_chance
+        "holdout", 100, [3], *[score] * 3, None, {}, score, score, 1, 2 * auc - 1, False, all_beat_chance
     )
     assert phrase in verdict(validation, 3, 10, 0)

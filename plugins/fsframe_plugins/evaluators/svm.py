@@ -9,10 +9,10 @@ import numpy as np
 
 from fsframe import AllFolds, Array, Dataset, Fold, InputError, Matrix, Prediction, Workers, hookimpl, param
 from fsframe_plugins.encoding import Encoder
-from fsframe_plugins.margins import as_probabilities
+from fsframe_plugins.margins import as_probabilities, linear_importances
 from fsframe_plugins.svm.feedback import FeedbackModel
 from fsframe_plugins.svm.gram import LINEAR, Gram, cached_rows
-from fsframe_plugins.svm.model import SvmModel, linear_importances
+from fsframe_plugins.svm.model import SvmModel
 from fsframe_plugins.svm.solving import Goals, solve
 
 MATRICES = 4  # Each gets at most this part of the memory, however many threads there are.
@@ -35,7 +35,9 @@ class Svm:
         tune=(1e-4, 10.0),
     )
     kernel: Literal["rbf", "linear"] = param("rbf", "The kernel. Only linear gives importances")
-    class_weight: Literal["balanced", "none"] = param("balanced", "Whether each class counts equally")
+    class_weight: Literal["balanced"] | None = param(
+        "balanced", "Each class counts equally; none for each row"
+    )
     standardise: bool = param(True, "Scale each numeric column to a variance of 1")
     feedback: bool = param(False, "Retrain with the predicted rows that look like the minority (Li and Tang)")
     memory: float = param(1000.0, "Megabytes of kernel values, for all threads together", minimum=1)

@@ -4,13 +4,12 @@ import numpy as np
 
 from fsframe import Array, Matrix
 from fsframe_plugins.encoding import squared_norms, stacked
+from fsframe_plugins.svm.powers import raise_two
 from fsframe_plugins.svm.smo import Cache
 
 LINEAR = 0.0  # In place of gamma.
-WORKING_ROWS = 256
+WORKING_ROWS = 512
 SMALL = 600  # So few rows are computed in one go.
-BLOCK_CELLS = 2**18  # Computed together, few enough to stay in the processor's cache.
-LEAST_EXPONENT = -60  # Anything lower would end in denormal numbers, which are slow.
 
 
 class Kernel:
@@ -19,6 +18,7 @@ class Kernel:
     def __init__(self, left: Matrix, right: Matrix, gamma: float) -> None:
         self._is_linear = gamma == LINEAR
         if not self._is_linear:  # With two more dimensions, one product gives the whole exponent.
+            gamma /= np.log(2)
             left = stacked([[left * np.float32(2 * gamma), _extra(left, gamma)]])
             right = stacked([[right, _extra(right, gamma)[:, ::-1]]])
         self._left = left if isinstance(left, np.ndarray) else left.tocsr()
@@ -31,10 +31,7 @@ class Kernel:
             products = self._left[rows] @ self._right
             out[:] = products if isinstance(products, np.ndarray) else products.toarray()
         if not self._is_linear:
-            cells = out.reshape(-1)
-            for start in range(0, len(cells), BLOCK_CELLS):
-                block = cells[start : start + BLOCK_CELLS]
-                np.exp(block.clip(LEAST_EXPONENT, 0, out=block), out=block)
+            raise_two(out.reshape(-1))
 
 
 class Gram:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fsframe import Array, Matrix, Workers
 from fsframe_plugins.encoding import Encoder
-from fsframe_plugins.margins import as_probabilities, positive_classes
+from fsframe_plugins.margins import as_probabilities, linear_importances, positive_classes
 from fsframe_plugins.storing import matrix_arrays, require_below, require_shape, stored_matrix
 from fsframe_plugins.svm.gram import LINEAR, Kernel
 from fsframe_plugins.svm.solving import Solution
@@ -50,10 +50,9 @@ class SvmModel:
         if not isinstance(values, np.ndarray) and not np.isnan(self.encoder.levels).all():
             values = values.toarray()
         n_rows, n_vectors = values.shape[0], self.vectors.shape[0]
-        kernel, step = (
-            Kernel(self.encoder.encode(values), self.vectors, self.gamma),
-            PREDICTED_CELLS // (n_vectors + 1) + 1,
-        )
+        # In float64, so that a row's margin does not depend on how BLAS groups the rows.
+        kernel = Kernel(self.encoder.encode(values).astype(float), self.vectors.astype(float), self.gamma)
+        step = PREDICTED_CELLS // (n_vectors + 1) + 1
 
         def block_margins(start: int) -> Array:
             similarities = np.empty((min(step, n_rows - start), n_vectors), np.float32)
@@ -92,10 +91,3 @@ class SvmModel:
             arrays["biases"],
             arrays["support"],
         )
-
-
-def linear_importances(weights: Array, columns: Array, variances: Array) -> Array:
-    """How far each column moves the margins, from weights by problem and then dimension."""
-    return np.sqrt(
-        np.bincount(np.unique(columns, return_inverse=True)[1], (weights**2).sum(axis=0) * variances)
-    )

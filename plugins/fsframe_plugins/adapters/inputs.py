@@ -1,0 +1,68 @@
+"""A subset's values in the form that another library's object expects."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from fsframe import Array, Dataset, Matrix, Schema
+from fsframe_plugins.encoding import dimensions, spread_out
+
+
+class Numbers(NamedTuple):
+    """For a bare model: a 0/1 column for each level, and the training mean for a missing number."""
+
+    columns: Array
+    levels: Array
+    fills: Array | None
+
+    @classmethod
+    def learn(cls, data: Dataset, allows_nan: bool) -> Self:
+        unfilled = cls(*dimensions(data), None)
+        if allows_nan or data.is_sparse:
+            return unfilled
+        spread = unfilled(data.values)
+        means = spread.mean(axis=0)
+        for dimension in np.flatnonzero(np.isnan(means)):
+            known = spread[~np.isnan(spread[:, dimension]), dimension]
+            means[dimension] = known.mean() if len(known) else 0
+        return cls(unfilled.columns, unfilled.levels, means)
+
+    def __call__(self, values: Matrix) -> Matrix:
+        if not isinstance(values, np.ndarray):
+            return values.tocsr()
+        spread = spread_out(values, self.columns, self.levels)
+        if self.fills is not None and (is_missing := np.isnan(spread)).any():
+            spread[is_missing] = self.fills[is_missing.nonzero()[1]]
+        return spread
+
+    def decode(self, spread: Matrix) -> Matrix:
+        """Made-up rows as values again. A categorical cell gets the level with the largest share."""
+        if not isinstance(spread, np.ndarray):
+            from scipy.sparse import csc_array  # Slow to import, and dense data never needs it.
+
+            return csc_array(spread)
+        values = np.asfortranarray(spread[:, np.unique(self.columns, return_index=True)[1]], float)
+        for column in np.unique(self.columns[~np.isnan(self.levels)]):
+            shares, levels = spread[:, self.columns == column], self.levels[self.columns == column]
+            values[:, column] = np.where(shares.any(axis=1), levels[shares.argmax(axis=1)], np.nan)
+        return values
+
+
+class AsGiven(NamedTuple):
+    """For a pipeline, which prepares columns itself: a data frame, unless the columns have no names."""
+
+    schema: Schema
+
+    def __call__(self, values: Matrix) -> Matrix:
+        if not isinstance(values, np.ndarray):
+            return values.tocsr()
+        if not self.schema.categories and all(map(str.isdecimal, self.schema.names)):
+            return values.copy(order="K")
+        frame = pd.DataFrame(values, columns=self.schema.names)
+        for name, levels in self.schema.categories.items():
+            frame[name] = pd.Categorical.from_codes(frame[name].fillna(-1).astype(int), pd.Index(levels))
+        return frame
+
+    def decode(self, rows: Matrix) -> Matrix:
+        return self.schema.encode(pd.DataFrame(rows, columns=self.schema.names))

@@ -1,0 +1,1 @@
+"""Negative-selection density clustering (NSDC; Qiu, Shen, Wang and Wang)."""

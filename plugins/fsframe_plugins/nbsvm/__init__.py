@@ -1,0 +1,1 @@
+"""A compiled NBSVM (Wang and Manning)."""

@@ -1,0 +1,61 @@
+"""How often each class has each term among each fold's training rows, and the ratios that follow."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fsframe import Array, Dataset, Matrix
+from fsframe_plugins.margins import positive_classes
+from fsframe_plugins.nbsvm.terms import Terms
+
+
+class Counts(NamedTuple):
+    terms: Terms
+    by_class: Array  # By fold, class and term.
+    weights: Array  # By fold and row: 0 outside the training rows, and 1 on average inside.
+    masses: Array  # By fold and class.
+
+    @classmethod
+    def learn(cls, data: Dataset, cells: Matrix, trains: Sequence[Array]) -> Self:
+        terms, rows = Terms.learn(cells, data.schema, trains), cells.tocsr()
+        shape = len(data.classes), terms.widths.sum()
+        by_class, weights = np.empty((len(trains), *shape)), np.empty((len(trains), data.n_rows))
+        for fold, train in enumerate(trains):
+            own = data.row_weights[train]
+            weights[fold] = np.bincount(train, own / own.mean(), data.n_rows)
+            bags = terms.bags(rows, np.array([fold]))
+            lengths = np.diff(bags.starts).astype(np.intp)
+            slots = np.repeat(data.labels * shape[1], lengths) + bags.terms
+            by_class[fold].flat = np.bincount(slots, np.repeat(weights[fold], lengths), by_class[fold].size)
+        return cls(
+            terms, by_class, weights, np.array([np.bincount(data.labels, w, shape[0]) for w in weights])
+        )
+
+    def select(self, columns: Array, folds: Array) -> "Counts":
+        terms = Terms(self.terms.cuts.take(columns, axis=1)[folds], self.terms.widths[columns])
+        shifts = np.repeat(self.terms.firsts[columns] - terms.firsts, terms.widths)
+        by_class = self.by_class.take(shifts + np.arange(len(shifts)), axis=2)[folds]
+        return Counts(terms, by_class, self.weights[folds], self.masses[folds])
+
+    def ratios(self, alpha: float) -> tuple[Array, Array]:
+        """Of each class to the rest, by fold, problem and term, and the size of each fold's vocabulary.
+
+        That holds each column's first term, and any other that occurs. A term that never does gets 0.
+        """
+        totals = self.by_class.sum(axis=1, keepdims=True)
+        is_known = totals > 0
+        is_known[..., self.terms.firsts] = True
+        sizes = is_known.sum(axis=2, keepdims=True)
+        p = self.by_class[:, positive_classes(self.masses.shape[1]).start :]
+        q = totals - p
+        p, q = ((each + alpha) / (each.sum(axis=2, keepdims=True) + alpha * sizes) for each in (p, q))
+        return np.log(p / q) * (totals > 0), sizes.ravel()
+
+    def spreads(self, values: Array) -> Array:
+        """By fold, the standard deviation of what each column adds to the margins."""
+        shares = (self.by_class.sum(axis=1) / self.masses.sum(axis=1, keepdims=True))[:, np.newaxis]
+        means, squares = values * shares, values**2 * shares
+        if len(self.terms.widths) < values.shape[2]:  # A row has at most one of a column's terms.
+            means, squares = (np.add.reduceat(each, self.terms.firsts, axis=2) for each in (means, squares))
+        return np.sqrt(np.maximum(squares - means**2, 0).sum(axis=1))

@@ -1,0 +1,1 @@
+"""Samplers: each chooses which training rows a model learns from."""

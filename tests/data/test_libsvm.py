@@ -1,0 +1,59 @@
+import gzip
+
+import numpy as np
+import pytest
+from sklearn.datasets import dump_svmlight_file
+
+from fsframe.data.sources import read_table
+from fsframe.data.table import Roles
+from support import planted
+
+CLEAN = b"1 1:0.5 3:2\n-1 2:1\n1 1:1\n-1 2:4 3:1\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.libsvm", CLEAN),
+        ("a.SVM", CLEAN.replace(b"\n", b" \r\n")),
+        ("a.svmlight", b"# A comment\n\n" + CLEAN.replace(b"\n1", b"\n+1").rstrip()),
+        ("a.libsvm.gz", gzip.compress(CLEAN)),
+    ],
+)
+def test_columns_are_named_by_their_indices(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    data = read_table(tmp_path / name, Roles()).data
+    assert data.schema.names == ("1", "2", "3")
+    assert data.values.toarray().tolist() == [[0.5, 0, 2], [0, 1, 0], [1, 0, 0], [0, 4, 1]]
+    assert data.class_values[data.labels].tolist() == [1, -1, 1, -1]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "holds no values"),
+        (b"a,b\n1,2\n", "in lines such as"),
+        (CLEAN + b"1 2:nan\n", "row 5"),
+        (CLEAN + b"1 900000000:1\n", "the limit is 5,000,000"),
+    ],
+)
+def test_a_bad_file_is_refused(cli, tmp_path, content, message):
+    (tmp_path / "a.libsvm").write_bytes(content)
+    outcome = cli("score", "a.libsvm")
+    assert (outcome.code, message in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("evaluator", ["nbsvm", "svm", "rf_us"])
+def test_a_search_finds_what_it_does_in_the_same_table(cli, csv, evaluator):
+    frame = planted(1200, 6)
+    frame = (
+        frame.drop(columns="label")
+        .clip(0)
+        .set_axis(list("123456"), axis=1)
+        .assign(label=np.where(frame["label"] == "spam", 1, -1))
+    )
+    dump_svmlight_file(frame.iloc[:, :6], frame["label"], "a.libsvm", zero_based=False)
+    options = "--evaluator", evaluator, "--budget", 20, "--target", "label", "--json"
+    sparse, dense = (cli("search", path, *options).json for path in ("a.libsvm", csv(frame)))
+    assert sparse["selected"] == dense["selected"] == ["1", "2", "3"]
+    assert sparse["validation"]["selected"] == pytest.approx(dense["validation"]["selected"], abs=0.001)
