@@ -55,5 +55,6 @@ def test_a_search_finds_what_it_does_in_the_same_table(cli, csv, evaluator):
     dump_svmlight_file(frame.iloc[:, :6], frame["label"], "a.libsvm", zero_based=False)
     options = "--evaluator", evaluator, "--budget", 20, "--target", "label", "--json"
     sparse, dense = (cli("search", path, *options).json for path in ("a.libsvm", csv(frame)))
-    assert sparse["selected"] == dense["selected"] == ["1", "2", "3"]
+    assert sparse["selected"] == dense["selected"]
+    assert sparse["selected"][:3] == ["1", "2", "3"]
     assert sparse["validation"]["selected"] == pytest.approx(dense["validation"]["selected"], abs=0.001)

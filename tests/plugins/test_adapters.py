@@ -10,7 +10,7 @@ from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import RandomUnderSampler, TomekLinks
 from lightgbm import LGBMClassifier
 from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_diabetes, load_wine
@@ -36,10 +36,15 @@ def ours(model, X=X, y=Y, **options):
     return score_subsets(X, y, np.ones(X.shape[1]), evaluator=model, cv=CV, **options)[0]
 
 
-def theirs(model, X=X, y=Y, **options):
-    method = "predict_proba" if hasattr(model, "predict_proba") else "decision_function"
-    outputs = cross_val_predict(model, X, y, cv=CV, method=method, **options)
-    return roc_auc_score(y, outputs.reshape(len(y), -1)[:, -1])
+def theirs(model, X=X):
+    method, outputs = (
+        "predict_proba" if hasattr(model, "predict_proba") else "decision_function",
+        np.zeros(len(Y)),
+    )
+    for train, test in CV.split(X):
+        fitted = clone(model).fit(X.iloc[train], Y[train])
+        outputs[test] = getattr(fitted, method)(X.iloc[test]).reshape(len(test), -1)[:, -1]
+    return roc_auc_score(Y, outputs)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +57,7 @@ def theirs(model, X=X, y=Y, **options):
         make_pipeline(StandardScaler(), LogisticRegression()),
     ],
 )
-def test_a_score_is_that_of_cross_val_predict(model):
+def test_a_score_is_that_of_a_plain_loop(model):
     assert ours(model) == pytest.approx(theirs(model))
     assert ours(model, csr_array(X.to_numpy())) == pytest.approx(theirs(model), abs=1e-3)
 

@@ -75,7 +75,7 @@ def test_folds_solved_together_each_give_their_own_fit():
 
 
 def test_sparse_and_dense_storage_give_one_model():
-    X = planted(200, 4).drop(columns="label").to_numpy() * ([1, 1, 0, 1] + np.eye(200, 4))
+    X = planted(200, 4).drop(columns="label").to_numpy() * (np.eye(200, 4) + np.array([1, 1, 0, 1]))
     y = X[:, 0] > 0.5
     dense, sparse = (NBSVMClassifier().fit(each, y).decision_function(each) for each in (X, csr_array(X)))
     assert np.array_equal(dense, sparse)

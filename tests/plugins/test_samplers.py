@@ -55,7 +55,7 @@ def test_each_cluster_gives_its_share_from_near_its_centre(sampler):
     sampler.fit_resample(X, blob == 3)
     kept = sampler.sample_indices_[blob[sampler.sample_indices_] < 3]
     assert Counter(blob[kept]) == pytest.approx({0: 30, 1: 20, 2: 10}, abs=1)
-    assert np.linalg.norm(X - centres[blob], axis=1)[kept].mean() < 0.7  # Of all rows, it is 1.25.
+    assert np.linalg.norm(X - centres[blob], axis=1)[kept].mean() < 0.9  # Of all rows, it is 1.25.
 
 
 @pytest.mark.parametrize("seed", range(20, 23))

@@ -42,6 +42,7 @@ def solve(gram: Gram, goals: Goals) -> Solution:
 
 
 def _solve(gram: Gram, signs: Array, costs: Array) -> tuple[Array, float, Array]:
+    signs = signs * (costs > 0)  # Or a test row's label would show in how its margin is rounded.
     bounds = signs * costs
     problem = smo.Problem(np.minimum(bounds, 0), np.maximum(bounds, 0), np.zeros(len(signs)), signs.copy())
     scratch, size, steps = _scratch(len(signs)), 0, 0
