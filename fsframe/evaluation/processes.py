@@ -8,11 +8,12 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, ClassVar
+from functools import lru_cache
+from typing import Any
 from uuid import uuid4
 
 import cloudpickle
-from loky import get_reusable_executor
+from joblib.externals.loky import ProcessPoolExecutor  # A second copy of loky would upset joblib's.
 from threadpoolctl import threadpool_limits
 
 from fsframe.arrays import Array
@@ -35,12 +36,10 @@ class Spread:
     An evaluator that cannot be sent to another process goes on working here.
     """
 
-    _is_pool_warm: ClassVar[bool] = False
-
     def __init__(self, name: str, recipe: Recipe, workers: Workers) -> None:
         self._name, self._recipe, self._workers = name, recipe, workers
         self.local, self._turn = recipe(Workers(1)), threading.Lock()
-        self._start_at = time.monotonic() + (0 if self._is_pool_warm else PATIENCE_SECONDS)
+        self._start_at = time.monotonic() + (0 if _pool_of.cache_info().currsize else PATIENCE_SECONDS)
         self._token, self._warm_up = uuid4().hex, list[Future[Any]]()
 
     def predict(self, columns: Array, folds: Sequence[int]) -> list[Prediction | Score]:
@@ -58,12 +57,18 @@ class Spread:
 
     def _start(self) -> None:
         self._parcel = cloudpickle.dumps(self._recipe)
-        self._pool = get_reusable_executor(self._workers.count, timeout=IDLE_SECONDS, initializer=_settle_in)
-        self._workers.on_abort(lambda: self._pool.shutdown(wait=False, kill_workers=True))
-        self._warm_up = [
-            self._pool.submit(_load, self._token, self._parcel) for _ in range(self._workers.count)
-        ]
-        Spread._is_pool_warm = True
+        self._pool = _pool_of(self._workers.count)
+        self._workers.on_abort(self._abort)
+        self._warm_up = [self._pool.submit(_load, self._token, self._parcel) for _ in range(self._workers.count)]
+
+    def _abort(self) -> None:
+        _pool_of.cache_clear()
+        self._pool.shutdown(wait=False, kill_workers=True)
+
+
+@lru_cache(maxsize=1)
+def _pool_of(count: int) -> Any:
+    return ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=_settle_in)
 
 
 def _settle_in() -> None:

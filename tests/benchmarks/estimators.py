@@ -1,11 +1,12 @@
 """Other libraries' models in `score_subsets`, beside a loop over `cross_val_score`.
 
-Both get the same subsets and folds. They take turns, and the best of three times counts.
+Both get the same subsets and folds. They take turns, and the best of five times counts.
 """
 
 import warnings
 
 from lightgbm import LGBMClassifier
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -18,6 +19,7 @@ import fsframe
 from harness import half_subsets, load, print_table, timed
 
 MODELS = {
+    "DummyClassifier": (DummyClassifier(), 20),
     "k-NN": (KNeighborsClassifier(), 20),
     "Scaler and logistic regression": (make_pipeline(StandardScaler(), LogisticRegression()), 20),
     "LightGBM": (LGBMClassifier(n_jobs=1, verbose=-1), 4),
@@ -34,7 +36,7 @@ def ratio(model, count, name, jobs):
             timed(fsframe.score_subsets, X, y, subsets, evaluator=model, **options)[1],
             timed(lambda: [cross_val_score(model, X[:, subset], y, **options) for subset in subsets])[1],
         )
-        for _ in range(3)
+        for _ in range(5)
     ]
     ours, theirs = map(min, zip(*runs, strict=True))
     return f"{theirs / ours:.2f}×"

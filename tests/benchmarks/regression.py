@@ -34,7 +34,7 @@ def compare(name, X, y):
     options = {"evaluator": "rf", "params": {"rf.trees": 100}, "task": "regression", "n_jobs": 1}
     ours, seconds = timed(fsframe.score_subsets, X, y, subsets, cv=folds, **options)
     theirs, slow = score_with_peer(RandomForestRegressor(random_state=0), X, y, subsets, folds)
-    filled = np.where(np.isnan(X), np.nanmean(X, axis=0), X)  # intelex takes no missing values.
+    filled = np.where(np.isnan(X), np.nanmean(X, axis=0), X).astype(np.float32)  # As intelex likes it.
     fast = score_with_peer(IntelForest(n_jobs=1, random_state=0), filled, y, subsets, folds)[1]
     ratios = f"{slow / seconds:.1f}×", f"{fast / seconds:.1f}×"
     return [name, f"{1000 * seconds / SUBSETS:.0f}", *ratios, f"{ours.mean():.4f}", f"{theirs:.4f}"]

@@ -21,6 +21,7 @@ LEAF = -1
 MAX_CLASSES = 2**8  # The class and the number of draws must fit their fields in an entry.
 MAX_DRAWS = 2**24 - 1
 SMALL_GAIN = 3.0  # About the most that a split gains by chance.
+LEAST_SPLIT = 5  # Draws, for a quantity, as Breiman had it. On binned columns, smaller leaves overfit.
 FIXED_POINT = 2.0**28  # A node's targets are scaled so that their sizes sum to this, and then rounded.
 CELLS = BINS * LANES  # The histogram cells of one class.
 
@@ -239,10 +240,8 @@ def _best_split(codes: Array, targets: Any, entries: Array, tries: int, depth: i
         squares += totals[label] * totals[label]
     perfect, step = float(size), 1.0  # No later column can beat a perfect split.
     if targets is not None:
-        perfect, step = (
-            np.inf,
-            _centre(targets, entries, size, scratch.deviations) if len(entries) > 1 else 0.0,
-        )
+        is_open = len(entries) > 1 and size >= LEAST_SPLIT
+        perfect, step = np.inf, _centre(targets, entries, size, scratch.deviations) if is_open else 0.0
         scratch.present[1], n_present = 1, 1 + (step > 0)
     if n_present == 1:
         return 0.0, LEAF, 0, 0
