@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from fsframe.arrays import Matrix as Matrix
     from fsframe.data.dataset import Dataset as Dataset
     from fsframe.data.schema import Schema as Schema
+    from fsframe.data.sparse import as_columns as as_columns
     from fsframe.errors import InputError as InputError
     from fsframe.evaluation.folds import Fold as Fold
     from fsframe.evaluation.protocol import AllFolds as AllFolds
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from fsframe.evaluation.protocol import Prediction as Prediction
     from fsframe.evaluation.protocol import Sampler as Sampler
     from fsframe.evaluation.protocol import Score as Score
+    from fsframe.evaluation.quiet import quietly as quietly
     from fsframe.evaluation.workers import Workers as Workers
     from fsframe.faults import PluginError as PluginError
     from fsframe.hookspecs import hookimpl as hookimpl
@@ -50,10 +52,12 @@ _HOMES = {
     "Score": "evaluation.protocol",
     "Search": "search.state",
     "Workers": "evaluation.workers",
+    "as_columns": "data.sparse",
     "configure": "params",
     "hookimpl": "hookspecs",
     "load_model": "runs.models",
     "param": "params",
+    "quietly": "evaluation.quiet",
     "score_subsets": "studies.scoring",
 }
 

@@ -95,12 +95,13 @@ def _fields(plugin: object) -> list[dataclasses.Field[Any]]:
 
 def _check(name: str, value: Any, declared: Declaration) -> object:
     kind = declared.kind
-    if declared.is_optional and (value is None or value in ("none", "auto")):
+    if declared.is_optional and str(value).casefold() in ("none", "auto"):
         return None
     if declared.choices:
         choices = {str(choice): choice for choice in declared.choices}
         if str(value) not in choices:
-            raise InputError(f'{name} cannot be "{value}". {suggestion(str(value), choices)}')
+            hint = suggestion(str(value), [*choices, *["none"] * declared.is_optional])
+            raise InputError(f'{name} cannot be "{value}". {hint}')
         return choices[str(value)]
     if kind == NumberTable and isinstance(value, Mapping):
         number = declared._replace(kind=float, is_optional=False)
@@ -114,6 +115,7 @@ def _check(name: str, value: Any, declared: Declaration) -> object:
         parsed = None
     is_accepted = isinstance(parsed, accepted)
     if not is_accepted or (kind is float and not math.isfinite(parsed)):
+        description += " or auto" * (declared.is_optional and "auto" in declared.help)
         raise InputError(f'{name} must be {description}, not "{value}".')
     if kind in (int, float) and parsed < declared.minimum:
         raise InputError(f"{name} must be at least {declared.minimum}, not {value}.")

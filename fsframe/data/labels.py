@@ -15,6 +15,7 @@ from fsframe.errors import InputError, listing, plural, suggestion
 
 USUAL_NAMES = ("class", "label", "target")
 MOST_CLASSES = 256
+LIKELY_CLASSES = 20
 MOST_NOTES = 3
 FEW_ROWS = 5
 
@@ -64,7 +65,9 @@ class Labels:
             keys.sort(key=lambda key: -counts[key])
         else:
             _require_few(keys, cells)
-            if rare := [f'"{names[key]}" ({counts[key]})' for key in keys if counts[key] < FEW_ROWS]:
+            if len(keys) > LIKELY_CLASSES and all(key.lstrip("-").isdecimal() for key in keys):
+                notes += (f"Read {len(keys)} numbers as classes. For a quantity, add --task regression.",)
+            elif rare := [f'"{names[key]}" ({counts[key]})' for key in keys if counts[key] < FEW_ROWS]:
                 notes += (f"Classes with very few rows, which could be typing errors: {listing(rare)}.",)
         return cls(
             tuple(names[key] for key in keys), {key: number for number, key in enumerate(keys)}, notes=notes

@@ -38,7 +38,8 @@ def find_layout(lines: list[str], named: Collection[str], source: str) -> Layout
         raise InputError(f"{source} is empty.")
     if not _agreement(rows):
         raise InputError(
-            f"{source} has only one column. Separate the columns with commas, tabs, semicolons or bars."
+            f"{source} has only one column. Separate the columns with commas, tabs, semicolons or bars, "
+            "or end a LIBSVM file's name in .libsvm."
         )
     usual_width = Counter(_width(row) for row in rows if _width(row) > 1).most_common(1)[0][0]
     start = next(number for number, row in enumerate(rows) if _width(row) >= usual_width)

@@ -9,12 +9,11 @@ import pandas as pd
 from fsframe.arrays import Array
 from fsframe.data.cells import as_numbers_or_text
 from fsframe.data.dataset import Task
-from fsframe.data.labels import FEW_ROWS, Labels, most_classes, require_labels
+from fsframe.data.labels import FEW_ROWS, LIKELY_CLASSES, Labels, most_classes, require_labels
 from fsframe.data.schema import spelling
 from fsframe.errors import InputError
 
 SURELY_CLASSES = 10  # So few different values are classes, unless the user's choices say otherwise.
-LIKELY_CLASSES = 20
 LARGEST = 1e100  # Its square must stay finite.
 
 

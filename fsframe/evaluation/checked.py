@@ -152,7 +152,7 @@ class OnColumns:
 
     def __str__(self) -> str:
         schema = self.schema if self.columns is None else self.schema.select(self.columns)
-        return f"{self.action} {listing(schema.names)}"
+        return f"{self.action} {listing(schema.names, 5)}"
 
 
 def _answer(answer: object, n_rows: int, n_classes: int, n_columns: int) -> Prediction | Score:

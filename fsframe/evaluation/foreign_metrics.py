@@ -15,6 +15,7 @@ from fsframe.arrays import Array
 from fsframe.data.dataset import Task
 from fsframe.errors import InputError, suggestion
 from fsframe.evaluation.metrics import METRICS, SHORT_NAMES, Metric
+from fsframe.evaluation.quiet import quietly
 from fsframe.evaluation.tested import Tested, Weighted
 
 OF_QUANTITIES = re.compile(r"_error$|_error_score$|_deviance$|^explained_variance$")
@@ -60,7 +61,11 @@ def _measure(scorer: Any, is_named: bool, tested: Tested, outputs: Array) -> Wei
             truth = classes[tested.labels[rows]]
         else:
             estimator, truth = ReplayedRegressor(outputs[rows, 0]), tested.labels[rows]
-        with config_context(skip_parameter_validation=True), warnings.catch_warnings(action="ignore"):
+        with (
+            quietly(),
+            config_context(skip_parameter_validation=True),
+            warnings.catch_warnings(action="ignore"),
+        ):
             score = float(scorer(estimator, Rows(len(rows)), truth, **options))
         return score if np.isfinite(score) else np.nan
 

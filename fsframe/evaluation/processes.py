@@ -59,7 +59,9 @@ class Spread:
         self._parcel = cloudpickle.dumps(self._recipe)
         self._pool = _pool_of(self._workers.count)
         self._workers.on_abort(self._abort)
-        self._warm_up = [self._pool.submit(_load, self._token, self._parcel) for _ in range(self._workers.count)]
+        self._warm_up = [
+            self._pool.submit(_load, self._token, self._parcel) for _ in range(self._workers.count)
+        ]
 
     def _abort(self) -> None:
         _pool_of.cache_clear()

@@ -28,9 +28,8 @@ FoldPredictor: TypeAlias = Callable[[Array, int], Prediction | Score]
 class AllFolds(NamedTuple):
     """In place of a FoldPredictor, where the folds of one subset can share work."""
 
-    predict: Callable[
-        [Array, Sequence[int]], Sequence[Prediction | Score]
-    ]  # From columns and folds' numbers.
+    # From columns and folds' numbers.
+    predict: Callable[[Array, Sequence[int]], Sequence[Prediction | Score]]
 
 
 class Model(Protocol):

@@ -51,6 +51,8 @@ class Catalogue:
             )
         if not matches:
             hint = suggestion(str(name), [offer.name for offer in offers])
+            if kind in self.names("adapter"):
+                hint += " Name another library's as package.module:Class."
             failures = "".join(f" Note that {failure}" for _, failure in self.failures)
             raise InputError(f'there is no {kind} "{name}". {hint}{failures}')
         return matches[0]

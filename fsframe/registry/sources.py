@@ -29,9 +29,8 @@ class Source:
 
 
 def installed() -> Iterator[Source]:
-    origin = cache(
-        lambda package: f"{package.name} {package.version}" if package else ""
-    )  # Each parses a file.
+    # Each look at a package parses a file.
+    origin = cache(lambda package: f"{package.name} {package.version}" if package else "")
     for entry in entry_points(group="fsframe"):
         yield Source(entry.name, origin(entry.dist), entry.load)
 

@@ -89,7 +89,12 @@ def print_named(console: Console, result: Result) -> None:
             ]
             print_rows(console, ["Parameter", "Default", "Allowed", "Tuning", "Meaning"], rows)
         else:
-            print_line(console, "It has no parameters.", "dim")
+            has = (
+                "takes the parameters of the object it wraps"
+                if each["kind"] == "adapter"
+                else "has no parameters"
+            )
+            print_line(console, f"It {has}.", "dim")
 
 
 def _outline(offer: Offer) -> Result:

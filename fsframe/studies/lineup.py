@@ -63,9 +63,10 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
     for name, value in params.items():
         owner, _, key = name.rpartition(".")
         if not owner:
-            raise InputError(
-                f'the parameter "{name}" needs its plugin\'s name before it: {" or ".join(owners)}.'
-            )
+            spellings = " or ".join(f"{each}.{name}" for each in owners)
+            raise InputError(f'the parameter "{name}" needs its plugin\'s name before it: {spellings}.')
+        if owner == "sampler" and owner not in values:
+            raise InputError(f'"{name}" is for a sampler, and none is in use. Add --sampler.')
         if owner not in values:
             raise InputError(f'"{name}" is for "{owner}", which is not in use. {suggestion(owner, owners)}')
         values[owner][key] = value

@@ -7,6 +7,7 @@ import numpy as np
 from fsframe import Array, Dataset, Matrix
 
 MOST_LEVELS = 64  # Of a categorical column. Rarer ones count as none of these.
+HUGE = 1e140  # Larger values are cut to this, so that their squares can be summed.
 
 
 class Encoder(NamedTuple):
@@ -22,13 +23,14 @@ class Encoder(NamedTuple):
     def learn(cls, data: Dataset, standardise: bool = True) -> Self:
         columns, levels = dimensions(data)
         if data.is_sparse:
-            means = data.values.sum(axis=0) / data.n_rows
+            values = _clipped(data.values, HUGE)
+            means = values.sum(axis=0) / data.n_rows
             # Centring a mostly empty column would fill it in, and distances do not depend on it.
-            centres = means * (np.diff(data.values.indptr) > data.n_rows / 2)
-            squares = _shifted(data.values, centres).power(2).sum(axis=0) / data.n_rows
+            centres = means * (np.diff(values.indptr) > data.n_rows / 2)
+            squares = _shifted(values, centres).power(2).sum(axis=0) / data.n_rows
             variances = np.maximum(squares - (means - centres) ** 2, 0)
         else:
-            spread = spread_out(data.values, columns, levels)
+            spread = _clipped(spread_out(data.values, columns, levels), HUGE)
             is_missing = np.isnan(spread)
             spread[is_missing] = 0
             centres = spread.sum(axis=0) / np.maximum(data.n_rows - is_missing.sum(axis=0), 1)
@@ -42,24 +44,25 @@ class Encoder(NamedTuple):
     def encode(self, values: Matrix) -> Matrix:
         """Points in float32, sparse if the values are."""
         if not isinstance(values, np.ndarray):
-            return _shifted(values, self.centres).multiply(self.scales).astype(np.float32).tocsc()
-        points = spread_out(values, self.columns, self.levels)
-        points -= self.centres
-        points[np.isnan(points)] = 0
-        points *= self.scales
-        return points.clip(-1e15, 1e15, out=points).astype(np.float32)  # A square must fit too.
+            points = _shifted(_clipped(values, HUGE), self.centres).multiply(self.scales).tocsc()
+        else:
+            points = _clipped(spread_out(values, self.columns, self.levels), HUGE)
+            points -= self.centres
+            points[np.isnan(points)] = 0
+            points *= self.scales
+        return _clipped(points, 1e15).astype(np.float32)  # A square must fit too.
 
     def dimensions_of(self, columns: Array) -> Array:
         return np.flatnonzero(np.isin(self.columns, columns, kind="table"))
 
 
-def dimensions(data: Dataset) -> tuple[Array, Array]:
+def dimensions(data: Dataset, most_levels: int = MOST_LEVELS) -> tuple[Array, Array]:
     """The column and the level of each dimension."""
     counts, common = np.ones(data.n_features, np.intp), []
     for column in np.flatnonzero(data.schema.is_categorical):
         cells = data.values[:, column]
         rows = np.bincount(cells[cells >= 0].astype(np.intp), minlength=1)
-        common.append(np.argsort(-rows, kind="stable")[: np.clip(np.count_nonzero(rows), 1, MOST_LEVELS)])
+        common.append(np.argsort(-rows, kind="stable")[: np.clip(np.count_nonzero(rows), 1, most_levels)])
         counts[column] = len(common[-1])
     columns = np.repeat(np.arange(data.n_features), counts)
     levels = np.full(len(columns), np.nan)
@@ -98,6 +101,13 @@ def stacked(blocks: list[list[Matrix]]) -> Matrix:
     from scipy.sparse import block_array, csr_array  # Slow to import, and dense data never needs it.
 
     return block_array([[csr_array(block) for block in row] for row in blocks], format="csr")
+
+
+def _clipped(values: Matrix, limit: float) -> Matrix:
+    """An array is changed in place."""
+    if isinstance(values, np.ndarray):
+        return values.clip(-limit, limit, out=values)
+    return type(values)((values.data.clip(-limit, limit), values.indices, values.indptr), values.shape)
 
 
 def _shifted(values: Matrix, centres: Array) -> Matrix:

@@ -22,6 +22,7 @@ def stored_matrix(name: str, arrays: Mapping[str, Array], n_columns: int) -> Mat
     from scipy.sparse import csr_array  # Slow to import, and dense data never needs it.
 
     parts = tuple(arrays[f"{name}_{part}"] for part in PARTS)
+    require_below(np.diff(parts[2]), len(parts[1]) + 1)  # SciPy's own check misses some that fall.
     matrix = csr_array(parts, shape=(len(parts[2]) - 1, n_columns), dtype=np.float32)
     matrix.check_format(full_check=True)
     return matrix

@@ -2,14 +2,17 @@
 
 import os
 import time
+import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE, SMOTENC, RandomOverSampler
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import RandomUnderSampler, TomekLinks
 from lightgbm import LGBMClassifier
 from scipy.sparse import csr_array
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -54,6 +57,7 @@ def theirs(model, X=X):
         LogisticRegression(class_weight={"spam": 9, "ham": 1}),
         LGBMClassifier(n_estimators=20),
         SVC(),
+        make_pipeline(SMOTE(random_state=0), LogisticRegression()),
         make_pipeline(StandardScaler(), LogisticRegression()),
     ],
 )
@@ -175,3 +179,49 @@ def test_a_model_that_holds_the_gil_moves_to_processes_with_the_same_scores(tmp_
     scores = score_subsets(X, Y, subsets, evaluator=Slow(), n_jobs=2)
     assert scores == pytest.approx([roc_auc_score(Y, X[name]) for name in X] * 30)
     assert len(list(tmp_path.iterdir())) > 1
+
+
+def test_a_metric_of_decisions_still_sees_the_signal_in_a_rare_class(cli, csv):
+    options = (
+        "--evaluator",
+        "sklearn.linear_model:LogisticRegression",
+        "--metric",
+        "f1",
+        "--budget",
+        4,
+        "--json",
+    )
+    assert cli("search", csv(planted(3000, 3, shift=0.5, share=0.05)), *options).json["validation"][
+        "beats_chance"
+    ]
+
+
+def test_smote_keeps_the_levels_of_a_wide_category():
+    codes = np.arange(2000) % 200
+    frame, y = pd.DataFrame({"code": pd.Categorical(codes)}), codes % 5 == 0
+    assert ours("nbsvm", frame, y, sampler=SMOTE()) > 0.99
+
+
+def test_pairwise_margins_are_never_taken_for_classes():
+    X, y = load_wine(return_X_y=True)
+    assert ours(SVC(decision_function_shape="ovo"), X, y) == ours(SVC(), X, y)
+
+
+def test_threads_share_scikit_learns_config_and_leave_warnings_as_they_were():
+    by_name = make_column_transformer(("passthrough", make_column_selector("x")))
+    model, before = make_pipeline(StandardScaler(), by_name, LogisticRegression()), list(warnings.filters)
+    with config_context(transform_output="pandas"):
+        assert ours(model, scoring="jaccard", n_jobs=2) == ours(model, scoring="jaccard", n_jobs=1)
+    assert warnings.filters[0] == before[0]
+
+
+def test_smotenc_copes_with_any_subset():
+    frame = MIXED[["x0", "colour"]].mask(np.eye(300, 2, dtype=bool))
+    scores = score_subsets(frame, Y, [[1, 0], [0, 1], [1, 1]], evaluator="rf", sampler=SMOTENC("auto"))
+    assert scores.min() > 0.55
+
+
+def test_a_slip_is_caught_in_a_model_that_takes_any_parameter():
+    assert ours(LGBMClassifier, params={"evaluator.max_bin": 3}) != ours(LGBMClassifier)
+    with pytest.raises(InputError, match='Did you mean "n_estimators"'):
+        ours(LGBMClassifier, params={"evaluator.n_estimator": 3})

@@ -102,3 +102,11 @@ def test_every_refinement_heads_for_logistic_regression(method):
     least = log_loss(y, best.predict_proba(points)) + (best.coef_**2).sum() / (2 * len(y))
     losses = NBSVMClassifier(refine=method, epochs=300, random_state=0).fit(X, y).loss_curve_
     assert -1e-6 < losses[-1] - least < 0.25 * (losses[0] - least)
+
+
+def test_a_lone_flag_keeps_its_signal():
+    y = np.arange(400) % 2
+    flag = y ^ (np.arange(400) % 21 == 0)
+    assert score_subsets(flag[:, None], y, [True], evaluator="nbsvm") == pytest.approx(
+        roc_auc_score(y, flag), abs=0.02
+    )

@@ -14,6 +14,7 @@ from sklearn.svm import SVC
 
 from fsframe import score_subsets
 from fsframe_plugins.estimators import SVMClassifier
+from fsframe_plugins.evaluators.svm import Svm
 from fsframe_plugins.svm.powers import raise_two
 from support import planted
 
@@ -119,3 +120,28 @@ def test_powers_of_two():
     powers = exponents.copy()
     raise_two(powers)
     assert powers / np.exp2(exponents.astype(float)) == pytest.approx(1, rel=1e-6)
+
+
+def test_unscaled_columns_keep_their_precision():
+    X, y = make_classification(300, 4, random_state=0)
+    X[:, 3] = 1e5 * (X[:, 3] > 0)
+    ours = SVMClassifier(gamma=0.5, standardise=False, class_weight=None).fit(X, y).decision_function(X)
+    assert ours == pytest.approx(SVC(gamma=0.5).fit(X, y).decision_function(X), abs=0.01)
+
+
+@pytest.mark.parametrize("storage", [np.array, csr_array])
+def test_one_huge_value_spoils_only_its_column(storage):
+    X, y = load_breast_cancer(return_X_y=True)
+    X[0, 0] = 1e200
+    assert (
+        SVMClassifier().fit(storage(X), y).score(storage(X[::-1] * (1 + 1e40 * np.eye(*X.shape))), y[::-1])
+        > 0.9
+    )
+
+
+def test_stored_sparse_vectors_that_point_astray_are_refused():
+    X, y = make_classification(50, 4, random_state=0)
+    arrays = SVMClassifier().fit(csr_array(X), y).model_.to_arrays()
+    arrays["vectors_indptr"][[1, -1]] = 10**8, 0
+    with pytest.raises(ValueError, match="point outside"):
+        Svm().restore(arrays, 4, 2)

@@ -1,19 +1,20 @@
 """Any scikit-learn estimator or pipeline as an evaluator."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from fsframe import Array, Dataset, InputError, Matrix, Workers
+from fsframe import Array, Dataset, Fold, FoldPredictor, InputError, Matrix, Prediction, Workers
 from fsframe_plugins.adapters.importances import importances_of
 from fsframe_plugins.adapters.inputs import AsGiven, Numbers
-from fsframe_plugins.adapters.template import Template, quietly
+from fsframe_plugins.adapters.template import Template
 from fsframe_plugins.margins import as_probabilities
 
 TASKS = {"classifier": ("classification",), "regressor": ("regression",)}
+DECISION_SHARE = 0.501  # Over half, so the model's own decision is the likeliest class.
 
 
 class AnyEstimator:
@@ -37,8 +38,18 @@ class AnyEstimator:
     def for_decisions(self) -> Self:
         """A model's own `predict` need not pick its likeliest class."""
         deciding = copy(self)
-        deciding._decides = True
+        deciding._decides = "classification" in self.tasks
         return deciding
+
+    def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> FoldPredictor:
+        def predict(columns: Array, fold: int) -> Prediction:
+            train, test = map(data.select(columns).take, folds[fold])
+            fitted = self.fit(train, seed, workers)
+            # Only validation needs a ranking beside the decisions.
+            outputs = fitted.decisions(test.values) if self._decides else fitted.predict(test.values, workers)
+            return Prediction(outputs, fitted.importances)
+
+        return predict
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> "Fitted":
         template, options = self._template, {}
@@ -48,37 +59,46 @@ class AnyEstimator:
             options[self._weights_name] = data.weights
         inputs = AsGiven(data.schema) if self._has_pipeline else Numbers.learn(data, self._allows_nan)
         rows, owners = inputs(data.values), getattr(inputs, "columns", np.arange(data.n_features))
-        with quietly():
+        with template.running():
             estimator = template.copy(seed)
             estimator.fit(rows, template.targets(data), **options)
             importances = importances_of(estimator, rows, owners)
-        if not data.classes:
-            return Fitted(inputs, estimator.predict, importances)
-        labels = template.labels_of(getattr(estimator, "classes_", np.sort(template.class_names(data))), data)
-
-        def probabilities(rows: Matrix) -> Array:
-            outputs = np.zeros((rows.shape[0], len(data.classes)))
-            if not self._decides and hasattr(estimator, "predict_proba"):
-                outputs[:, labels] = estimator.predict_proba(rows)
-            elif not self._decides and hasattr(estimator, "decision_function"):
-                margins = np.asarray(estimator.decision_function(rows), float)
-                outputs[:, labels] = as_probabilities(margins.reshape(len(outputs), -1))
-            else:
-                outputs[range(len(outputs)), template.labels_of(np.ravel(estimator.predict(rows)), data)] = 1
-            return outputs
-
-        return Fitted(inputs, probabilities, importances)
+        labels = template.labels_by_name(data)
+        return Fitted(template, inputs, estimator, labels, len(data.classes), self._decides, importances)
 
 
 @dataclass(frozen=True)
 class Fitted:
+    template: Template
     inputs: AsGiven | Numbers
-    outputs: Callable[[Matrix], Array]
+    estimator: Any
+    labels: dict[Any, int]  # For each class as the estimator knows it.
+    n_classes: int
+    decides: bool
     importances: Array | None
 
     def predict(self, values: Matrix, workers: Workers) -> Array:
-        with quietly():
-            return self.outputs(self.inputs(values))
+        if not self.n_classes:
+            return self._ask("predict", values)
+        if hasattr(self.estimator, "predict_proba"):
+            shares = self._ask("predict_proba", values)
+        elif hasattr(self.estimator, "decision_function"):
+            shares = as_probabilities(self._ask("decision_function", values).reshape(values.shape[0], -1))
+        else:
+            return self.decisions(values)
+        outputs = np.zeros((len(shares), self.n_classes))
+        outputs[
+            :, [self.labels[name] for name in getattr(self.estimator, "classes_", sorted(self.labels))]
+        ] = shares
+        return outputs + DECISION_SHARE * (self.decisions(values) - outputs) if self.decides else outputs
+
+    def decisions(self, values: Matrix) -> Array:
+        names, rows = np.unique(self._ask("predict", values).ravel(), return_inverse=True)
+        return np.eye(self.n_classes)[[self.labels[name] for name in names]][rows]
+
+    def _ask(self, method: str, values: Matrix) -> Array:
+        with self.template.running():
+            return np.asarray(getattr(self.estimator, method)(self.inputs(values)))
 
 
 def _weights_name(estimator: Any) -> str | None:

@@ -17,6 +17,9 @@ def importances_of(model: Any, rows: Matrix, owners: Array) -> Array | None:
     from sklearn.impute import SimpleImputer
 
     *steps, last = [step for _, step in model.steps] if hasattr(model, "steps") else [model]
+    steps = [
+        step for step in steps if step not in (None, "passthrough") and not hasattr(step, "fit_resample")
+    ]
     if not all(isinstance(step, OneToOneFeatureMixin | SimpleImputer) for step in steps):
         return None
     if (weights := getattr(last, "coef_", None)) is not None:

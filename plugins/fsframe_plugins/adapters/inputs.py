@@ -5,8 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from fsframe import Array, Dataset, Matrix, Schema
-from fsframe_plugins.encoding import dimensions, spread_out
+from fsframe import Array, Dataset, Matrix, Schema, as_columns
+from fsframe_plugins.encoding import MOST_LEVELS, dimensions, spread_out
+
+LEVEL_CELLS = 20_000_000  # For one categorical column. Beyond that, its rarest levels count as none.
 
 
 class Numbers(NamedTuple):
@@ -17,8 +19,11 @@ class Numbers(NamedTuple):
     fills: Array | None
 
     @classmethod
-    def learn(cls, data: Dataset, allows_nan: bool) -> Self:
-        unfilled = cls(*dimensions(data), None)
+    def learn(cls, data: Dataset, allows_nan: bool, keeps_codes: bool = False) -> Self:
+        if keeps_codes:
+            unfilled = cls(np.arange(data.n_features), np.full(data.n_features, np.nan), None)
+        else:
+            unfilled = cls(*dimensions(data, max(MOST_LEVELS, LEVEL_CELLS // data.n_rows)), None)
         if allows_nan or data.is_sparse:
             return unfilled
         spread = unfilled(data.values)
@@ -26,6 +31,7 @@ class Numbers(NamedTuple):
         for dimension in np.flatnonzero(np.isnan(means)):
             known = spread[~np.isnan(spread[:, dimension]), dimension]
             means[dimension] = known.mean() if len(known) else 0
+        means[data.schema.is_categorical[unfilled.columns]] = -1  # Only a code can be missing.
         return cls(unfilled.columns, unfilled.levels, means)
 
     def __call__(self, values: Matrix) -> Matrix:
@@ -39,9 +45,7 @@ class Numbers(NamedTuple):
     def decode(self, spread: Matrix) -> Matrix:
         """Made-up rows as values again. A categorical cell gets the level with the largest share."""
         if not isinstance(spread, np.ndarray):
-            from scipy.sparse import csc_array  # Slow to import, and dense data never needs it.
-
-            return csc_array(spread)
+            return as_columns(spread, "the sample")
         values = np.asfortranarray(spread[:, np.unique(self.columns, return_index=True)[1]], float)
         for column in np.unique(self.columns[~np.isnan(self.levels)]):
             shares, levels = spread[:, self.columns == column], self.levels[self.columns == column]
@@ -63,6 +67,3 @@ class AsGiven(NamedTuple):
         for name, levels in self.schema.categories.items():
             frame[name] = pd.Categorical.from_codes(frame[name].fillna(-1).astype(int), pd.Index(levels))
         return frame
-
-    def decode(self, rows: Matrix) -> Matrix:
-        return self.schema.encode(pd.DataFrame(rows, columns=self.schema.names))

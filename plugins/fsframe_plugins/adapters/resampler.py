@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fsframe import Array, Dataset, InputError
-from fsframe_plugins.adapters.inputs import AsGiven, Numbers
-from fsframe_plugins.adapters.template import Template, quietly
+from fsframe_plugins.adapters.inputs import Numbers
+from fsframe_plugins.adapters.template import Template
 
 
 class AnyResampler:
@@ -24,14 +24,27 @@ class AnyResampler:
 
     def sample(self, data: Dataset, seed: int, evaluator: object = None) -> Array | Dataset:
         template = self._template
-        reads_categories = self._reads_text and data.schema.categories
-        inputs = AsGiven(data.schema) if reads_categories else Numbers.learn(data, self._allows_nan)
-        with quietly():
-            sampler = template.copy(seed)
+        inputs = Numbers.learn(data, self._allows_nan, keeps_codes=self._reads_text)
+        with template.running():
+            sampler = _suited(template.copy(seed), data.schema.is_categorical)
             rows, targets = sampler.fit_resample(inputs(data.values), template.targets(data))
         # With shrinkage, an oversampler names its rows and yet moves them.
         if hasattr(sampler, "sample_indices_") and not getattr(sampler, "shrinkage", None):
             return np.asarray(sampler.sample_indices_)
         if data.weights is not None:
             raise InputError(f"{template.name} makes up rows, which have no weights. Drop the weights or it.")
-        return Dataset(inputs.decode(rows), data.schema, template.labels_of(targets, data), data.classes)
+        labels = np.array(list(map(template.labels_by_name(data).get, targets.tolist())))
+        return Dataset(inputs.decode(rows), data.schema, labels, data.classes)
+
+
+def _suited(sampler: Any, is_categorical: Array) -> Any:
+    """SMOTENC needs both kinds of column, and their positions, which change with the subset."""
+    from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
+
+    if not isinstance(sampler, SMOTENC):
+        return sampler
+    if is_categorical.any() and not is_categorical.all():
+        return sampler.set_params(categorical_features=np.flatnonzero(is_categorical))
+    sibling = SMOTEN() if is_categorical.all() else SMOTE()
+    shared = ("sampling_strategy", "random_state", "k_neighbors")
+    return sibling.set_params(**{name: getattr(sampler, name) for name in shared})

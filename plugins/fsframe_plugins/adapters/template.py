@@ -2,29 +2,23 @@
 
 import ast
 import inspect
-import io
-import threading
-import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
-from fsframe import Array, Dataset, InputError
+from fsframe import Array, Dataset, InputError, quietly
 
 WORDS = {"true": True, "false": False, "none": None}
-
-_turn = threading.RLock()  # Warning filters and standard output belong to the whole process.
-_shown: set[object] = set()
 
 
 class Template:
     def __init__(self, thing: Any, values: Mapping[str, object], method: str, kind: str) -> None:
-        from sklearn import clone
+        from sklearn import clone, get_config
 
-        self.name = (thing if inspect.isclass(thing) else type(thing)).__name__
+        self.name = getattr(thing, "__name__", type(thing).__name__)
         if not hasattr(thing, "get_params") or not hasattr(thing, method):
             raise InputError(
                 f"{self.name} is no {kind}: it needs the methods get_params and {method}. "
@@ -39,59 +33,53 @@ class Template:
         params = self.object.get_params()
         self.parts = [self.object, *(each for each in params.values() if hasattr(each, "get_params"))]
         self._seeded = [key for key, value in params.items() if _is(key, "random_state") and value is None]
-        # The search keeps every core busy. Outside scikit-learn, None often means all of them.
-        busy = [key for key in params if _is(key, "n_jobs") and params[key] == -1]
-        busy += [
-            key
-            for key in params
-            if _is(key, "n_jobs") and params[key] is None
-            if not type(params.get(key.rpartition("__")[0], thing)).__module__.startswith("sklearn.")
-        ]
-        self.object.set_params(**dict.fromkeys(busy, 1))
+        self.object.set_params(**{key: 1 for key in params if _takes_all_cores(key, params, thing)})
+        self.object.set_params(**{key: "ovr" for key in params if _is(key, "decision_function_shape")})
+        self._config = get_config()  # Each thread and process has its own.
         self._names_classes = any(
             isinstance(value, Mapping) and _is(key, "class_weight", "sampling_strategy")
             for key, value in params.items()
         )
 
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        from sklearn import config_context
+
+        with quietly(), config_context(**self._config):
+            yield
+
     def copy(self, seed: int) -> Any:
         fresh = self._clone(self.object)
         return fresh.set_params(**dict.fromkeys(self._seeded, seed % 2**31)) if self._seeded else fresh
 
-    def class_names(self, data: Dataset) -> Array:
-        """Of the classes that occur: the user's own if a parameter names them, or else 0, 1 and so on."""
-        is_present = data.class_counts > 0
-        return data.class_values[is_present] if self._names_classes else np.arange(is_present.sum())
+    def labels_by_name(self, data: Dataset) -> dict[Any, int]:
+        """The classes that occur go by 0, 1 and so on, or by the user's names if a parameter uses those."""
+        labels = np.flatnonzero(data.class_counts).tolist()
+        names = data.class_values[labels].tolist() if self._names_classes else range(len(labels))
+        return dict(zip(names, labels, strict=True))
 
     def targets(self, data: Dataset) -> Array:
         if not data.classes:
             return data.labels
-        return self.class_names(data)[(np.cumsum(data.class_counts > 0) - 1)[data.labels]]
-
-    def labels_of(self, targets: Array, data: Dataset) -> Array:
-        """The reverse of `targets`."""
-        names = self.class_names(data)
-        order = np.argsort(names)
-        return np.flatnonzero(data.class_counts)[order[np.searchsorted(names[order], targets)]]
+        return np.array(list(self.labels_by_name(data)))[(np.cumsum(data.class_counts > 0) - 1)[data.labels]]
 
     def _require_known(self, thing: Any, values: Mapping[str, object]) -> None:
         kinds = {each.kind for each in inspect.signature(type(thing)).parameters.values()}
         known = list(thing.get_params())
-        for key in values.keys() - set(known) if inspect.Parameter.VAR_KEYWORD not in kinds else ():
+        for key in sorted(values.keys() - set(known)):
+            if inspect.Parameter.VAR_KEYWORD in kinds and not get_close_matches(key, known, cutoff=0.9):
+                continue  # It takes more than it declares, and this is no slip of the keys.
             close = get_close_matches(key, known, 1) or [each for each in known if _is(each, key)]
             hint = f'Did you mean "{close[0]}"?' if close else f"It has {', '.join(known) or 'none'}."
             raise InputError(f'{self.name} has no parameter "{key}". {hint}')
 
 
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Thousands of fits would each print and warn. A warning is passed on once, and the rest is dropped."""
-    with _turn:
-        with redirect_stdout(io.StringIO()), warnings.catch_warnings(record=True) as caught:
-            yield
-        for warning in caught:
-            if (place := (warning.category, warning.filename, warning.lineno)) not in _shown:
-                _shown.add(place)
-                warnings.showwarning(warning.message, *place)
+def _takes_all_cores(key: str, params: Mapping[str, Any], thing: object) -> bool:
+    """The search keeps every core busy already. Outside scikit-learn, None often means all of them."""
+    if not _is(key, "n_jobs"):
+        return False
+    maker = type(params.get(key.rpartition("__")[0], thing)).__init__.__module__
+    return params[key] == -1 or (params[key] is None and not maker.startswith("sklearn."))
 
 
 def _is(key: str, *names: str) -> bool:

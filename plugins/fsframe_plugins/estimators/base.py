@@ -4,13 +4,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csc_array, issparse
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
-from fsframe import Array, Dataset, Matrix, Schema, Workers, configure
+from fsframe import Array, Dataset, Matrix, Schema, Workers, as_columns, configure
 
 
 class OnPlugin(BaseEstimator):  # type: ignore[misc]
@@ -30,10 +30,7 @@ class OnPlugin(BaseEstimator):  # type: ignore[misc]
 def as_values(rows: Any, schema: Schema | None = None) -> tuple[Matrix, Schema]:
     """From a checked array, sparse matrix or data frame, whose columns are matched by position."""
     if issparse(rows):
-        values = csc_array(rows, dtype=np.float64, copy=True)
-        values.sum_duplicates()
-        values.eliminate_zeros()
-        return values, schema or Schema(tuple(map(str, range(rows.shape[1]))), {})
+        return as_columns(rows, "X"), schema or Schema(tuple(map(str, range(rows.shape[1]))), {})
     frame = pd.DataFrame(rows, copy=False).rename(columns=str)
     schema = schema or Schema.infer(frame)
     return schema.encode(frame.set_axis(list(schema.names), axis=1)), schema

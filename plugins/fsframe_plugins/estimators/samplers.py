@@ -80,7 +80,8 @@ class SupportVectorSampler(RowSampler):
     """Keep the support vectors of an SVMClassifier with these parameters.
 
     They give the same model again only under the full fit's scaling, kernel and class weights. So scale the
-    columns first, and pass `gamma_` and `class_weight_` on to the SVM that follows.
+    columns first, and pass `gamma_` and `class_weight_` on to the SVM that follows. With more than two
+    classes that needs `class_weight=None`, since each is balanced against the rest in a problem of its own.
     """
 
     _plugin = Svm
@@ -91,7 +92,7 @@ class SupportVectorSampler(RowSampler):
         *,
         gamma: float | None = None,
         kernel: str = "rbf",
-        class_weight: str | None = "balanced",
+        class_weight: Any = "balanced",
         standardise: bool = True,
     ) -> None:
         self.C = C
@@ -102,11 +103,9 @@ class SupportVectorSampler(RowSampler):
 
     def _rows(self, plugin: Any, data: Dataset, classes: Array) -> Array:
         model = plugin.fit(data, 0, Workers(1))
-        weights = data.n_rows / (len(classes) * data.class_counts)
-        self.gamma_ = model.gamma
-        self.class_weight_ = (
-            dict(zip(classes.tolist(), weights.tolist(), strict=True))
-            if self.class_weight == "balanced"
-            else None
-        )
+        self.gamma_, self.class_weight_ = model.gamma, self.class_weight
+        if self.class_weight == "balanced" and len(classes) == 2:
+            self.class_weight_ = dict(
+                zip(classes.tolist(), data.n_rows / (2 * data.class_counts), strict=True)
+            )
         return model.support

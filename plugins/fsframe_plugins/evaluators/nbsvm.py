@@ -5,16 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsframe import AllFolds, Array, Dataset, Fold, Matrix, Prediction, Workers, hookimpl, param
+from fsframe import AllFolds, Array, Dataset, Fold, Prediction, Workers, hookimpl, param
 from fsframe_plugins.lanes import LANES
 from fsframe_plugins.margins import as_probabilities, positive_classes
 from fsframe_plugins.nbsvm.counts import Counts
-from fsframe_plugins.nbsvm.descent import Method, refine
-from fsframe_plugins.nbsvm.dual import solve, sums
+from fsframe_plugins.nbsvm.descent import Method
 from fsframe_plugins.nbsvm.model import NbsvmModel
-from fsframe_plugins.nbsvm.terms import Terms, as_cells
-
-NEVER = -1e6  # The margin of a class that has no training rows.
+from fsframe_plugins.nbsvm.terms import as_cells
+from fsframe_plugins.nbsvm.training import Trainer
 
 
 @dataclass
@@ -32,58 +30,32 @@ class Nbsvm:
     def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> AllFolds:
         cells = as_cells(data.values, data.schema.is_categorical)
         counts = Counts.learn(data, cells, [fold.train for fold in folds])
+        together = max(1, LANES // len(positive_classes(len(data.classes))))  # More would only take memory.
 
         def predict(columns: Array, numbers: Sequence[int]) -> list[Prediction]:
-            subset = counts.select(columns, np.array(numbers))
-            trained = self._train(cells[:, columns].tocsr(), data.labels, subset, seed)
-            return [
-                Prediction(as_probabilities(margins[folds[number].test]), model.importances)
-                for number, (model, margins) in zip(numbers, trained, strict=True)
-            ]
+            rows, predictions = cells[:, columns].tocsr(), []
+            for first in range(0, len(numbers), together):
+                batch = np.array(numbers[first : first + together])
+                trained = self._trainer(seed).train(rows, data.labels, counts.select(columns, batch))
+                predictions += [
+                    Prediction(as_probabilities(margins[folds[number].test]), model.importances)
+                    for number, (model, margins) in zip(batch, trained, strict=True)
+                ]
+            return predictions
 
         return AllFolds(predict)
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> NbsvmModel:
         cells = as_cells(data.values, data.schema.is_categorical)
         counts = Counts.learn(data, cells, [np.arange(data.n_rows)])
-        ((model, _),) = self._train(cells.tocsr(), data.labels, counts, seed)
+        ((model, _),) = self._trainer(seed).train(cells.tocsr(), data.labels, counts)
         return model
 
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> NbsvmModel:
         return NbsvmModel.from_arrays(arrays, n_features, n_classes)
 
-    def _train(
-        self, rows: Matrix, labels: Array, counts: Counts, seed: int
-    ) -> list[tuple[NbsvmModel, Array]]:
-        """Each fold's model, and its margins for all rows."""
-        all_ratios, sizes = counts.ratios(self.alpha)
-        positives = np.array(positive_classes(counts.masses.shape[1]))
-        values, margins = np.empty_like(all_ratios), np.empty((len(sizes), len(positives), len(labels)))
-        losses = np.zeros((len(sizes), 0 if self.refine == "none" else 1 + self.epochs))
-        jobs = np.indices(values.shape[:2]).reshape(2, -1)
-        for first in range(0, jobs.shape[1], LANES):
-            folds, problems = jobs[:, first : first + LANES]
-            bags, ratios = counts.terms.bags(rows, folds), all_ratios[folds, problems]
-            signs, costs = (
-                (labels == positives[problems, np.newaxis]) * 2.0 - 1,
-                self.C * counts.weights[folds],
-            )
-            weights = solve(bags, ratios, signs, costs)
-            means = np.abs(weights).sum(axis=1) / sizes[folds]
-            weights = ((1 - self.beta) * means[:, np.newaxis] + self.beta * weights) * (ratios != 0)
-            for lane in range(len(folds)) if self.refine != "none" else ():
-                start = bags.as_matrix(lane, ratios[lane]), signs[lane], costs[lane], weights[lane]
-                weights[lane], curve = refine(*start, self.refine, self.epochs, seed)
-                losses[folds[lane]] += curve
-            values[folds, problems], margins[folds, problems] = weights * ratios, sums(bags, weights * ratios)
-        biases, (cuts, widths) = NEVER * (counts.masses[:, positives] == 0), counts.terms
-        return [
-            (
-                NbsvmModel(Terms(cuts[[n]], widths), values[n], biases[n], spreads, losses[n]),
-                margins[n].T + biases[n],
-            )
-            for n, spreads in enumerate(counts.spreads(values))
-        ]
+    def _trainer(self, seed: int) -> Trainer:
+        return Trainer(self.C, self.alpha, self.beta, self.refine, self.epochs, seed)
 
 
 @hookimpl

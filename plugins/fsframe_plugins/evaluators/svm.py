@@ -79,13 +79,13 @@ class Svm:
         return AllFolds(predict)
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> SvmModel | FeedbackModel:
+        if self.feedback and len(data.classes) != 2:
+            raise InputError("svm.feedback needs two classes. Set one against the rest with --positive.")
         whole = data.unsampled or data
         encoder = Encoder.learn(whole, self.standardise)
         model = self._train(encoder, encoder.encode(data.values), *_weighed(data, np.arange(data.n_rows)))
         if not self.feedback:
             return model
-        if len(data.classes) != 2:
-            raise InputError("svm.feedback needs two classes. Set one against the rest with --positive.")
         return FeedbackModel(
             model, self._train, encoder.encode(whole.values), whole.labels, whole.row_weights
         )
@@ -109,10 +109,8 @@ class Svm:
     def _train(
         self, encoder: Encoder, points: Matrix, labels: Array, weights: Array, masses: Array
     ) -> SvmModel:
-        gamma, goals = (
-            self._gamma(encoder.variances),
-            Goals.of(labels, weights, masses, self.C, self.class_weight == "balanced"),
-        )
+        gamma = self._gamma(encoder.variances)
+        goals = Goals.of(labels, weights, masses, self.C, self.class_weight == "balanced")
         return SvmModel.of(encoder, gamma, points, solve(Gram(points, gamma, self._matrix_bytes), goals))
 
     def _refit(self, data: Dataset, fold: Fold) -> Prediction:

@@ -35,7 +35,8 @@ class Counts(NamedTuple):
     def select(self, columns: Array, folds: Array) -> "Counts":
         terms = Terms(self.terms.cuts.take(columns, axis=1)[folds], self.terms.widths[columns])
         shifts = np.repeat(self.terms.firsts[columns] - terms.firsts, terms.widths)
-        by_class = self.by_class.take(shifts + np.arange(len(shifts)), axis=2)[folds]
+        kept = shifts + np.arange(len(shifts))
+        by_class = np.stack([self.by_class[fold].take(kept, axis=1) for fold in folds])
         return Counts(terms, by_class, self.weights[folds], self.masses[folds])
 
     def ratios(self, alpha: float) -> tuple[Array, Array]:
@@ -47,9 +48,14 @@ class Counts(NamedTuple):
         is_known = totals > 0
         is_known[..., self.terms.firsts] = True
         sizes = is_known.sum(axis=2, keepdims=True)
-        p = self.by_class[:, positive_classes(self.masses.shape[1]).start :]
-        q = totals - p
-        p, q = ((each + alpha) / (each.sum(axis=2, keepdims=True) + alpha * sizes) for each in (p, q))
+        first = positive_classes(self.masses.shape[1]).start
+        inside, mass = self.by_class[:, first:], self.masses[:, first:, np.newaxis]
+        sides = (inside, mass), (totals - inside, self.masses.sum(axis=1).reshape(-1, 1, 1) - mass)
+        # A row counts as at least one term. Or a lone word would be all that either class ever says.
+        p, q = (
+            (counts + alpha) / (np.maximum(counts.sum(axis=2, keepdims=True), rows) + alpha * sizes)
+            for counts, rows in sides
+        )
         return np.log(p / q) * (totals > 0), sizes.ravel()
 
     def spreads(self, values: Array) -> Array:

@@ -15,9 +15,8 @@ from fsframe_plugins.svm.model import SvmModel
 
 RATIO = 2
 
-Trainer = Callable[
-    [Encoder, Matrix, Array, Array, Array], SvmModel
-]  # From points, labels, weights and masses.
+# From points, labels, weights and each class's total weight.
+Trainer = Callable[[Encoder, Matrix, Array, Array, Array], SvmModel]
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,8 @@ class FeedbackModel:
         points = stacked([[self.points], [unlabelled[found]]])
         labels = np.append(self.labels, np.full(len(found), minority))
         weights = np.append(self.weights, np.full(len(found), self.weights[self.labels == minority].mean()))
-        few, many, space = (
-            np.flatnonzero(labels == minority),
-            np.flatnonzero(labels != minority),
-            by_range(points),
-        )
+        few, many = np.flatnonzero(labels == minority), np.flatnonzero(labels != minority)
+        space = by_range(points)
         kept = np.append(few, many[nearest(space[many], centre_of(space[few]), RATIO * len(few))])
         labels, weights = labels[kept], weights[kept] / weights[kept].mean()
         second = self.train(self.first.encoder, points[kept], labels, weights, np.bincount(labels, weights))

@@ -9,6 +9,7 @@ from fsframe_plugins.svm.smo import Cache
 
 LINEAR = 0.0  # In place of gamma.
 WORKING_ROWS = 512
+LARGEST_TERM = 4000  # Beyond this, float32 rounds an exponent by more than the solver's tolerance.
 SMALL = 600  # So few rows are computed in one go.
 
 
@@ -19,7 +20,9 @@ class Kernel:
         self._is_linear = gamma == LINEAR
         if not self._is_linear:  # With two more dimensions, one product gives the whole exponent.
             gamma /= np.log(2)
-            left = stacked([[left * np.float32(2 * gamma), _extra(left, gamma)]])
+            if gamma * squared_norms(left).max(initial=0) > LARGEST_TERM:
+                left, right = left.astype(float), right.astype(float)
+            left = stacked([[left * float(2 * gamma), _extra(left, gamma)]])
             right = stacked([[right, _extra(right, gamma)[:, ::-1]]])
         self._left = left if isinstance(left, np.ndarray) else left.tocsr()
         self._right = right.T if isinstance(right, np.ndarray) else right.T.tocsr()
@@ -61,4 +64,4 @@ def cached_rows(n_rows: int, most_bytes: float) -> int:
 
 
 def _extra(points: Matrix, gamma: float) -> Array:
-    return np.column_stack([-gamma * squared_norms(points), np.ones(points.shape[0])]).astype(np.float32)
+    return np.column_stack([-gamma * squared_norms(points), np.ones(points.shape[0])]).astype(points.dtype)

@@ -30,10 +30,8 @@ class SvmModel:
         support = np.flatnonzero(solution.coefficients.any(axis=1))
         vectors, coefficients = points[support], solution.coefficients[support]
         if gamma == LINEAR:
-            vectors, coefficients = (
-                (coefficients.T @ vectors).astype(np.float32),
-                np.eye(len(solution.biases)),
-            )
+            vectors = (coefficients.T @ vectors).astype(np.float32)
+            coefficients = np.eye(len(solution.biases))
         return cls(encoder, gamma, vectors, coefficients, solution.biases, support)
 
     @property
@@ -73,10 +71,8 @@ class SvmModel:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> Self:
-        encoder, n_problems = (
-            Encoder(*(arrays[name] for name in Encoder._fields)),
-            len(positive_classes(n_classes)),
-        )
+        encoder = Encoder(*(arrays[name] for name in Encoder._fields))
+        n_problems = len(positive_classes(n_classes))
         vectors = stored_matrix("vectors", arrays, len(encoder.columns))
         for field in encoder:
             require_shape(field, len(encoder.columns))

@@ -1,0 +1,31 @@
+"""Run another library's code thousands of times without its chatter."""
+
+import io
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+
+_turn = threading.RLock()  # Warning filters and standard output belong to the whole process.
+_shown: set[object] = set()
+
+
+class _OtherThreadsOnly(io.TextIOBase):
+    def __init__(self) -> None:
+        self._silenced, self._stream = threading.get_ident(), sys.stdout
+
+    def write(self, text: str) -> int:
+        return len(text) if threading.get_ident() == self._silenced else self._stream.write(text)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Drop what the block prints, and pass each warning on once. One thread at a time may be inside."""
+    with _turn:
+        with redirect_stdout(_OtherThreadsOnly()), warnings.catch_warnings(record=True) as caught:
+            yield
+        for warning in caught:
+            if (place := (warning.category, warning.filename, warning.lineno)) not in _shown:
+                _shown.add(place)
+                warnings.showwarning(warning.message, *place)
