@@ -34,7 +34,10 @@ class AnyResampler:
         if data.weights is not None:
             raise InputError(f"{template.name} makes up rows, which have no weights. Drop the weights or it.")
         labels = np.array(list(map(template.labels_by_name(data).get, targets.tolist())))
-        return Dataset(inputs.decode(rows), data.schema, labels, data.classes)
+        values = inputs.decode(rows)
+        if data.schema.categories:
+            values[(values < 0) & data.schema.is_categorical] = np.nan
+        return Dataset(values, data.schema, labels, data.classes)
 
 
 def _suited(sampler: Any, is_categorical: Array) -> Any:
