@@ -24,11 +24,18 @@ if TYPE_CHECKING:
     from fsframe.evaluation.workers import Workers as Workers
     from fsframe.faults import PluginError as PluginError
     from fsframe.hookspecs import hookimpl as hookimpl
+    from fsframe.jobs.conduct import Interrupted as Interrupted
+    from fsframe.jobs.python import predict_file as predict_file
+    from fsframe.jobs.python import resume_search as resume_search
+    from fsframe.jobs.python import run_search as run_search
+    from fsframe.jobs.python import transform_file as transform_file
     from fsframe.params import configure as configure
     from fsframe.params import param as param
+    from fsframe.reports.terminal import summary as summary
     from fsframe.runs.models import load_model as load_model
     from fsframe.search.population import Population as Population
     from fsframe.search.state import Search as Search
+    from fsframe.selector import FeatureSearch as FeatureSearch
     from fsframe.studies.scoring import score_subsets as score_subsets
 
 # Imported on first use, so that `fsframe --help` loads no numerical library.
@@ -37,9 +44,11 @@ _HOMES = {
     "Array": "arrays",
     "Dataset": "data.dataset",
     "Evaluator": "evaluation.protocol",
+    "FeatureSearch": "selector",
     "Fold": "evaluation.folds",
     "FoldPredictor": "evaluation.protocol",
     "InputError": "errors",
+    "Interrupted": "jobs.conduct",
     "Mask": "arrays",
     "Masks": "arrays",
     "Matrix": "arrays",
@@ -57,8 +66,13 @@ _HOMES = {
     "hookimpl": "hookspecs",
     "load_model": "runs.models",
     "param": "params",
+    "predict_file": "jobs.python",
     "quietly": "evaluation.quiet",
+    "resume_search": "jobs.python",
+    "run_search": "jobs.python",
     "score_subsets": "studies.scoring",
+    "summary": "reports.terminal",
+    "transform_file": "jobs.python",
 }
 
 if not TYPE_CHECKING:

@@ -1,5 +1,5 @@
 """`python -m fsframe`."""
 
-from fsframe.cli.main import main
+from fsframe.cli.main import run
 
-raise SystemExit(main())
+run()

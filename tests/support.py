@@ -1,5 +1,8 @@
 """Planted data, and an instant evaluator whose scores are known."""
 
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +24,26 @@ from fsframe_plugins.algorithms.clonal import Clonal
 
 ALGORITHMS = ["clonal", "ga", "sa", "aco", "nsga2", "random", "rfe", "sffs"]
 EXAMPLES = Path(__file__).parents[1] / "examples"
+LOGGED = """
+import os, time
+from fsframe_plugins.evaluators.rf_us import UndersampledForest
+
+class Logged(UndersampledForest):
+    def prepare(self, *arguments):
+        predict = super().prepare(*arguments)
+
+        def logged(columns, fold):
+            if fold == 0:
+                with open({log!r}, "a") as log:
+                    print(os.getpid(), file=log)
+                time.sleep({seconds})
+            return predict(columns, fold)
+
+        return logged
+
+def fsframe_evaluators():
+    return {{"logged": Logged}}
+"""
 
 
 def planted(n_rows=400, n_features=12, shift=1.5, share=0.3, seed=0):
@@ -88,3 +111,32 @@ def search_on(
 
 def algorithm(name):
     return Catalogue().find("algorithm", name).thing()
+
+
+def outcome_of(result):
+    """All of a result that must not depend on when, where or in how many goes it was reached."""
+    return {key: value for key, value in result.items() if key not in ("seconds", "run_dir")}
+
+
+def start_fsframe(*arguments, **options):
+    """The command line in a process of its own."""
+    command = [sys.executable, "-m", "fsframe", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
+
+
+def write_logged_evaluator(seconds=0.0):
+    """A forest that adds a line to calls.log for each subset, with its process."""
+    Path("calls.log").touch()
+    Path("logged.py").write_text(LOGGED.format(log=str(Path("calls.log").resolve()), seconds=seconds))
+    return "--plugin=logged.py", "--evaluator=logged"
+
+
+def logged_calls():
+    return Path("calls.log").read_text().splitlines()

@@ -1,25 +1,30 @@
 """The `fsframe` command."""
 
 import io
+import os
 import signal
 import sys
+import threading
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
 from fsframe.cli.plugins import plugins
+from fsframe.cli.predict import predict
+from fsframe.cli.resume import resume
 from fsframe.cli.score import score
 from fsframe.cli.search import search
+from fsframe.cli.transform import transform
 from fsframe.errors import InputError
 from fsframe.reports.text import printable
 
 BAD_INPUT = 2
+GRACE_SECONDS = 0.3  # After a signal, for work that is still running to end in good order.
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-app.command()(search)
-app.command()(score)
-app.command()(plugins)
+for command in (search, resume, predict, transform, score, plugins):
+    app.command()(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -35,18 +40,9 @@ def fsframe(
         print(context.get_help())
 
 
-class Terminated(SystemExit):
-    """Unwinds, and so cleans up. Unlike a plain exit, it is never taken for a plugin's fault."""
-
-
-def _terminate(number: int, _: object) -> None:
-    raise Terminated(128 + number)
-
-
 def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, _terminate)
     try:
         return app(arguments, prog_name="fsframe", standalone_mode=False) or 0
     except InputError as error:
@@ -55,3 +51,29 @@ def main(arguments: list[str] | None = None) -> int:
         message = error.format_message()
     print(f"error: {printable(message)}", file=sys.stderr)
     return BAD_INPUT
+
+
+def run() -> None:
+    """As a process of its own, in which SIGTERM acts like Ctrl-C."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:
+            raise KeyboardInterrupt
+        if len(received) > 2:  # Tools such as uv pass a signal on, so the second may be an echo.
+            os._exit(128 + number)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+    try:
+        code = main()
+    except KeyboardInterrupt:
+        code = 128 + signal.SIGINT
+    if received and code:
+        code = 128 + received[0]
+        sys.stdout.flush()
+        timer = threading.Timer(GRACE_SECONDS, os._exit, [code])
+        timer.daemon = True
+        timer.start()
+    sys.exit(code)

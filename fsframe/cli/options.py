@@ -1,18 +1,16 @@
 """Each option, defined once so that it means the same on every command."""
 
 import csv
-import re
 import sys
 from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Context, Option
 
-from fsframe.cli.config import read_config
 from fsframe.errors import InputError
 
-SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
+RENAMED = {"as_json": "json"}
 
 
 def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
@@ -54,21 +52,28 @@ Set = Annotated[list[str] | None, _option("Run", "NAME=VALUE", "A parameter, as 
 Plugin = Annotated[
     list[str] | None, _option("Run", "FILE", "A plugin's .py file, module or name.", "--plugin")
 ]
-ConfigFile = Annotated[
-    Path | None,
-    Option(
-        "--config",
-        metavar="FILE",
-        help="Options, feature groups and costs, in TOML.",
-        rich_help_panel="Run",
-        callback=read_config,
-        is_eager=True,
-    ),
-]
+ConfigFile = Annotated[Path | None, _option("Run", "FILE", "Options, feature groups and costs, in TOML.")]
+Scheduler = Annotated[str | None, _option("Run", "ADDRESS", "Spread evaluations over this Dask scheduler.")]
 Seed = Annotated[int, _option("Run", "N", "The same seed gives the same result.")]
 Jobs = Annotated[int, _option("Run", "N", "Threads or processes; -1 is all cores.")]
 Out = Annotated[Path | None, _option("Run", "DIR", "The run folder. Default: a new one in fsframe-runs.")]
 Json = Annotated[bool, Option("--json", metavar="", help="Print one JSON object.", rich_help_panel="Run")]
+
+
+RunFolder = Annotated[Path, Argument(help="A run folder.", metavar="RUN")]
+NewData = Annotated[Path, Argument(help="A file with the chosen columns, in any order.", metavar="DATA")]
+OutFile = Annotated[Path | None, _option("Run", "FILE", "A .csv or .tsv file. Default: standard output.")]
+Keep = Annotated[list[str] | None, _option("Data", "A,B", "Columns to copy over too, such as an identifier.")]
+
+
+def given(context: Context) -> dict[str, Any]:
+    """The options that the user typed, by the names that a config file gives them."""
+    sources = {name: getattr(context.get_parameter_source(name), "name", "") for name in context.params}
+    typed = {name: value for name, value in context.params.items() if sources[name] == "COMMANDLINE"}
+    parsers: dict[str, Any] = {"include": parse_names, "exclude": parse_names, "params": parse_params}
+    return {
+        RENAMED.get(name, name): parsers.get(name, lambda each: each)(value) for name, value in typed.items()
+    }
 
 
 def stdout_kept_for(as_json: bool) -> AbstractContextManager[object]:
@@ -90,12 +95,3 @@ def parse_params(assignments: list[str] | None) -> dict[str, object]:
             raise InputError(f'--set takes PLUGIN.PARAM=VALUE, as in rf_us.trees=20, not "{assignment}".')
         params[name.strip()] = value.strip()
     return params
-
-
-def parse_seconds(duration: str | None) -> float | None:
-    if duration is None:
-        return None
-    match = re.fullmatch(r"(\d*\.?\d+)\s*([a-z]*)", duration.strip().lower())
-    if not match or match[2] not in SECONDS or not float(match[1]):
-        raise InputError(f'--time takes a duration above 0, such as 90s, 5m or 2h, not "{duration}".')
-    return float(match[1]) * SECONDS[match[2]]

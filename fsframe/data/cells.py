@@ -30,7 +30,8 @@ _PATTERNS = {
 
 
 def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip())
+    text = unicodedata.normalize("NFC", cell.strip())
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text  # As written for a spreadsheet.
 
 
 def is_missing(cell: str) -> bool:

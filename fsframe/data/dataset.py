@@ -62,14 +62,7 @@ class Dataset:
 
     @property
     def class_values(self) -> Array:
-        """The classes as a program spells them: flags, whole numbers or text."""
-        names = self.classes
-        if len(names) == 2 and names[0] == f"not {names[1]}":
-            return np.arange(2)
-        if set(names) == {"False", "True"}:
-            return np.array(names) == "True"
-        is_whole = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names)
-        return np.array(list(map(int, names)) if is_whole else names)
+        return as_class_values(self.classes)
 
     def levels(self, column: int, rows: Array) -> Array:
         """Small whole numbers for these rows' values: one for each category, or for each eighth."""
@@ -100,6 +93,20 @@ class Dataset:
         stored, values = slice(*self.values.indptr[column : column + 2]), np.zeros(self.n_rows)
         values[self.values.indices[stored]] = self.values.data[stored]
         return values
+
+
+def as_class_values(names: tuple[str, ...]) -> Array:
+    """The classes as a program spells them: flags, whole numbers or text. One against the rest is 1 and 0."""
+    if is_one_against_rest(names):
+        return np.arange(2)
+    if set(names) == {"False", "True"}:
+        return np.array(names) == "True"
+    is_whole = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names)
+    return np.array(list(map(int, names)) if is_whole else names)
+
+
+def is_one_against_rest(names: tuple[str, ...]) -> bool:
+    return len(names) == 2 and names[0] == f"not {names[1]}"
 
 
 def _eighths(values: Array) -> Array:

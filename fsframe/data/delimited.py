@@ -6,8 +6,7 @@ import gzip
 import re
 import warnings
 import zlib
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -18,7 +17,7 @@ import webencodings
 
 from fsframe.arrays import Array
 from fsframe.data.cells import MISSING, as_numbers_or_text, as_text
-from fsframe.data.layout import Layout, find_layout
+from fsframe.data.layout import Layout, find_layout, find_lone_column
 from fsframe.data.schema import require_distinct
 from fsframe.errors import InputError, plural, suggestion
 
@@ -53,11 +52,16 @@ class DelimitedFile:
             notes.append("Set aside the unnamed first column, as row numbers.")
         return notes
 
-    def read(self, text: Collection[str], skip: Collection[str]) -> pd.DataFrame:
-        """The rows, numbered as in a spreadsheet. Columns in `text` are never taken for numbers."""
+    def read(self, text: Collection[str], skip: Collection[str], keeps_empty: bool = False) -> pd.DataFrame:
+        """The rows, numbered as in a spreadsheet. Columns in `text` are never taken for numbers.
+
+        `keeps_empty` drops only blank lines, and keeps a row whose cells are all missing.
+        """
         frame = self._read_cells(text)
         has_cells = frame.notna().to_numpy()
         is_filled = np.any(has_cells, axis=1)
+        if keeps_empty and not is_filled.all():
+            is_filled |= self._find_rows()[: len(frame)]
         self._require_rows_to_fit_header(frame, has_cells, is_filled)
         frame = frame.set_axis(self.layout.names, axis=1)[[name for name in self.columns if name not in skip]]
         if not is_filled.all():
@@ -67,6 +71,25 @@ class DelimitedFile:
                 cells = as_numbers_or_text(frame[column], self.layout.decimal, self.path.name)
                 frame[column] = cells.astype("category") if cells.dtype.kind == "O" else cells
         return frame
+
+    def read_verbatim(self, columns: list[str], rows: "pd.Index[int]") -> pd.DataFrame:
+        """Cells as they are written, so that 007 stays 007."""
+        numbers = list(map(self.layout.names.index, columns))
+        frame = self._parse(usecols=numbers, dtype=str, na_filter=False)
+        frame.index += self.layout.skipped + 1
+        return frame.loc[rows, numbers].set_axis(columns, axis=1)
+
+    def _find_rows(self) -> Array:
+        """Which lines are rows. In a file of one column, a blank one is too, unless it is at the end."""
+        is_row = np.array([len(row) > 1 or bool("".join(row).strip()) for row in self._rows()])[
+            self.layout.skipped :
+        ]
+        return np.logical_or.accumulate(is_row[::-1])[::-1] if len(self.layout.names) == 1 else is_row
+
+    def _rows(self) -> Iterator[list[str]]:
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+        with _open(self.path, "rt", encoding=self.encoding, newline="") as file:
+            yield from csv.reader(file, delimiter=self.layout.delimiter, skipinitialspace=True)
 
     def _read_cells(self, text: Collection[str]) -> pd.DataFrame:
         """Every column by position, as plain numbers or tidied text."""
@@ -110,14 +133,12 @@ class DelimitedFile:
 
     def _require_full_rows(self, width: int) -> None:
         """pandas pads a short row, although any of its cells could be the one that was lost."""
-        with _open(self.path, "rt", encoding=self.encoding, newline="") as file, suppress(csv.Error):
-            rows = csv.reader(file, delimiter=self.layout.delimiter, skipinitialspace=True)
-            for number, row in enumerate(rows, start=1):
-                if number > self.layout.skipped and len(row) < width and "".join(row).strip():
-                    raise InputError(
-                        f"row {number} of {self.path.name} has {plural(len(row), 'cell')}, but the header "
-                        f"has {width}. Complete the row, or remove it."
-                    )
+        for number, row in enumerate(self._rows(), start=1):
+            if number > self.layout.skipped and len(row) < width and "".join(row).strip():
+                raise InputError(
+                    f"row {number} of {self.path.name} has {plural(len(row), 'cell')}, but the header "
+                    f"has {width}. Complete the row, or remove it."
+                )
 
     def _parse(self, **options: Any) -> pd.DataFrame:
         layout = self.layout
@@ -144,7 +165,10 @@ class DelimitedFile:
 READ_ERRORS = (OSError, EOFError, zlib.error, UnicodeError, pd.errors.ParserError)
 
 
-def open_delimited(path: Path, encoding: str | None, named: Collection[str]) -> DelimitedFile:
+def open_delimited(
+    path: Path, encoding: str | None, named: Collection[str], lone: str | None = None
+) -> DelimitedFile:
+    """`lone` names a column that may be the only one."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a {'folder' if path.is_dir() else 'stream'}. Name a CSV or TSV file.")
     if not path.exists():
@@ -163,7 +187,8 @@ def open_delimited(path: Path, encoding: str | None, named: Collection[str]) -> 
             lines = _first_lines(file, path)
     except READ_ERRORS as error:
         raise _explain(error, path) from error
-    layout = find_layout([line.lstrip("\ufeff") for line in lines], named, path.name)
+    lines = [line.lstrip("\ufeff") for line in lines]
+    layout = (lone and find_lone_column(lines, lone)) or find_layout(lines, named, path.name)
     require_distinct(filter(None, layout.names), path.name)
     return DelimitedFile(path, codec, layout)
 

@@ -75,13 +75,18 @@ class Labels:
 
     def encode(self, cells: "pd.Series[Any]", source: str) -> Array:
         require_labels(cells, source)
-        codes, values = pd.factorize(cells)
-        numbers = [self.numbers.get(_key(value), self.others) for value in values]
-        if None in numbers:
-            unknown = str(values[numbers.index(None)])
+        numbers = self.look_up(cells)
+        if (numbers < 0).any():
+            unknown = str(cells.iloc[numbers.argmin()])
             hint = suggestion(unknown, self.classes)
             raise InputError(f'{source} has the class "{unknown}", which the training rows lack. {hint}')
-        return np.array(numbers, dtype=np.intp)[codes]
+        return numbers
+
+    def look_up(self, cells: "pd.Series[Any]") -> Array:
+        """With -1 for a label that is missing or unknown."""
+        codes, values = pd.factorize(cells)
+        others = -1 if self.others is None else self.others
+        return np.array([*(self.numbers.get(_key(value), others) for value in values), -1], np.intp)[codes]
 
 
 def _name(value: object) -> str:

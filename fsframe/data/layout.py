@@ -55,6 +55,15 @@ def find_layout(lines: list[str], named: Collection[str], source: str) -> Layout
     return Layout(delimiter, _find_decimal(body, delimiter), names, start + has_header, has_header)
 
 
+def find_lone_column(lines: list[str], name: str) -> Layout | None:
+    """The layout of a file that holds just this column, if it is one."""
+    rows = _split(lines, "\t")
+    start = next((number for number, row in enumerate(rows) if any(row)), 0)
+    if rows[start : start + 1] != [[name]] or any(_width(row) > 1 for row in rows):
+        return None
+    return Layout("\t", _find_decimal(rows[start + 1 :], "\t"), [name], start + 1, has_header=True)
+
+
 def _split(lines: list[str], delimiter: str) -> list[list[str]]:
     try:
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)

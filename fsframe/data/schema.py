@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from fsframe.errors import InputError, suggestion
 class Schema:
     names: tuple[str, ...]
     categories: Mapping[str, tuple[str, ...]]  # The levels of each categorical column.
+    dtypes: Mapping[str, str] = field(default_factory=dict)  # That the frame had, where not float64.
 
     @classmethod
     def infer(cls, frame: pd.DataFrame) -> Self:
@@ -30,7 +31,8 @@ class Schema:
             if frame[name].dtype == "category" or _interpret(frame[name], "the data").dtype.kind == "O"
         ]
         levels = {name: tuple(sorted(set(_spellings(frame[name])[1]))) for name in categorical}
-        return cls(tuple(frame.columns), levels)
+        dtypes = {str(name): str(dtype) for name, dtype in frame.dtypes.items() if dtype != np.float64}
+        return cls(tuple(frame.columns), levels, dtypes)
 
     @cached_property
     def is_categorical(self) -> Mask:
@@ -40,7 +42,13 @@ class Schema:
 
     def select(self, columns: Array) -> "Schema":
         names = tuple(map(self.names.__getitem__, columns.tolist()))
-        return Schema(names, {name: self.categories[name] for name in names if name in self.categories})
+        levels = (
+            {name: self.categories[name] for name in names if name in self.categories}
+            if self.categories
+            else {}
+        )
+        dtypes = {name: self.dtypes[name] for name in names if name in self.dtypes} if self.dtypes else {}
+        return Schema(names, levels, dtypes)
 
     def mask(self, names: Iterable[str], source: str) -> Mask:
         wanted = list(names)
@@ -68,6 +76,15 @@ class Schema:
             )
         return values
 
+    def decode(self, values: Array) -> pd.DataFrame:
+        """The reverse of `encode`, with each column's own type wherever that can hold its values."""
+        frame = pd.DataFrame(values, columns=list(self.names))
+        for name, levels in self.categories.items():
+            frame[name] = pd.Categorical.from_codes(frame[name].fillna(-1).astype(int), pd.Index(levels))
+        for name, dtype in self.dtypes.items():
+            frame[name] = _as_type(frame[name], pd.api.types.pandas_dtype(dtype))
+        return frame
+
     def _encode_column(self, name: str, cells: "pd.Series[Any]", source: str) -> Array:
         if name in self.categories:
             codes, spellings = _spellings(cells)
@@ -84,6 +101,15 @@ class Schema:
                 f'has "{strays.iloc[0]}". Put a number there, or leave the cell empty.'
             )
         return numbers.to_numpy(np.float64, na_value=np.nan)
+
+
+def _as_type(cells: "pd.Series[Any]", dtype: Any) -> "pd.Series[Any]":
+    if dtype.kind in "mM":
+        elapsed = pd.to_timedelta(cells, unit="s")
+        return elapsed if dtype.kind == "m" else pd.Timestamp(0, tz=getattr(dtype, "tz", None)) + elapsed
+    if dtype.kind in "biu" and (cells.round() != cells).any():  # NaN is unequal too.
+        return cells
+    return cells.astype(dtype) if dtype.kind != "O" or cells.dtype == "category" else cells
 
 
 def _interpret(cells: "pd.Series[Any]", source: str) -> "pd.Series[Any]":

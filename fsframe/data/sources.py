@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsframe.arrays import Array, Matrix
 from fsframe.data import sparse
 from fsframe.data.copies import note_copies
 from fsframe.data.dataset import Task
 from fsframe.data.delimited import open_delimited
-from fsframe.data.schema import Schema
+from fsframe.data.frames import as_frame
+from fsframe.data.schema import Schema, require_columns
 from fsframe.data.table import Roles, Table
 from fsframe.errors import InputError, listing
 
@@ -22,7 +24,12 @@ DEMO_NOTE = (
 
 
 def read_table(path: Path, roles: Roles, encoding: str | None = None) -> Table:
-    table = _read_libsvm(path, roles) if sparse.is_libsvm(path) else _read_delimited(path, roles, encoding)
+    return _noted(
+        _read_libsvm(path, roles) if sparse.is_libsvm(path) else _read_delimited(path, roles, encoding)
+    )
+
+
+def _noted(table: Table) -> Table:
     notes = [*table.notes, *note_copies(table.data)]
     if table.data.schema.categories:
         notes.append(f"Read as categories: {listing(table.data.schema.categories)}.")
@@ -45,9 +52,21 @@ def _read_libsvm(path: Path, roles: Roles) -> Table:
     rows, frame = sparse.read_libsvm(path)
     values = sparse.as_columns(rows, path.name)
     indices = np.arange(int(not values.indptr[1]), values.shape[1])  # Most files count from 1.
-    roles.find_target([*(names := sparse.numbered(indices)).names, sparse.TARGET], path.name)
-    kept = indices[~names.mask(roles.exclude, path.name)]
-    return Table.from_values(values[:, kept], sparse.numbered(kept), frame, sparse.TARGET, roles, path.name)
+    roles.find_target([*sparse.numbered(indices).names, sparse.TARGET], path.name)
+    return Table.from_values(
+        *_without(roles.exclude, values, indices, path.name), frame, sparse.TARGET, roles, path.name
+    )
+
+
+def _without(excluded: tuple[str, ...], values: Matrix, indices: Array, source: str) -> tuple[Matrix, Schema]:
+    kept = indices[~sparse.numbered(indices).mask(excluded, source)]
+    return values if len(kept) == values.shape[1] else values[:, kept], sparse.numbered(kept)
+
+
+def table_from_frame(rows: Any, roles: Roles) -> Table:
+    """A data frame that holds the target too, as a file does."""
+    frame, source = as_frame(rows), "the data frame"
+    return _noted(Table.from_frame(frame, roles.find_target(list(frame.columns), source), roles, source))
 
 
 def demo_table(roles: Roles) -> Table:
@@ -68,10 +87,12 @@ def table_from_arrays(
     groups: Any = None,
     task: str = "auto",
     suited_task: Task | None = None,
+    order: Any = None,
+    exclude: tuple[str, ...] = (),
 ) -> Table:
-    if np.ndim(X) != 2 or 0 in np.shape(X):
+    if len(np.shape(X)) != 2 or 0 in np.shape(X):
         raise InputError(f"X must have rows and columns, but its shape is {np.shape(X)}.")
-    extras = {"<y>": y, "<sample_weight>": sample_weight, "<groups>": groups}
+    extras = {"<y>": y, "<sample_weight>": sample_weight, "<groups>": groups, "<order>": order}
     columns = {
         name: _column(each, name[1:-1], np.shape(X)[0]) for name, each in extras.items() if each is not None
     }
@@ -79,16 +100,29 @@ def table_from_arrays(
         positive=positive,
         weights=None if sample_weight is None else "<sample_weight>",
         groups=None if groups is None else "<groups>",
+        order_by=None if order is None else "<order>",
+        exclude=exclude,
         task=task,
         suited_task=suited_task,
     )
     if hasattr(X, "toarray"):
-        values, schema = sparse.as_columns(X, "X"), sparse.numbered(np.arange(X.shape[1]))
+        values, schema = _without(exclude, sparse.as_columns(X, "X"), np.arange(X.shape[1]), "X")
     else:
-        frame = pd.DataFrame(X, copy=False).rename(columns=str).reset_index(drop=True)
-        schema = Schema.infer(frame)
+        frame = as_frame(X)
+        require_columns(exclude, frame.columns, "X")
+        schema = Schema.infer(frame.drop(columns=list(exclude)))
         values = schema.encode(frame)
-    return Table.from_values(values, schema, pd.DataFrame(columns), "<y>", roles, "the data")
+    if not schema.names:
+        raise InputError("X has no column left to choose from. Exclude fewer.")
+    table = Table.from_values(values, schema, pd.DataFrame(columns), "<y>", roles, "the data")
+    return table if table.data.is_sparse else replace(table, given=tuple(frame.columns))
+
+
+def require_every_row(table: Table, n_rows: int, cv: Any) -> None:
+    if table.data.n_rows < n_rows and not isinstance(cv, int | np.integer | None):
+        raise InputError(
+            "rows of weight 0 are dropped, which would shift cv's row numbers. Remove them first."
+        )
 
 
 def _column(cells: Any, name: str, n_rows: int) -> "pd.Series[Any]":
@@ -97,6 +131,5 @@ def _column(cells: Any, name: str, n_rows: int) -> "pd.Series[Any]":
     column = np.asarray(cells, None if is_numeric else object)
     if column.shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(f"X has {n_rows:,} rows, but {name} has the shape {column.shape}.")
-    return pd.Series(
-        column.ravel(), dtype="category" if str(getattr(cells, "dtype", "")) == "category" else None
-    )
+    is_category = str(getattr(cells, "dtype", "")).startswith(("category", "Categorical", "Enum"))
+    return pd.Series(column.ravel(), dtype="category" if is_category else None)

@@ -76,6 +76,7 @@ class Table:
     role_cells: pd.DataFrame  # The columns with special roles, as they were read.
     notes: tuple[str, ...]
     test: Dataset | None = None
+    given: tuple[str, ...] = ()  # The columns of X, with any that were excluded.
 
     @classmethod
     def from_frame(
@@ -103,6 +104,12 @@ class Table:
             Dataset(values, schema, labels.encode(cells, source), labels.classes), frame, roles
         )
         return cls(data, source, target, labels, roles, frame[list(set(roles.special))].copy(), labels.notes)
+
+    @property
+    def file_widths(self) -> tuple[int, ...]:
+        """Those at which a file without a header has its columns in the same places."""
+        whole = self.data.n_features + len({self.target, *self.roles.named})
+        return (whole, whole - 1) if self.target == f"column_{whole}" else (whole,)
 
     def mask(self, names: Collection[str]) -> Mask:
         if self.target in names:

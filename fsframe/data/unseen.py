@@ -11,16 +11,21 @@ from fsframe.data import sparse
 from fsframe.data.copies import find_training_rows
 from fsframe.data.dataset import Dataset
 from fsframe.data.delimited import open_delimited
+from fsframe.data.frames import as_frame
 from fsframe.data.table import Table
 from fsframe.data.times import time_ranks
 from fsframe.errors import InputError, plural
 
 
-def with_test_file(table: Table, path: Path, encoding: str | None = None) -> Table:
-    source = path.name
-    if sparse.is_libsvm(path) != table.data.is_sparse:
+def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
+    """`rows` is a file's path, or a data frame."""
+    source = rows.name if isinstance(rows, Path) else "the test frame"
+    if (isinstance(rows, Path) and sparse.is_libsvm(rows)) != table.data.is_sparse:
         raise InputError(f"{source} and {table.source} must both be LIBSVM files, or neither.")
-    test = _read_libsvm(table, path) if table.data.is_sparse else _read_delimited(table, path, encoding)
+    if not isinstance(rows, Path):
+        test = _aligned(table, as_frame(rows), source, None)
+    else:
+        test = _read_libsvm(table, rows) if table.data.is_sparse else _read_delimited(table, rows, encoding)
     notes, is_seen = table.notes, find_training_rows(test, table.data)
     if is_seen.all():
         raise InputError(f"every row of {source} is also a training row. Test on others, or drop --test.")
@@ -36,11 +41,15 @@ def with_test_file(table: Table, path: Path, encoding: str | None = None) -> Tab
 
 
 def _read_delimited(table: Table, path: Path, encoding: str | None) -> Dataset:
-    roles, schema, source = table.roles, table.data.schema, path.name
+    roles, schema = table.roles, table.data.schema
     file = open_delimited(path, encoding, [table.target])
     unused = set(file.columns) - {table.target, *roles.special, *schema.names}
     frame = file.read([table.target, *roles.read_as_text, *schema.categories], unused)
-    test = table.align(schema.encode(frame, source), frame, source, file.layout.decimal)
+    return _aligned(table, frame, path.name, file.layout.decimal)
+
+
+def _aligned(table: Table, frame: pd.DataFrame, source: str, decimal: str | None) -> Dataset:
+    roles, test = table.roles, table.align(table.data.schema.encode(frame, source), frame, source, decimal)
     if roles.groups is not None:
         _require_new_groups(frame[roles.groups], table.role_cells[roles.groups], source)
     if roles.order_by is not None:

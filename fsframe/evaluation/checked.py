@@ -56,7 +56,7 @@ class CheckedEvaluator:
     plugin: Any
 
     def __post_init__(self) -> None:
-        if not self.trains_model and not hasattr(self.plugin, "prepare"):
+        if not any(hasattr(self.plugin, method) for method in ("fit", "prepare", "restore")):
             raise PluginError(f'the plugin "{self.name}" is an evaluator, so it needs fit or prepare.')
 
     @property
@@ -65,7 +65,7 @@ class CheckedEvaluator:
 
     @property
     def stores_model(self) -> bool:
-        return self.trains_model and hasattr(self.plugin, "restore")
+        return self.trains_model and any(hasattr(self.plugin, each) for each in ("restore", "restorer"))
 
     @property
     def holds_gil(self) -> bool:

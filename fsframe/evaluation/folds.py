@@ -60,14 +60,16 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
     if isinstance(cv, int | np.integer):
         require_enough_rows(data, int(cv))
         return make_folds(data, int(cv), seed)
-    pairs = cv.split(data.values, data.labels, data.groups) if hasattr(cv, "split") else cv
     rows = np.arange(data.n_rows)
     try:
+        pairs = cv.split(data.values, data.labels, data.groups) if hasattr(cv, "split") else cv
         folds = [Fold(rows[train], rows[test]) for train, test in pairs]
     except (TypeError, IndexError) as error:
         raise InputError(
             f"cv must be a whole number, a splitter, or pairs of row numbers: {error}."
         ) from error
+    if not folds:
+        raise InputError("cv gave no folds. A generator can be used only once, so pass a list.")
     if any(np.isin(fold.test, fold.train).any() for fold in folds):
         raise InputError("cv puts a row on both sides of a fold. Keep training and test rows apart.")
     return _checked(data, folds)

@@ -76,6 +76,14 @@ def _pool_of(count: int) -> Any:
 def _settle_in() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to handle.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a model prints must not spoil the JSON.
+    threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
+
+
+def _die_with(parent: int) -> None:
+    """A process that is killed cannot stop its workers."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
 
 
 def _load(token: str, parcel: bytes) -> None:

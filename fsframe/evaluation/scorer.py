@@ -20,13 +20,21 @@ from fsframe.evaluation.workers import Workers
 from fsframe.faults import Blame
 
 LEAST_RESAMPLES, NOISE_RESAMPLES = 15, 100
-RESAMPLED_CELLS = 25_000_000  # Many rows have little noise, and get fewer resamples.
+RESAMPLED_CELLS = 1_250_000  # For each subset. Many rows have little noise, and get fewer resamples.
+
+Task = tuple[Array, Sequence[int]]  # Columns, and folds' numbers.
 
 
 class Measurement(NamedTuple):
     score: float
     outputs: Array | None  # For every fold's test rows, one fold after another. None for Scores.
     by_fold: list[Prediction | Score]
+
+
+class Detail(NamedTuple):
+    score: float
+    importances: list[Array | None]  # By fold.
+    resampled: Array  # Bootstrapped scores, if they were asked for. All subsets share the resamples.
 
 
 class Scorer:
@@ -42,43 +50,64 @@ class Scorer:
         self.data, self.folds = data, folds
         self._metric, self._seed, self._workers = metric, seed, workers
         self._tested = Tested.of(data, np.concatenate([fold.test for fold in folds]))
-        self._predictor = _prepare(evaluator, data, folds, seed, workers)
+        self._evaluator = evaluator
+        self._predictor: Predictor | None = None
+
+    def prepare(self) -> Predictor:
+        """Do the work that all subsets share. A search that only replays stored scores never needs it."""
+        if self._predictor is None:
+            self._predictor = _prepare(self._evaluator, self.data, self.folds, self._seed, self._workers)
+        return self._predictor
 
     @cached_property
     def scale(self) -> Scale:
         return self._metric.scale(self._tested)
 
-    def measure(self, masks: Masks) -> Generator[Measurement, None, None]:
-        """One measurement per subset, in order. Closing the generator drops the work not yet begun."""
-        return self._measure([[columns] * len(self.folds) for columns in map(np.flatnonzero, masks)])
+    def scores(self, masks: Masks) -> Generator[float, None, None]:
+        """One for each subset, in order. Closing the generator drops the work not yet begun."""
+        subsets = [[columns] * len(self.folds) for columns in map(np.flatnonzero, masks)]
+        with closing(self._measure(subsets)) as measurements:
+            yield from (measurement.score for measurement in measurements)
 
-    def measure_by_fold(self, columns: Sequence[Array]) -> Measurement:
-        """A measurement in which each fold has columns of its own."""
-        (measurement,) = self._measure([columns])
-        return measurement
+    def details(self, masks: Masks, resamples: bool) -> list[Detail]:
+        """`masks` goes by subset and then fold, so that each fold can have columns of its own."""
+        return [
+            Detail(
+                each.score,
+                [answer.importances for answer in each.by_fold],
+                self._resample(each) if resamples and not np.isnan(each.score) else np.zeros(0),
+            )
+            for each in self._measure([list(map(np.flatnonzero, by_fold)) for by_fold in masks])
+        ]
 
-    def resample(self, measurements: Sequence[Measurement]) -> Array:
-        """Bootstrapped scores, by resample and then measurement."""
-        predictions = [each.outputs for each in measurements if each.outputs is not None]
-        if not predictions:  # Then only the folds can be drawn anew.
+    def answers(self, tasks: Sequence[Task]) -> Generator[list[Prediction | Score], None, None]:
+        predictor = self.prepare()
+        return self._workers.map(lambda task: predictor.predict(*task), tasks)
+
+    def shares_work(self) -> bool:
+        """Asking prepares the evaluator, wherever it runs."""
+        return self.prepare().shares_work
+
+    def _resample(self, measurement: Measurement) -> Array:
+        if measurement.outputs is None:  # Then only the folds can be drawn anew.
             shares = np.random.default_rng(self._seed).dirichlet(np.ones(len(self.folds)), NOISE_RESAMPLES)
-            return shares @ np.array([[answer[0] for answer in each.by_fold] for each in measurements]).T
-        measures = [self._metric.measure(self._tested, outputs) for outputs in predictions]
-        affordable = 0 if self._metric.is_slow else RESAMPLED_CELLS // (len(measures) * self._tested.n_scores)
-        return self._tested.resample(
-            measures, min(max(affordable, LEAST_RESAMPLES), NOISE_RESAMPLES), self._seed
-        )
+            return shares @ np.array([answer[0] for answer in measurement.by_fold])
+        return np.array(list(map(self._metric.measure(self._tested, measurement.outputs), self._draws)))
+
+    @cached_property
+    def _draws(self) -> list[Array]:
+        affordable = 0 if self._metric.is_slow else RESAMPLED_CELLS // self._tested.n_scores
+        return list(self._tested.draws(min(max(affordable, LEAST_RESAMPLES), NOISE_RESAMPLES), self._seed))
 
     def _measure(self, subsets: Sequence[Sequence[Array]]) -> Generator[Measurement, None, None]:
-        tasks = [task for by_fold in subsets for task in self._tasks(by_fold)]
-        with closing(self._workers.map(lambda task: self._predictor.predict(*task), tasks)) as batches:
+        with closing(self.answers([task for each in subsets for task in self._tasks(each)])) as batches:
             answers = chain.from_iterable(batches)
             for columns, *_ in subsets:
                 yield self._pool(list(islice(answers, len(self.folds))), columns)
 
-    def _tasks(self, by_fold: Sequence[Array]) -> list[tuple[Array, Sequence[int]]]:
+    def _tasks(self, by_fold: Sequence[Array]) -> list[Task]:
         # Never by the number of workers, since shared work may round differently.
-        if self._predictor.shares_work and all(np.array_equal(by_fold[0], each) for each in by_fold[1:]):
+        if self.shares_work() and all(np.array_equal(by_fold[0], each) for each in by_fold[1:]):
             return [(by_fold[0], range(len(by_fold)))]
         return [(columns, [fold]) for fold, columns in enumerate(by_fold)]
 

@@ -1,6 +1,6 @@
 """Rows that predictions are measured on, and how much of a score is owed to the luck of those rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
@@ -46,10 +46,10 @@ class Tested:
         return np.bincount(owners, mass) ** 2 / np.maximum(np.bincount(owners, mass**2), 1e-300)
 
     def resample(self, measures: Sequence[Weighted], n_resamples: int, seed: int) -> Array:
-        """Scores by resample and then measure, all measures on the same resamples.
+        """Scores by resample and then measure, all measures on the same resamples."""
+        return np.array([[measure(each) for measure in measures] for each in self.draws(n_resamples, seed)])
 
-        This is the Bayesian bootstrap: units get random weights, so a rare class never drops out.
-        """
+    def draws(self, n_resamples: int, seed: int) -> Iterator[Array]:
+        """The Bayesian bootstrap: units get random weights, so a rare class never drops out."""
         rng, n_units = np.random.default_rng(seed), self.units.max() + 1
-        draws = (self.weights * rng.standard_exponential(n_units)[self.units] for _ in range(n_resamples))
-        return np.array([[measure(weights) for measure in measures] for weights in draws])
+        return (self.weights * rng.standard_exponential(n_units)[self.units] for _ in range(n_resamples))

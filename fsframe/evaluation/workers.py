@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any, Self, TypeVar
 
@@ -68,16 +68,24 @@ class Workers:
         self._thread = threading.local()
         self._pool = ThreadPoolExecutor(self.count, initializer=self._settle_in)
         self._on_abort: list[Callable[[], None]] = []
+        self._is_aborted = False
 
     def __enter__(self) -> Self:
         _one_blas_thread.hold()
         return self
 
-    def __exit__(self, error: object = None, *_: object) -> None:
-        for stop in self._on_abort if error else ():
-            stop()
-        self._pool.shutdown(cancel_futures=True)
+    def __exit__(self, error: type[BaseException] | None = None, *_: object) -> None:
+        if error:
+            self.abort()
+        self._pool.shutdown(wait=error is not KeyboardInterrupt)
         _one_blas_thread.release()
+
+    def abort(self) -> None:
+        """Drop the work that is waiting. Any later `map` fails, in whichever thread it is called."""
+        self._is_aborted = True
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        while self._on_abort:
+            self._on_abort.pop()()
 
     def on_abort(self, stop: Callable[[], None]) -> None:
         """Have `stop` end work that the threads are waiting for, should the block end in an error."""
@@ -89,6 +97,8 @@ class Workers:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
         """Like the built-in, a few items ahead of the reader. A task may itself call `map`."""
+        if self._is_aborted:
+            raise CancelledError
         items = list(items)
         if self.count == 1 or len(items) == 1:
             yield from map(function, items)

@@ -1,7 +1,7 @@
-"""Live progress: one changing line in a terminal, and a line now and then in a log."""
+"""Live progress: one changing line in a terminal or a notebook, and a line now and then in a log."""
 
 import time
-from typing import Self
+from typing import Any, Self
 
 from rich.console import Console
 from rich.live import Live
@@ -12,37 +12,56 @@ from fsframe.hookspecs import hookimpl
 from fsframe.search.state import Search
 
 LOG_SECONDS = 5.0
+NOTEBOOK_SECONDS = 0.25
 
 
 class Progress:
     """A plugin that observes searches. Use it in a `with` block."""
 
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self, console: Console, is_shown: bool = True) -> None:
+        self._console, self._is_shown = console, is_shown
         self._phase = "Starting"
         self._search: Search | None = None
         self._logged = time.monotonic()
         self._spinner = Spinner("line" if console.options.ascii_only else "dots", style="cyan")
         self._live = Live(console=console, transient=True, get_renderable=self._render, redirect_stdout=False)
+        self._cell: Any = None  # A notebook's line of output.
 
     def __enter__(self) -> Self:
-        if self._console.is_interactive:
+        if self._is_shown and self._console.is_jupyter:
+            from IPython.display import display  # rich would need ipywidgets.
+
+            self._cell = self._cell or display({"text/plain": self._status()}, raw=True, display_id=True)
+        elif self._is_shown and self._console.is_interactive:
             self._live.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._live.stop()
+        self._update_cell("")
+
+    def close(self) -> None:
+        """For good, although the search may still be running in another thread."""
+        self.__exit__()
+        self._is_shown = False
 
     def announce(self, phase: str) -> None:
         self._phase, self._search = phase, None
+        self._update_cell(phase)
 
     @hookimpl
     def fsframe_observe(self, search: Search) -> None:
         self._search = search
-        is_due = search.finished or time.monotonic() - self._logged >= LOG_SECONDS
-        if is_due and not self._console.is_interactive:
+        is_due = time.monotonic() - self._logged >= (NOTEBOOK_SECONDS if self._cell else LOG_SECONDS)
+        if self._is_shown and not self._live.is_started and (is_due or search.finished):
             self._logged = time.monotonic()
-            self._console.print(self._status(), soft_wrap=True)
+            self._update_cell(self._status())
+            if not self._cell:
+                self._console.print(self._status(), soft_wrap=True)
+
+    def _update_cell(self, text: str) -> None:
+        if self._cell and self._is_shown:
+            self._cell.update({"text/plain": text}, raw=True)
 
     def _render(self) -> Spinner:
         self._spinner.update(text=Text(self._status()))

@@ -1,5 +1,6 @@
 """Results as plain data. `--json` prints these, and the terminal summary is drawn from them."""
 
+import math
 from collections.abc import Iterable
 from itertools import compress
 from pathlib import Path
@@ -32,10 +33,10 @@ def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
     }
 
 
-def describe_study(study: Study, folder: Path) -> Result:
+def describe_study(study: Study, folder: Path | None) -> Result:
     selection, plan, features = study.selection, study.plan, study.limits.features
     subsets = [_names(features, mask) for mask in selection.masks]
-    shares = study.model.models[0].importances if study.model else None
+    shares = study.model.committee.models[0].importances if study.model else None
     importances = None if shares is None else dict(zip(subsets[0], shares.tolist(), strict=True))
     n_required = int(features.to_columns(study.limits.required).sum())
     metric, sampler = plan.yardstick.metric_for(study.table.data).name, plan.yardstick.choices.sampler
@@ -52,17 +53,18 @@ def describe_study(study: Study, folder: Path) -> Result:
         "addons": [plugin.name for plugin in plan.new_plugins()[1:]],
         "evaluator": plan.evaluator.name,
         "sampler": sampler and sampler.name,
-        "metric": metric if study.model else None,
-        "model_stored": plan.evaluator.stores_model,
-        "search_score": selection.winner.search_score,
-        "fittest": _describe_subset(features, selection.fittest),
+        "metric": metric if plan.evaluator.trains_model else None,
+        "model_stored": False,
+        "threshold": study.model and study.model.threshold,
+        "search_score": _number(selection.winner.search_score),
+        "fittest": describe_subset(features, selection.leaders[0]),
         "evaluations": selection.evaluations,
         "generations": len(selection.history),
         "stopped": selection.stop.value,
         "total_evaluations": study.total_evaluations,
         "seconds": round(study.seconds, 3),
         **describe_table(study.table, plan.notes),
-        "run_dir": str(folder.resolve()),
+        "run_dir": folder and str(folder.resolve()),
     }
 
 
@@ -70,8 +72,15 @@ def _names(features: Features, columns: Mask) -> list[str]:
     return list(compress(features.columns, columns))
 
 
-def _describe_subset(features: Features, subset: Subset) -> Result:
-    return subset._asdict() | {"columns": _names(features, subset.columns)}
+def _number(score: float) -> float | None:
+    return None if math.isnan(score) else score
+
+
+def describe_subset(features: Features, subset: Subset) -> Result:
+    return subset._asdict() | {
+        "columns": _names(features, subset.columns),
+        "search_score": _number(subset.search_score),
+    }
 
 
 def _describe_front(study: Study) -> list[Result]:
@@ -80,7 +89,7 @@ def _describe_front(study: Study) -> list[Result]:
     for size, estimate in smaller.items():
         if size < selection.winner.size and (subset := selection.best_within(size)):
             validated.setdefault(subset.size, estimate)
-    front = [_describe_subset(study.limits.features, subset) for subset in selection.front]
+    front = [describe_subset(study.limits.features, subset) for subset in selection.front]
     for point in front:
         unseen = validated.get(point["size"])
         point.update(unseen_score=unseen and unseen.value, interval=unseen and [unseen.low, unseen.high])

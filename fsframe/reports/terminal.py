@@ -1,5 +1,8 @@
 """Summaries for people."""
 
+import io
+import shlex
+
 from rich.console import Console
 from rich.text import Text
 
@@ -19,6 +22,7 @@ STOPS = {
     "no_gain": "stopped when it no longer gained",
     "exhausted": "tried every subset",
     "nothing_new": "stopped when it had nothing new to try",
+    "interrupted": "was interrupted",
 }
 
 
@@ -44,7 +48,7 @@ def print_score(console: Console, result: Result) -> None:
     subject += plural(len(result["features"]), "feature")
     print_line(
         console,
-        f"{result['metric'] or 'Score'} {_score(result['score'])} for {subject}, cross-validated",
+        f"{result['metric'] or 'Score'} {format_score(result['score'])} for {subject}, cross-validated",
         "bold",
     )
     if len(result["features"]) < result["n_features"]:
@@ -52,7 +56,9 @@ def print_score(console: Console, result: Result) -> None:
 
 
 def print_study(console: Console, result: Result) -> None:
-    title = f"Selected {len(result['selected']):,} of {plural(result['n_features'], 'column')}"
+    is_cut_short = result["stopped"] == "interrupted"
+    title = "Best so far:" if is_cut_short else "Selected"
+    title += f" {len(result['selected']):,} of {plural(result['n_features'], 'column')}"
     if result["size"] < len(result["selected"]):
         title += f" ({plural(result['size'], 'feature')}, as a group counts once)"
     print_heading(
@@ -65,7 +71,7 @@ def print_study(console: Console, result: Result) -> None:
     console.print()
     if result["metric"]:
         print_line(console, result["verdict"], "bold")
-    else:
+    elif result["search_score"] is not None:
         print_line(console, f"{result['evaluator']} gives this subset {result['search_score']:.4f}.", "bold")
         print_line(console, "It trains no model, so that says nothing about how the columns predict.")
     console.print()
@@ -76,11 +82,24 @@ def print_study(console: Console, result: Result) -> None:
     if result["sampler"]:
         search += f" on {result['sampler']} samples"
     print_line(console, f"{search} {STOPS[result['stopped']]}: {effort}, {result['seconds']:.1f} s.", "dim")
+    if result["run_dir"] is None:
+        return
+    if is_cut_short:
+        print_line(console, f"To go on: fsframe resume {shlex.quote(result['run_dir'])}", unbroken=True)
+        return
     if result["metric"] and not result["model_stored"]:
         print_line(
-            console, f"No model is stored: {result['evaluator']} cannot be saved as plain arrays.", "dim"
+            console, f"No model is stored: {result['evaluator']} cannot be saved without a pickle.", "dim"
         )
     print_line(console, f"Saved in {result['run_dir']}", unbroken=True)
+
+
+def summary(result: Result) -> str:
+    """What `fsframe search` prints, as text."""
+    console = Console(file=(text := io.StringIO()), width=100, markup=False, emoji=False, force_jupyter=False)
+    print_table(console, result)
+    print_study(console, result)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
 def _print_columns(console: Console, result: Result) -> None:
@@ -92,7 +111,8 @@ def _print_columns(console: Console, result: Result) -> None:
         row += [f"{shares[name]:.1%}", Text(("#" if console.options.ascii_only else "■") * length, "cyan")]
     print_rows(console, ["Column", "Importance", ""] if shares else [], rows, numbers=[1])
     if len(names) > MOST_COLUMNS:
-        print_line(console, f"  and {len(names) - MOST_COLUMNS:,} more, listed in result.json", "dim")
+        where = ", listed in result.json" * bool(result["run_dir"] and result["stopped"] != "interrupted")
+        print_line(console, f"  and {len(names) - MOST_COLUMNS:,} more{where}", "dim")
 
 
 def _print_validation(console: Console, result: Result) -> None:
@@ -135,7 +155,7 @@ def _print_front(console: Console, result: Result) -> None:
         caution = ", by the search's own score, which is too high" if result["metric"] else ""
         print_heading(console, f"Smaller subsets{caution}")
         points, header = smaller[:: -(-len(smaller) // FRONT_ROWS)], ["Search score"]
-        scores = [[_score(point["search_score"])] for point in points]
+        scores = [[format_score(point["search_score"])] for point in points]
     rows = [
         [
             f"{point['size']:,}",
@@ -149,7 +169,7 @@ def _print_front(console: Console, result: Result) -> None:
     print_rows(console, [*header, "Columns"], rows, numbers=range(len(header)))
 
 
-def _score(value: float) -> str:
+def format_score(value: float) -> str:
     return f"{value:,.4f}" if abs(value) >= 0.01 or not value else f"{value:.3g}"
 
 

@@ -1,71 +1,124 @@
-"""The run folder: claimed before the work starts, and never written over."""
+"""The run folder: claimed before the work starts, held by one process, and never written over."""
 
 import json
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
+from typing import Any, Self
 
 import pandas as pd
 
 from fsframe.errors import InputError
-from fsframe.runs.models import MODEL_FILES, save_model
+from fsframe.runs.config import as_config
+from fsframe.runs.files import read_sealed, write_sealed, write_text
+from fsframe.runs.journal import Journal
+from fsframe.runs.models import MODEL_FILES
 from fsframe.studies.study import Study
 
 DEFAULT_PARENT = Path("fsframe-runs")
 SETTINGS_FILE = "settings.json"
+CONFIG_FILE = "config.toml"
+JOURNAL_FILE = "evaluations.sqlite"
 RESULT_FILE = "result.json"
 HISTORY_FILE = "history.csv"
-LIBRARIES = ("fsframe", "numpy", "numba", "pandas")
+FILES = (
+    SETTINGS_FILE,
+    CONFIG_FILE,
+    JOURNAL_FILE,
+    f"{JOURNAL_FILE}-wal",
+    RESULT_FILE,
+    HISTORY_FILE,
+    *MODEL_FILES,
+)
+LIBRARIES = ("fsframe", "numpy", "numba", "pandas", "scikit-learn")
 
 
-@contextmanager
-def new_run_folder(out: Path | None, name: str) -> Iterator[Path]:
-    """A folder that belongs to this run alone. If the run fails, the claim on it is taken back."""
+class Run:
+    """Use it in a `with` block. A new run that fails before it has stored an evaluation is taken back."""
+
+    def __init__(
+        self, folder: Path, record: dict[str, Any], journal: Journal, made: list[Path] | None = None
+    ) -> None:
+        self.folder, self.record, self.journal, self._made = folder, record, journal, made
+
+    @classmethod
+    def create(cls, out: Path | None, name: str, record: Mapping[str, Any]) -> Self:
+        folder, made = _claim(out, name)
+        try:
+            run = cls(folder, {"versions": versions()}, Journal(folder / JOURNAL_FILE, is_new=True), made)
+            run.update(**record)
+        except InputError:
+            _take_back(folder, made)
+            raise
+        return run
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        read_record(folder)  # Nothing is touched in a folder that is no run, or a newer one.
+        journal = Journal(folder / JOURNAL_FILE, is_new=False)
+        return cls(folder, read_record(folder), journal)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, *__: object) -> None:
+        self.journal.close()
+        if isinstance(error, Exception) and self._made is not None and self.journal.is_empty:
+            _take_back(self.folder, self._made)
+        elif isinstance(error, InputError) and self._made is not None:
+            error.args = (
+                f"{error} The work so far is kept, and `fsframe resume {self.folder}` goes on from it.",
+            )
+
+    def update(self, **changes: object) -> None:
+        self.record |= changes
+        write_sealed(self.folder / SETTINGS_FILE, self.record)
+        write_text(self.folder / CONFIG_FILE, as_config(self.record["options"], self.record["params"]))
+
+    def save_result(self, study: Study, result: Mapping[str, object]) -> None:
+        write_text(self.folder / HISTORY_FILE, pd.DataFrame(study.selection.history).to_csv(index=False))
+        write_text(self.folder / RESULT_FILE, json.dumps(result, indent=2))
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    return read_sealed(folder / SETTINGS_FILE, "run")
+
+
+def versions() -> dict[str, str]:
+    return {library: version(library) for library in LIBRARIES}
+
+
+def _claim(out: Path | None, name: str) -> tuple[Path, list[Path]]:
+    """The folder, and those that it took to make it, innermost first."""
     try:
-        existed = out is not None and out.exists()
+        made = [] if out is not None and out.exists() else [out or DEFAULT_PARENT]
         folder = _fresh_folder(name) if out is None else out
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise FileExistsError
-        (folder / SETTINGS_FILE).touch(exist_ok=False)  # Of two runs that got this far, one fails here.
+        (folder / JOURNAL_FILE).touch(exist_ok=False)  # Of two runs that got this far, one fails here.
     except FileExistsError:
+        is_run = out is not None and (out / SETTINGS_FILE).exists()
         raise InputError(
-            f"{out or DEFAULT_PARENT} already exists, and is never overwritten. Give another --out."
+            f"{out or DEFAULT_PARENT} already exists, and is never overwritten. Give another --out"
+            f"{', or resume that run' * is_run}."
         ) from None
     except OSError as error:
         raise InputError(
             f"{error.filename} cannot be written: {error.strerror}. Give another --out."
         ) from error
-    try:
-        yield folder
-    except BaseException:
-        for file in (SETTINGS_FILE, RESULT_FILE, HISTORY_FILE, *MODEL_FILES):
-            (folder / file).unlink(missing_ok=True)
-        with suppress(OSError):  # Something else is in there.
-            if not existed:
-                folder.rmdir()
-            if out is None:
-                DEFAULT_PARENT.rmdir()
-        raise
+    return folder, made if out else [folder, *made]
 
 
-def save_run(folder: Path, study: Study, inputs: Mapping[str, object], result: Mapping[str, object]) -> None:
-    settings = {
-        "versions": {library: version(library) for library in LIBRARIES},
-        **inputs,
-        **vars(study.plan.settings),
-        "params": study.plan.params,
-    }
-    try:
-        (folder / SETTINGS_FILE).write_text(json.dumps(settings, indent=2, default=str))
-        save_model(folder, study)
-        pd.DataFrame(study.selection.history).to_csv(folder / HISTORY_FILE, index=False)
-        (folder / RESULT_FILE).write_text(json.dumps(result, indent=2))
-    except OSError as error:
-        raise InputError(f"the run cannot be saved in {folder}: {error.strerror}.") from error
+def _take_back(folder: Path, made: list[Path]) -> None:
+    for file in FILES:
+        (folder / file).unlink(missing_ok=True)
+    with suppress(OSError):  # Something else is in there.
+        for each in made:
+            each.rmdir()
 
 
 def _fresh_folder(name: str) -> Path:

@@ -1,105 +1,125 @@
 """Store the final model as plain arrays and JSON, so that opening one executes nothing."""
 
-import json
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 from os import PathLike
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-import pandas as pd
 
 from fsframe.arrays import Array
+from fsframe.data.inputs import Inputs
+from fsframe.data.labels import Labels
 from fsframe.data.schema import Schema
+from fsframe.data.targets import Quantity
 from fsframe.errors import InputError
-from fsframe.evaluation.checked import CheckedEvaluator
-from fsframe.evaluation.workers import Workers
+from fsframe.evaluation.checked import CheckedEvaluator, takes_sparse
 from fsframe.params import configure
 from fsframe.registry.catalogue import Catalogue
+from fsframe.runs.files import damaged, file_checksum, read_sealed, replacing, write_sealed
+from fsframe.studies.calibration import Calibration
 from fsframe.studies.committee import Committee
-from fsframe.studies.study import Study
+from fsframe.studies.final import FinalModel
+from fsframe.studies.settings import Plan
 
-FORMAT = 1
 MODEL_FILES = DESCRIPTION_FILE, ARRAYS_FILE = "model.json", "model.npz"
 
 
-@dataclass(frozen=True, eq=False)
-class StoredModel:
-    schema: Schema  # Only the columns that the model reads.
-    classes: tuple[str, ...]  # Empty for a quantity.
-    committee: Committee
-
-    def predict(self, frame: pd.DataFrame, n_jobs: int | None = -1) -> Array:
-        """Each row's likeliest class, or its quantity. Columns are matched by name."""
-        outputs = self._outputs(frame, n_jobs)
-        return np.array(self.classes)[outputs.argmax(axis=1)] if self.classes else outputs[:, 0]
-
-    def predict_proba(self, frame: pd.DataFrame, n_jobs: int | None = -1) -> Array:
-        """Probabilities by row, in the order of `classes`."""
-        if not self.classes:
-            raise InputError("this model predicts a quantity, which has no probabilities. Use predict.")
-        return self._outputs(frame, n_jobs)
-
-    def _outputs(self, frame: pd.DataFrame, n_jobs: int | None) -> Array:
-        with Workers(n_jobs) as workers:
-            return self.committee.predict(
-                self.schema.encode(pd.DataFrame(frame).rename(columns=str)), workers
-            )
+def model_arrays(model: FinalModel) -> dict[str, Array]:
+    return {
+        f"{number}.{name}": array
+        for number, member in enumerate(model.committee.models)
+        for name, array in member.to_arrays().items()
+    }
 
 
-def save_model(folder: Path, study: Study) -> None:
-    data, committee, evaluator = study.table.data, study.model, study.plan.evaluator.name
-    if committee is None or not study.plan.evaluator.stores_model:
-        return
-    used = data.schema.select(np.flatnonzero(committee.masks.any(axis=0)))
+def save_model(folder: Path, model: FinalModel, arrays: dict[str, Array], plan: Plan) -> None:
+    with replacing(folder / ARRAYS_FILE) as file:
+        np.savez(file, allow_pickle=False, **arrays)
+    name, inputs, calibration = plan.evaluator.name, model.inputs, model.calibration
+    is_foreign = plan.yardstick.choices.evaluator.adapter is not None
     description = {
-        "format": FORMAT,
-        "evaluator": evaluator,
-        "params": study.plan.params[evaluator],
-        "classes": data.classes,
-        "columns": used.names,
-        "categories": used.categories,
-        "subsets": [data.schema.select(np.flatnonzero(mask)).names for mask in committee.masks],
+        "evaluator": name,
+        "params": None if is_foreign else plan.params[name],
+        "takes_sparse": takes_sparse(plan.evaluator.plugin),
+        "target": model.target,
+        "classes": model.classes,
+        "labels": {"numbers": model.labels.numbers, "others": model.labels.others}
+        if isinstance(model.labels, Labels)
+        else None,
+        "columns": model.columns,
+        "categories": inputs.schema.categories,
+        "inputs": {key: value for key, value in vars(inputs).items() if key != "schema"},
+        "subsets": [inputs.schema.select(np.flatnonzero(mask)).names for mask in model.committee.masks],
+        "calibration": calibration and {"slope": calibration.slope, "biases": calibration.biases.tolist()},
+        "threshold": model.threshold,
+        "by_votes": model.by_votes,
+        "arrays": file_checksum(folder / ARRAYS_FILE),
     }
-    (folder / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2))
-    arrays = {
-        f"{member}.{name}": array
-        for member, model in enumerate(committee.models)
-        for name, array in model.to_arrays().items()
-    }
-    np.savez(folder / ARRAYS_FILE, allow_pickle=False, **arrays)
+    write_sealed(folder / DESCRIPTION_FILE, description)
 
 
-def load_model(run: str | PathLike[str], plugins: Iterable[object] = ()) -> StoredModel:
-    """The final model of the run in that folder. An evaluator's file must be named again, in `plugins`."""
+def load_model(
+    run: str | PathLike[str], plugins: Iterable[object] = (), trust: Collection[str] = ()
+) -> FinalModel:
+    """The final model of the run in that folder.
+
+    An evaluator's file must be named again, in `plugins`. `trust` names the types that another library's
+    model may hold, beyond those that skops knows to be safe.
+    """
+    folder = Path(run)
+    description = read_sealed(folder / DESCRIPTION_FILE, "stored model")
     try:
-        return _load(Path(run), Catalogue(plugins))
+        if file_checksum(folder / ARRAYS_FILE) != description["arrays"]:
+            raise ValueError(f"it is not the one that {DESCRIPTION_FILE} describes")
+        return _load(folder, description, _evaluator(description, Catalogue(plugins), trust))
     except InputError:
         raise
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise InputError(f"{run} holds no stored model: {error.filename} is missing.") from error
-    except (OSError, EOFError, BadZipFile, zlib.error, ValueError, LookupError, TypeError) as error:
-        raise InputError(f"the model in {run} is damaged: {error}.") from error
+    except (
+        OSError,
+        EOFError,
+        BadZipFile,
+        zlib.error,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+    ) as error:
+        raise damaged(folder / ARRAYS_FILE, getattr(error, "strerror", None) or error) from error
 
 
-def _load(folder: Path, catalogue: Catalogue) -> StoredModel:
-    description = json.loads((folder / DESCRIPTION_FILE).read_bytes())
-    if description["format"] > FORMAT:
-        raise InputError(f"{folder} was written by a newer fsframe. Upgrade to open it.")
+def _evaluator(description: dict[str, Any], catalogue: Catalogue, trust: Collection[str]) -> CheckedEvaluator:
     name = description["evaluator"]
+    if description["params"] is None:
+        adapter = catalogue.find("adapter", "evaluator").thing
+        return CheckedEvaluator(name, adapter.restorer(trust, description["takes_sparse"]))
     # Only by an installed name: a "module:Class" here would let the file choose what code runs.
-    plugin = configure(catalogue.find("evaluator", name).thing, name, description["params"])
-    evaluator = CheckedEvaluator(name, plugin)
+    return CheckedEvaluator(
+        name, configure(catalogue.find("evaluator", name).thing, name, description["params"])
+    )
+
+
+def _load(folder: Path, description: dict[str, Any], evaluator: CheckedEvaluator) -> FinalModel:
     categories = {column: tuple(levels) for column, levels in description["categories"].items()}
-    schema = Schema(tuple(description["columns"]), categories)
+    schema, classes = Schema(tuple(description["columns"]), categories), tuple(description["classes"])
     masks = np.array([schema.mask(subset, DESCRIPTION_FILE) for subset in description["subsets"]])
     members: list[dict[str, Array]] = [{} for _ in masks]
     with (folder / ARRAYS_FILE).open("rb") as file, np.load(file, allow_pickle=False) as stored:
         for key, array in stored.items():
             member, _, part = key.partition(".")
             members[int(member)][part] = array
-    classes, sizes = tuple(description["classes"]), masks.sum(axis=1).tolist()
+    sizes, calibration = masks.sum(axis=1).tolist(), description["calibration"]
     models = [evaluator.restore(each, size, len(classes)) for each, size in zip(members, sizes, strict=True)]
-    return StoredModel(schema, classes, Committee(masks, models))
+    return FinalModel(
+        Inputs(schema, **description["inputs"]),
+        description["target"],
+        Labels(classes, **description["labels"]) if classes else Quantity(),
+        Committee(masks, models),
+        Calibration(float(calibration["slope"]), np.reshape(calibration["biases"], len(classes)))
+        if classes
+        else None,
+        description["threshold"],
+        description["by_votes"],
+    )

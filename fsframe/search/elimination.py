@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fsframe.arrays import Array, Masks
-from fsframe.evaluation.scorer import Measurement, Scorer
+from fsframe.evaluation.scorer import Scorer
 from fsframe.search.filter import filter_scores
+from fsframe.search.ledger import Ledger
 from fsframe.search.limits import Limits
 
 KEPT_SHARE = 0.75
@@ -16,13 +17,15 @@ ONE_BY_ONE = 10  # From this size down, every feature matters.
 class Step(NamedTuple):
     size: int
     held: Masks  # Each fold's features.
-    measurement: Measurement
+    score: float
+    resampled: Array  # Empty once the folds are joined.
 
 
 class Elimination:
     """At first each fold ranks on its own training rows, so the score of a step has no selection bias."""
 
-    def __init__(self, scorer: Scorer, limits: Limits) -> None:
+    def __init__(self, scorer: Scorer, limits: Limits, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._scorer, self._features, self._required = scorer, limits.features, limits.required
         # Each fold's features, best first. A step reorders only those that it still holds.
         self._rankings = np.tile(np.arange(len(limits.features)), (len(scorer.folds), 1))
@@ -45,21 +48,23 @@ class Elimination:
     def step(self, size: int) -> Step:
         """Score each fold's best features, and rank them anew."""
         held = np.argsort(self._rankings, axis=1) < size
-        columns = [np.flatnonzero(mask) for mask in self._features.to_columns(held)]
-        measurement = self._scorer.measure_by_fold(columns)
-        for fold, (_, importances) in enumerate(measurement.by_fold):
+        masks, kind = self._features.to_columns(held), "ranking" if self._is_joined else "sizing"
+        (detail,) = self._ledger.details(kind, masks[np.newaxis], self._scorer, resamples=not self._is_joined)
+        for fold, importances in enumerate(detail.importances):
             evidence = self._evidence[fold]
             if importances is not None:
                 # A few trees see few of many columns, so earlier steps keep some say.
                 evidence /= 2
-                evidence += self._features.pool(importances / (importances.sum() or 1), columns[fold])
+                evidence += self._features.pool(
+                    importances / (importances.sum() or 1), np.flatnonzero(masks[fold])
+                )
             elif not evidence.any() and not self._is_joined:
                 scores = filter_scores(self._scorer.data, self._scorer.folds[fold].train)
                 evidence[:] = self._features.pool(scores, np.arange(len(scores)))
         pooled = [self._evidence.sum(axis=0)] * len(held) if self._is_joined else self._evidence
         for ranking, evidence in zip(self._rankings, pooled, strict=True):
             ranking[:size] = ranking[:size][self._best_first(evidence[ranking[:size]], ranking[:size])]
-        return Step(size, held, measurement)
+        return Step(size, held, detail.score, detail.resampled)
 
     def _best_first(self, evidence: Array, features: Array) -> Array:
         return np.lexsort((-evidence, ~self._required[features]))

@@ -10,6 +10,7 @@ from fsframe.registry.hooks import Plugin
 from fsframe.search.gate import Gate
 from fsframe.search.guide import Guide
 from fsframe.search.history import Generation
+from fsframe.search.ledger import Ledger
 from fsframe.search.limits import Limits
 from fsframe.search.population import Population
 from fsframe.search.stages import StageCalls
@@ -21,11 +22,18 @@ from fsframe.search.winner import choose_winner
 
 class Engine:
     def __init__(
-        self, scorer: Scorer, limits: Limits, allowance: Allowance, seed: int, plugins: Sequence[Plugin]
+        self,
+        scorer: Scorer,
+        limits: Limits,
+        allowance: Allowance,
+        seed: int,
+        plugins: Sequence[Plugin],
+        ledger: Ledger | None = None,
     ) -> None:
-        self.search = Search(scorer, limits, allowance, seed, self._survey)
+        ledger = ledger or Ledger()
+        self.search = Search(scorer, limits, allowance, seed, self._survey, ledger.seconds)
         self.stages = StageCalls(self.search, plugins)
-        self._gate = Gate(self.search, scorer, self.stages)
+        self._gate = Gate(self.search, scorer, self.stages, ledger)
         self._guide: Guide | None = None
         self._has_begun_survey = False
 

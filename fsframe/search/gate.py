@@ -1,5 +1,6 @@
 """The one gate through which every subset is scored."""
 
+import time
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 from fsframe.arrays import Masks
 from fsframe.evaluation.scorer import Scorer
 from fsframe.search.archive import key
+from fsframe.search.ledger import Ledger
 from fsframe.search.population import Population
 from fsframe.search.stages import StageCalls
 from fsframe.search.state import Search
@@ -21,6 +23,19 @@ class Gate:
     search: Search
     scorer: Scorer
     stages: StageCalls
+    ledger: Ledger
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.ledger.cut is not None and self.search.evaluations >= self.ledger.cut
+
+    def count_evaluation(self) -> None:
+        """The clock is read only here, and the ledger keeps the outcome for a replay."""
+        search, ledger = self.search, self.ledger
+        search.evaluations += 1
+        is_late = search.allowance.deadline is not None and time.monotonic() >= search.allowance.deadline
+        if is_late and ledger.cut is None and not ledger.is_replaying:
+            ledger.mark_cut(search.evaluations)
 
     def assess(self, proposed: Masks) -> Population:
         """Repair the subsets, score the new ones within the allowance, and return one member per row."""
@@ -42,16 +57,16 @@ class Gate:
         new = masks[
             list({key(mask): row for row, mask in enumerate(masks) if mask not in search.archive}.values())
         ]
-        affordable = new if budget is None else new[: budget - search.evaluations]
-        with closing(self.scorer.measure(search.features.to_columns(affordable))) as measurements:
-            for mask, measurement in zip(affordable, measurements, strict=True):
-                search.archive.add(mask, measurement.score)
-                search.evaluations += 1
-                if search.allowance.is_overdue:
+        affordable = new if budget is None else new[: max(0, budget - search.evaluations)]
+        with closing(self.ledger.scores(search.features.to_columns(affordable), self.scorer)) as scores:
+            for mask, score in zip(affordable, scores, strict=True):
+                search.archive.add(mask, score)
+                self.count_evaluation()
+                if self.is_overdue:
                     break
         if len(search.archive) >= search.limits.n_subsets:
             search.stop = Stop.EXHAUSTED
-        elif search.evaluations == budget:
+        elif budget is not None and search.evaluations >= budget:
             search.stop = Stop.BUDGET
-        elif search.allowance.is_overdue:
+        elif self.is_overdue:
             search.stop = Stop.TIME

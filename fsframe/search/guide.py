@@ -31,8 +31,8 @@ class Sizing:
         steps = steps[::-1]  # So that a tie goes to the smaller.
         sizes = np.array([step.size for step in steps])
         doubts = np.array([diversity(step.held) for step in steps])
-        scores = np.array([step.measurement.score for step in steps])
-        resampled = scorer.resample([step.measurement for step in steps])
+        scores = np.array([step.score for step in steps])
+        resampled = np.column_stack([step.resampled for step in steps])
         best, unit = scorer.scale
         price = unit * float(np.clip(DOUBLING_ERROR_SHARE * (best - scores.max()) / unit, *DOUBLING_RANGE))
         # Where the folds disagree, a few features are more likely the wrong ones than many are.

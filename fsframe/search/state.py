@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fsframe.arrays import Array
+from fsframe.arrays import Array, Mask
 from fsframe.evaluation.scorer import Scorer
 from fsframe.search.archive import Archive
 from fsframe.search.guide import Guide
@@ -20,7 +20,13 @@ class Search:
     """Plugins read it and draw from `rng`. Only the engine changes it."""
 
     def __init__(
-        self, scorer: Scorer, limits: Limits, allowance: Allowance, seed: int, survey: Callable[[], Guide]
+        self,
+        scorer: Scorer,
+        limits: Limits,
+        allowance: Allowance,
+        seed: int,
+        survey: Callable[[], Guide],
+        spent: float = 0.0,
     ) -> None:
         self._survey = survey
         self.data = scorer.data  # Never the rows that validate the result.
@@ -31,13 +37,14 @@ class Search:
         self.allowance = allowance
         self.rng = np.random.default_rng([seed, 1])  # Apart from the stream that deals the folds.
         self.archive = Archive()
-        self.started = time.monotonic()
+        self.started = time.monotonic() - spent
         self.evaluations = 0
         self.generation = 0
         self.population: Population | None = None
         nobody = Population(np.zeros((0, self.n_features), bool), np.zeros(0), np.zeros(0))
         self.leaders = nobody  # The fittest distinct subsets so far, best first.
         self.front = nobody  # Those that are fitter than every smaller one, smallest first.
+        self.shortlist: Mask | None = None  # The guide's choice so far, until a subset has been scored.
         self.history: list[Generation] = []
         self.stop: Stop | None = None
         self.follow(None)
@@ -57,8 +64,6 @@ class Search:
     @property
     def progress(self) -> float:
         """From 0 to 1, by evaluations or generations. It ignores the clock, so a schedule is repeatable."""
-        counts = (
-            (self.evaluations, self.allowance.evaluations),
-            (self.generation, self.allowance.generations),
-        )
-        return max((done / limit for done, limit in counts if limit), default=0.0)
+        horizon = self.allowance.horizon
+        counts = (self.evaluations, horizon.evaluations), (self.generation, horizon.generations)
+        return min(1.0, max((done / limit for done, limit in counts if limit), default=0.0))

@@ -1,6 +1,5 @@
 """When a search stops, and the reason it gives."""
 
-import time
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -15,6 +14,7 @@ class Stop(StrEnum):
     NO_GAIN = "no_gain"
     EXHAUSTED = "exhausted"
     NOTHING_NEW = "nothing_new"
+    INTERRUPTED = "interrupted"
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,12 @@ class Allowance:
     generations: int | None = None
     patience: int | None = None  # Evaluations without a gain.
     deadline: float | None = None  # On the monotonic clock.
+    planned: "Allowance | None" = None  # What it was before the search was extended.
 
     @property
-    def is_overdue(self) -> bool:
-        return self.deadline is not None and time.monotonic() >= self.deadline
+    def horizon(self) -> "Allowance":
+        """What schedules plan for. An extension leaves it as it was, so that the past stays the same."""
+        return self.planned or self
 
 
 class Stagnation:

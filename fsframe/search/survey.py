@@ -16,29 +16,32 @@ SECOND_MARGIN = 3  # and from this many times the chosen size.
 def survey(gate: Gate, report: Callable[[], None]) -> tuple[Guide, list[Mask]]:
     """The guide, and the subsets that it scored on the way."""
     search, limits, n_features = gate.search, gate.search.limits, gate.search.n_features
-    budget = search.allowance.evaluations
+    budget = search.allowance.horizon.evaluations
     spare = 4 * n_features if budget is None else budget - search.evaluations
-    elimination = Elimination(gate.scorer, limits)
+    elimination = Elimination(gate.scorer, limits, gate.ledger)
 
     def steps(sizes: list[int]) -> Iterator[Step]:
         """Take each step, and give those that have a score."""
         for size in sizes if limits.n_subsets > 1 else ():
             report()
             step = elimination.step(size)
-            search.evaluations += 1
-            if not np.isnan(step.measurement.score):
+            gate.count_evaluation()
+            if not np.isnan(step.score):
                 yield step
-            if search.allowance.is_overdue:
+            if gate.is_overdue:
                 return
 
-    curve = list(steps(falling_sizes(limits, spare // 2, n_features, limits.largest)))
+    curve = []
+    for step in steps(falling_sizes(limits, spare // 2, n_features, limits.largest)):
+        curve.append(step)
+        search.shortlist = elimination.ranks < limits.clip(max(curve[::-1], key=lambda each: each.score).size)
     sizing = Sizing.choose(curve, gate.scorer, limits.largest) if curve else Sizing(limits.largest)
 
     elimination.join_folds()
     start, scored = min(n_features, max(SECOND_START, SECOND_MARGIN * sizing.size)), []
-    most_steps = 0 if search.allowance.is_overdue else spare // 4
+    most_steps = 0 if gate.is_overdue else spare // 4
     for step in steps(falling_sizes(limits, most_steps, start, sizing.size)):
         if step.size <= limits.largest:
-            search.archive.add(step.held[0], step.measurement.score)
+            search.archive.add(step.held[0], step.score)
             scored.append(step.held[0])
     return Guide(elimination.ranks, sizing), scored

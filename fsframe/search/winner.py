@@ -41,8 +41,11 @@ def _luck(gate: Gate, finalists: Population) -> Array:
     """How much of each one's lead over the first could be chance."""
     if len(finalists) == 1:
         return np.zeros(1)
-    measurements = gate.scorer.measure(gate.search.features.to_columns(finalists.masks))
-    resampled = gate.scorer.resample(list(measurements))
+    by_fold = gate.search.features.to_columns(finalists.masks)[:, np.newaxis].repeat(
+        len(gate.scorer.folds), axis=1
+    )
+    details = gate.ledger.details("guard", by_fold, gate.scorer, resamples=True)
+    resampled = np.column_stack([detail.resampled for detail in details])
     return _standard_errors(gate.search, finalists.sizes[0]) * (resampled - resampled[:, :1]).std(axis=0)
 
 

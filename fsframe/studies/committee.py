@@ -26,7 +26,18 @@ class Committee:
     def predict(self, values: Matrix, workers: Workers) -> Array:
         members = zip(self.masks, self.models, strict=True)
         mean = np.mean(
-            [model.predict(values.T[np.flatnonzero(mask)].T, workers) for mask, model in members], axis=0
+            [
+                model.predict(values if mask.all() else values.T[np.flatnonzero(mask)].T, workers)
+                for mask, model in members
+            ],
+            axis=0,
         )
         # Rounded so that equal numbers of votes tie, whatever the order of the sum.
         return mean.round(12) if len(self.models) > 1 and mean.shape[1] > 1 else mean
+
+
+def predict_unseen(
+    evaluator: CheckedEvaluator, seen: Dataset, unseen: Dataset, masks: Masks, seed: int, workers: Workers
+) -> Array:
+    """The model is not kept, so that its trees are freed before the next one's grow."""
+    return Committee.fit(evaluator, seen, masks, seed, workers).predict(unseen.values, workers)

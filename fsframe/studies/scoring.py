@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fsframe.arrays import Array, Masks
-from fsframe.data.sources import table_from_arrays
+from fsframe.data.sources import require_every_row, table_from_arrays
 from fsframe.data.table import Table
 from fsframe.errors import InputError
 from fsframe.evaluation.folds import resolve_folds
@@ -47,7 +47,7 @@ class Scoring:
         folds = resolve_folds(data, cv, self.seed)
         with Workers(jobs) as workers:
             scorer = Scorer(data, folds, evaluator, self.yardstick.metric_for(data), self.seed, workers)
-            return np.array([measurement.score for measurement in scorer.measure(masks)])
+            return np.fromiter(scorer.scores(masks), float)
 
 
 def score_subsets(
@@ -81,10 +81,7 @@ def score_subsets(
     seed = int(np.random.default_rng().integers(2**32)) if random_state is None else random_state
     job = Scoring.resolve(evaluator, sampler, scoring, params or {}, plugins, seed)
     table = table_from_arrays(X, y, positive, sample_weight, groups, task, job.yardstick.suited_task)
-    if table.data.n_rows < np.shape(X)[0] and not isinstance(cv, int | np.integer):
-        raise InputError(
-            "rows of weight 0 are dropped, which would shift cv's row numbers. Remove them first."
-        )
+    require_every_row(table, np.shape(X)[0], cv)
     return job.score(table, _as_masks(subsets, table.data.n_features), cv, n_jobs)
 
 

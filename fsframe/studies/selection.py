@@ -9,12 +9,11 @@ import numpy as np
 
 from fsframe.arrays import Mask, Masks
 from fsframe.data.dataset import Dataset
-from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.scorer import Scorer
-from fsframe.evaluation.workers import Workers
 from fsframe.registry.hooks import Plugin
 from fsframe.search.engine import Engine
 from fsframe.search.history import Generation
+from fsframe.search.ledger import Ledger
 from fsframe.search.limits import Limits
 from fsframe.search.population import Population
 from fsframe.search.stopping import Allowance, Stop
@@ -23,6 +22,7 @@ from fsframe.studies.settings import Plan
 BUDGET_RANGE = (40, 1000)
 BUDGET_WORK = 20_000_000  # Many rows or classes make an evaluation dear, so they get fewer.
 PATIENCE = 300
+LISTED = 20
 
 
 class Subset(NamedTuple):
@@ -35,7 +35,7 @@ class Subset(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Selection:
     winner: Subset
-    fittest: Subset  # What the algorithm found, before the guard had its say.
+    leaders: list[Subset]  # What the algorithm found, best first, before the guard had its say.
     front: list[Subset]
     masks: Masks  # The columns of the winner, and then of any other members of the final model.
     history: list[Generation]
@@ -48,31 +48,62 @@ class Selection:
         return fitting[-1] if fitting else None
 
 
-def select(
-    data: Dataset,
-    plan: Plan,
-    limits: Limits,
-    seconds: float | None,
-    workers: Workers,
-    observers: Sequence[Plugin] = (),
-) -> Selection:
-    settings, features = plan.settings, limits.features
-    folds = make_folds(data, settings.folds, settings.seed)
-    scorer = Scorer(data, folds, plan.evaluator, plan.yardstick.metric_for(data), settings.seed, workers)
-    allowance = _allowance(plan, data, seconds)
-    engine = Engine(scorer, limits, allowance, settings.seed, [*plan.new_plugins(), *observers])
-    winner, search = engine.run(guided=plan.search.guide == "auto"), engine.search
+class Selector:
+    """One search, which can be asked for its best so far while it runs."""
 
-    def subsets(population: Population) -> list[Subset]:
-        return [
-            Subset(features.to_columns(mask), int(mask.sum()), float(score), engine.stages.figures(mask))
-            for mask, score in zip(population.masks, population.scores, strict=True)
-        ]
+    def __init__(
+        self,
+        scorer: Scorer,
+        plan: Plan,
+        limits: Limits,
+        seconds: float | None = None,
+        ledger: Ledger | None = None,
+        observers: Sequence[Plugin] = (),
+    ) -> None:
+        ledger = ledger or Ledger()
+        if not ledger.is_replaying:
+            scorer.shares_work()  # The evaluator is prepared before the clock starts.
+        allowance = _allowance(plan, scorer.data, None if seconds is None else seconds - ledger.seconds)
+        plugins = [*plan.new_plugins(), *observers]
+        self._plan, self._engine = (
+            plan,
+            Engine(scorer, limits, allowance, plan.settings.seed, plugins, ledger),
+        )
 
-    chosen, fittest, *front = subsets(winner + search.leaders[:1] + search.front)
-    members = features.to_columns((winner + search.leaders).distinct().masks[: plan.search.ensemble])
-    assert search.stop is not None
-    return Selection(chosen, fittest, front, members, search.history, search.evaluations, search.stop)
+    def run(self) -> Selection:
+        winner, search = self._engine.run(guided=self._plan.search.guide == "auto"), self._engine.search
+        assert search.stop is not None
+        return self._selection(winner, search.stop)
+
+    def so_far(self) -> Selection | None:
+        """The fittest subset, unguarded. Before there is one, the guide's choice, which has no score."""
+        search = self._engine.search
+        if len(best := search.leaders[:1]):
+            return self._selection(best, Stop.INTERRUPTED)
+        if search.shortlist is None:
+            return None
+        unscored = Population(search.shortlist[np.newaxis], np.full(1, np.nan), np.full(1, -np.inf))
+        return self._selection(unscored, Stop.INTERRUPTED)
+
+    def _selection(self, winner: Population, stop: Stop) -> Selection:
+        search, figures = self._engine.search, self._engine.stages.figures
+
+        def subsets(population: Population) -> list[Subset]:
+            return [
+                Subset(search.features.to_columns(mask), int(mask.sum()), float(score), figures(mask))
+                for mask, score in zip(population.masks, population.scores, strict=True)
+            ]
+
+        members = (winner + search.leaders).distinct().masks[: self._plan.search.ensemble]
+        return Selection(
+            subsets(winner)[0],
+            subsets((search.leaders + winner).distinct()[:LISTED]),
+            subsets(search.front),
+            search.features.to_columns(members),
+            list(search.history),
+            search.evaluations,
+            stop,
+        )
 
 
 def _allowance(plan: Plan, data: Dataset, seconds: float | None) -> Allowance:
@@ -80,4 +111,8 @@ def _allowance(plan: Plan, data: Dataset, seconds: float | None) -> Allowance:
     if budget is None and generations is None:  # A length that the user chose is run in full.
         budget = int(np.clip(BUDGET_WORK / (data.n_rows * np.log2(len(data.classes) or 2)), *BUDGET_RANGE))
         patience = PATIENCE if patience is None else patience
-    return Allowance(budget, generations, patience, None if seconds is None else time.monotonic() + seconds)
+    deadline = None if seconds is None else time.monotonic() + seconds
+    planned = Allowance(budget, generations, patience, deadline)
+    if plan.search.extension is None:
+        return planned
+    return Allowance(plan.search.extension, None, plan.search.patience, deadline, planned)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from fsframe.errors import InputError, listing, suggestion
 from fsframe.evaluation.checked import CheckedEvaluator
@@ -33,6 +33,12 @@ class SearchParams:
         minimum=0,
     )
     ensemble: int = param(1, "The best subsets that make up the final model", minimum=1, maximum=LEADERS)
+    labels: Literal["calibrated", "votes"] = param(
+        "calibrated", "Label new rows by a tuned threshold on probabilities, or by the model's own vote"
+    )
+    extension: int | None = param(
+        None, "Go on to this many evaluations, as `resume --budget` does", minimum=1
+    )
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class Settings:
     plugins: tuple[object, ...] = ()
     feature_groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     metric: object = None
-    folds: int = 5
+    folds: Any = 5  # A number or, from Python, a splitter or pairs of row numbers.
     validate: str = "auto"
     test: Path | None = None
     budget: int | None = None
@@ -56,6 +62,7 @@ class Settings:
     include: tuple[str, ...] = ()
     seed: int = 0
     jobs: int | None = -1
+    scheduler: object = None  # A Dask scheduler's address, or a client.
 
     def __post_init__(self) -> None:
         if self.validate not in get_args(Validate):

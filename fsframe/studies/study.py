@@ -2,19 +2,25 @@
 
 import gc
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fsframe.data.dataset import Dataset
 from fsframe.data.features import Features
+from fsframe.data.inputs import digest_of
 from fsframe.data.table import Table
+from fsframe.errors import InputError
+from fsframe.evaluation.scorer import Scorer
+from fsframe.evaluation.setups import Setup
 from fsframe.evaluation.workers import Workers
 from fsframe.registry.hooks import Plugin
+from fsframe.search.ledger import Ledger
 from fsframe.search.limits import Limits
-from fsframe.studies.committee import Committee
-from fsframe.studies.selection import Selection, select
+from fsframe.search.stopping import Stop
+from fsframe.studies.final import FinalModel
+from fsframe.studies.selection import Selection, Selector
 from fsframe.studies.settings import Plan
 from fsframe.studies.trials import Trials
 from fsframe.studies.validation import Validation, hold_contest, judge
@@ -29,7 +35,7 @@ class Study:
     limits: Limits
     selection: Selection
     validation: Validation | None
-    model: Committee | None  # None from an evaluator that trains none.
+    model: FinalModel | None  # None from an evaluator that trains none.
     total_evaluations: int  # Over all searches, with those that only validate.
     seconds: float
 
@@ -47,37 +53,87 @@ class Job:
         included |= features.to_columns(np.array([name in groups for name in features.names]))
         self._limits = Limits.checked(features, included, settings.min_features, settings.max_features)
         self._trials = Trials.choose(table.data, table.test, settings)
+        self._workers, self._started = Workers(settings.jobs), time.monotonic()
+        self._selections: list[Selection] = []
+        self._current: Selector | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the data as it was read, and of how its rows are split."""
+        parts: list[object] = []
+        for data in filter(None, (self._table.data, self._table.test)):
+            parts += [data.schema.names, dict(data.schema.categories), data.classes]
+            parts += [data.values, data.labels, data.weights, data.groups, data.order]
+        folds = [*self._trials.outer, *(fold for view in self._trials.views for fold in view.folds)]
+        return digest_of(*parts, *(rows for fold in folds for rows in fold))
 
     def run(
-        self, observers: Sequence[Plugin] = (), announce: Callable[[str], None] = lambda _: None
+        self,
+        observers: Sequence[Plugin] = (),
+        announce: Callable[[str], None] = lambda _: None,
+        ledgers: Callable[[int], Ledger] = lambda _: Ledger(),
     ) -> Study:
-        """`observers` join every search. `announce` hears each phase begin."""
-        plan, trials, data, started = self._plan, self._trials, self._table.data, time.monotonic()
-        seconds_each = plan.settings.seconds and plan.settings.seconds / trials.n_searches
-        selections: list[Selection] = []
-
-        with Workers(plan.settings.jobs) as workers:
-
-            def search(rows: Dataset) -> Selection:
-                count = f" {len(selections) + 1} of {trials.n_searches}" if trials.n_searches > 1 else ""
-                announce(f"Search{count}")
-                selections.append(select(rows, plan, self._limits, seconds_each, workers, observers))
-                if rows.values.size > LARGE_CELLS:
-                    gc.collect()  # Hooks and the search refer to each other, which keeps its tables alive.
-                return selections[-1]
-
-            contests = []
-            for trial, (seen, unseen) in enumerate(trials):
-                found = search(seen)
-                announce("Scoring on unseen rows")
-                contests.append(hold_contest(trial, seen, unseen, found, self._limits, plan, workers))
-            validation = judge(contests, trials, plan) if contests else None
-            selection = search(data) if trials.needs_final_search else selections[-1]
-            announce("Fitting the final model")
-            model = None
+        """`observers` join every search, `announce` hears each phase begin, and each search has a ledger."""
+        plan, trials, limits, contests = self._plan, self._trials, self._limits, []
+        n_searches = len(trials.views)
+        seconds_each = plan.settings.seconds and plan.settings.seconds / n_searches
+        with self._workers as workers:
+            with self._scorers() as scorer_of:
+                for number in range(n_searches):
+                    announce(f"Search {number + 1} of {n_searches}" if n_searches > 1 else "Search")
+                    scorer, ledger = scorer_of(number), ledgers(number)
+                    self._started -= ledger.seconds
+                    self._current = Selector(scorer, plan, limits, seconds_each, ledger, observers)
+                    found, seen, self._current = self._current.run(), scorer.data, None
+                    self._selections.append(found)
+                    del scorer
+                    if seen.values.size > LARGE_CELLS:
+                        gc.collect()  # Hooks and the search refer to each other, and keep its tables alive.
+                    if (unseen := trials.unseen(number)) is not None:
+                        announce("Scoring on unseen rows")
+                        contests.append(
+                            hold_contest(number, seen, unseen, found, limits, plan, workers, ledger)
+                        )
+            validation, model = judge(contests, trials, plan) if contests else None, None
             if plan.evaluator.trains_model:
-                model = Committee.fit(plan.evaluator, data, selection.masks, plan.settings.seed, workers)
+                announce("Fitting the final model")
+                model = FinalModel.fit(self._table, found.masks, trials.whole, plan, workers, ledger)
+        return self._study(self._selections, validation, model)
 
-        evaluations = sum(each.evaluations for each in selections)
-        seconds = time.monotonic() - started
-        return Study(self._table, plan, self._limits, selection, validation, model, evaluations, seconds)
+    def interrupt(self) -> Study | None:
+        """Stop the work, from any thread, and give the best so far. None if nothing has been scored."""
+        self._workers.abort()
+        current, selections = self._current, list(self._selections)
+        if current is not None and (latest := current.so_far()) is not None:
+            selections.append(latest)
+        if not selections:
+            return None
+        # The last search sees the most rows, but an earlier one may have got further.
+        best = max(selections[::-1], key=lambda each: each.evaluations)
+        return replace(self._study(selections, None, None), selection=replace(best, stop=Stop.INTERRUPTED))
+
+    def _study(
+        self, selections: list[Selection], validation: Validation | None, model: FinalModel | None
+    ) -> Study:
+        evaluations, seconds = sum(each.evaluations for each in selections), time.monotonic() - self._started
+        return Study(
+            self._table, self._plan, self._limits, selections[-1], validation, model, evaluations, seconds
+        )
+
+    @contextmanager
+    def _scorers(self) -> Iterator[Callable[[int], Scorer]]:
+        plan, data = self._plan, self._table.data
+        setup = Setup(
+            data, self._trials.views, plan.evaluator, plan.yardstick.metric_for(data), plan.settings.seed
+        )
+        if plan.settings.scheduler is None:
+            yield lambda search: Scorer(*setup.arguments(search), self._workers)
+            return
+        try:
+            from fsframe.evaluation.cluster import Cluster
+        except ModuleNotFoundError as error:
+            raise InputError(
+                "--scheduler needs Dask. Install it with: pip install 'fsframe[dask]'"
+            ) from error
+        with Cluster.open(plan.settings.scheduler, setup, self._workers) as cluster:
+            yield cluster.scorer

@@ -1,6 +1,5 @@
 """Which rows a search may see, and which are kept from it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -8,7 +7,8 @@ import numpy as np
 
 from fsframe.data.dataset import Dataset
 from fsframe.errors import InputError
-from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, require_enough_rows
+from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, resolve_folds
+from fsframe.evaluation.setups import View
 from fsframe.evaluation.tested import Tested
 from fsframe.studies.settings import Settings
 
@@ -22,54 +22,61 @@ HOLDOUT_CLASS_GROUPS = 10
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """Pairs of rows to search on and rows to validate on."""
+    """The rows of each search. The first ones are validated, and any last one only gives the subset."""
 
     method: Method
     data: Dataset
-    folds: list[Fold]
+    whole: list[Fold]  # A cross-validation of all the rows.
+    outer: list[Fold]
+    views: list[View]
     test: Dataset | None = None
 
     @classmethod
     def choose(cls, data: Dataset, test: Dataset | None, settings: Settings) -> Self:
-        require_enough_rows(data, settings.folds)
-        if test is not None:
-            return cls("test", data, [], test)
-        if settings.validate == "none":
-            return cls("none", data, [])
-        if settings.validate == "holdout" or (settings.validate == "auto" and _suits_holdout(data)):
-            trials = cls("holdout", data, [make_holdout(data, settings.seed)])
+        cv, seed, validate = settings.folds, settings.seed, settings.validate
+        whole = resolve_folds(data, cv, seed)
+        everything = [View(None, whole)]
+        if test is not None or validate == "none":
+            return cls("none" if test is None else "test", data, whole, [], everything, test)
+        is_number = isinstance(cv, int | np.integer)
+        if not is_number and not hasattr(cv, "split"):
+            raise InputError("fixed folds leave no rows to validate on. Give cv as a number or a splitter.")
+        # A splitter knows which rows belong together, so it sets the unseen ones aside too.
+        if is_holdout := validate == "holdout" or (validate == "auto" and _suits_holdout(data)):
+            outer = [make_holdout(data, seed)] if is_number else whole[-1:]
         else:
-            trials = cls("nested", data, make_folds(data, settings.folds, settings.seed, settings.folds))
+            outer = make_folds(data, cv, seed, cv) if is_number else whole
+        bare = data.select(np.arange(0))
         try:
-            for fold in trials.folds:
-                make_folds(data.select(np.arange(0)).take(fold.train), settings.folds, settings.seed)
-        except InputError:
+            views = [
+                View(
+                    rows,
+                    make_folds(bare.take(rows), cv, seed)
+                    if is_number
+                    else resolve_folds(data.take(rows), cv, seed),
+                )
+                for rows, _ in outer
+            ]
+        except ValueError:
             raise InputError(
                 "once rows are set aside for validation, too few rows, groups or times are left to "
                 "cross-validate. Add data, or use --test or --validate none."
             ) from None
-        return trials
-
-    @property
-    def needs_final_search(self) -> bool:
-        """Whether the reported subset comes from one more search, on all rows."""
-        return self.method in ("nested", "none")
-
-    @property
-    def n_searches(self) -> int:
-        return len(self.folds) + (self.test is not None) + self.needs_final_search
+        return (
+            cls("holdout", data, whole, outer, views)
+            if is_holdout
+            else cls("nested", data, whole, outer, views + everything)
+        )
 
     @property
     def tested(self) -> Tested:
         if self.test is not None:
             return Tested.of(self.test, np.arange(self.test.n_rows))
-        return Tested.of(self.data, np.concatenate([fold.test for fold in self.folds]))
+        return Tested.of(self.data, np.concatenate([fold.test for fold in self.outer]))
 
-    def __iter__(self) -> Iterator[tuple[Dataset, Dataset]]:
-        if self.test is not None:
-            yield self.data, self.test
-        for fold in self.folds:
-            yield self.data.take(fold.train), self.data.take(fold.test)
+    def unseen(self, search: int) -> Dataset | None:
+        """The rows that validate that search."""
+        return self.data.take(self.outer[search].test) if search < len(self.outer) else self.test
 
 
 def _suits_holdout(data: Dataset) -> bool:

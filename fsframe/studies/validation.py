@@ -1,6 +1,7 @@
 """Measure a selection on rows that its search never saw, beside all features and random subsets."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from fsframe.errors import InputError
 from fsframe.evaluation.metrics import USUAL
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import Blame
+from fsframe.search.ledger import Ledger
 from fsframe.search.limits import Limits
-from fsframe.studies.committee import Committee
+from fsframe.studies.committee import predict_unseen
 from fsframe.studies.intervals import Estimate, Intervals
 from fsframe.studies.selection import Selection, Subset
 from fsframe.studies.settings import Plan
@@ -52,7 +54,14 @@ class Contest(NamedTuple):
 
 
 def hold_contest(
-    trial: int, seen: Dataset, unseen: Dataset, found: Selection, limits: Limits, plan: Plan, workers: Workers
+    trial: int,
+    seen: Dataset,
+    unseen: Dataset,
+    found: Selection,
+    limits: Limits,
+    plan: Plan,
+    workers: Workers,
+    ledger: Ledger,
 ) -> Contest:
     """Fit every contender on the seen rows, and predict the unseen ones."""
     seed, masks = plan.settings.seed, found.masks
@@ -64,10 +73,10 @@ def hold_contest(
         contenders.append(masks)
     known: dict[bytes, Array] = {}
 
-    def predict_with(members: Masks) -> Array:  # One model's trees are freed before the next one's grow.
+    def predict_with(members: Masks) -> Array:
         if members.tobytes() not in known:
-            committee = Committee.fit(plan.evaluator, seen, members, seed, workers)
-            known[members.tobytes()] = committee.predict(unseen.values, workers)
+            predict = partial(predict_unseen, plan.evaluator, seen, unseen, members, seed, workers)
+            known[members.tobytes()] = ledger.outputs("validation", members, predict)
         return known[members.tobytes()]
 
     choices = {size: found.best_within(size) for size in SMALLER_SIZES}

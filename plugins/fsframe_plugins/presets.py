@@ -9,6 +9,7 @@ PAPER = {
     "search.generations": 500,
     "search.patience": 0,
     "search.ensemble": 7,
+    "search.labels": "votes",
     "clonal.population": 20,
     "clonal.elite": 7,
     "clonal.beta": 2.0,

@@ -15,8 +15,10 @@ from rich.table import Table
 from fsframe import Workers
 from fsframe.data.features import Features
 from fsframe.data.sources import table_from_arrays
+from fsframe.evaluation.folds import make_folds
+from fsframe.evaluation.scorer import Scorer
 from fsframe.search.limits import Limits
-from fsframe.studies.selection import select
+from fsframe.studies.selection import Selector
 
 PEAK = """
 import resource, subprocess, sys
@@ -90,4 +92,7 @@ def search(X, y, plan, jobs=1):
     nothing = np.zeros(data.n_features, bool)
     limits = Limits.checked(Features.of(data.schema.names), nothing, None, settings.max_features)
     with Workers(jobs) as workers:
-        return select(data, plan, limits, None, workers)
+        folds, metric = make_folds(data, settings.folds, settings.seed), plan.yardstick.metric_for(data)
+        return Selector(
+            Scorer(data, folds, plan.evaluator, metric, settings.seed, workers), plan, limits
+        ).run()

@@ -67,7 +67,7 @@ def wrapper_task(X, y, seed):
     )
 
     def score(_, numbers, __):
-        return next(scorer.measure(np.isin(np.arange(X.shape[1]), numbers[0])[None])).score
+        return next(scorer.scores(np.isin(np.arange(X.shape[1]), numbers[0])[None]))
 
     stand_in = np.tile(np.arange(X.shape[1]), (4, 1)), np.array([0, 1, 0, 1])
     return stand_in, {"estimator": DummyClassifier(), "scoring": score, "cv": [([0, 1], [2, 3])]}

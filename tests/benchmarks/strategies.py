@@ -34,7 +34,7 @@ def best_scores(name, algo, guide):
     X, y = data_set("musk" if name == "synthetic" else name)
     evaluator = "synthetic" if name == "synthetic" else "rf_us"
     plans = (plan_for(algo, guide, evaluator=evaluator, budget=BUDGET, seed=seed) for seed in SEEDS)
-    return np.array([search(X, y, plan, jobs=-1).fittest.search_score for plan in plans])
+    return np.array([search(X, y, plan, jobs=-1).leaders[0].search_score for plan in plans])
 
 
 def against_random(guide):
@@ -60,14 +60,18 @@ def landscape(name):
     )
     subsets = (np.arange(1, 2**WIDTH)[:, None] >> np.arange(WIDTH) & 1).astype(bool)
     known = dict(
-        zip((np.flatnonzero(mask).tobytes() for mask in subsets), scorer.measure(subsets), strict=True)
+        zip(
+            (np.flatnonzero(mask).tobytes() for mask in subsets),
+            scorer.details(subsets[:, None].repeat(5, axis=1), resamples=False),
+            strict=True,
+        )
     )
 
     class LookUp:
         def prepare(self, *_):
             def look_up(columns, fold):
                 measurement = known[columns.tobytes()]
-                return Score(measurement.score, measurement.by_fold[fold].importances)
+                return Score(measurement.score, measurement.importances[fold])
 
             return look_up
 
@@ -77,7 +81,12 @@ def landscape(name):
 def visits(name, algo, guide):
     X, y, evaluator, optimum = landscape(name)
     plans = (plan_for(algo, guide, budget=2**WIDTH // 4, seed=seed) for seed in NARROW_SEEDS)
-    found = (search(X, y, replace(plan, evaluator=evaluator)).fittest.search_score for plan in plans)
+    found = (
+        search(X, y, replace(plan, yardstick=replace(plan.yardstick, evaluator=evaluator)))
+        .leaders[0]
+        .search_score
+        for plan in plans
+    )
     return sum(abs(score - optimum) < 1e-12 for score in found)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fsframe.search.elimination import Elimination, falling_sizes
+from fsframe.search.ledger import Ledger
 from fsframe.search.stopping import Allowance
 from fsframe_plugins.algorithms.clonal import Clonal
 from fsframe_plugins.evaluators.rf_us import UndersampledForest
@@ -29,10 +30,8 @@ def test_the_scores_that_choose_the_size_do_not_leak(evaluator):
     for seed in range(6):
         table = table_of(planted(80, 1000, shift=0, share=0.5, seed=seed))
         limits = limits_for(table, sizes=(10, 10))
-        elimination = Elimination(scorer_for(table.data, evaluator(), seed), limits)
-        scores.append(
-            [elimination.step(size).measurement.score for size in falling_sizes(limits, 100, 1000, 10)][-1]
-        )
+        elimination = Elimination(scorer_for(table.data, evaluator(), seed), limits, Ledger())
+        scores.append([elimination.step(size).score for size in falling_sizes(limits, 100, 1000, 10)][-1])
     assert np.mean(scores) == pytest.approx(0.5, abs=0.1)
 
 

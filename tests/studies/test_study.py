@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from fsframe import Workers, hookimpl
+from fsframe import hookimpl
 from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.registry.hooks import Plugin
 from fsframe.studies.intervals import Estimate
@@ -46,15 +46,16 @@ def test_nothing_learns_from_the_rows_it_is_scored_on(n_rows, method, n_trials):
     assert study.validation.method == method
     assert len(set().union(*unseen)) == sum(map(len, unseen)) == study.validation.n_rows > 0
     assert spy.searched[n_trials:] == [set(tags)] * (method == "nested")
-    assert all(rows in spy.searched[:n_trials] for rows in spy.fitted[:-1])
+    assert all(rows in spy.searched[:n_trials] for rows in spy.fitted[:-6])  # Five more calibrate the last.
     assert spy.fitted[-1] == set(tags)
 
 
 def test_the_test_score_is_the_final_models_and_the_labels_steer_nothing():
     table, test = table_of(planted()), table_of(planted(seed=1)).data
     study = Job(replace(table, test=test), plan()).run()
-    with Workers(1) as workers:
-        expected = roc_auc_score(test.labels, study.model.predict(test.values, workers)[:, 1])
+    expected = roc_auc_score(
+        test.labels, study.model.scores(test.values[:, study.selection.masks[0]], 1)[:, 1]
+    )
     assert study.validation.selected.value == pytest.approx(expected)
     flipped = Job(replace(table, test=replace(test, labels=1 - test.labels)), plan()).run()
     assert np.array_equal(flipped.selection.masks, study.selection.masks)
@@ -97,9 +98,8 @@ def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
         table, plan(preset="paper", budget=None, params={"search.generations": 2}, validate="none")
     ).run()
     assert study.selection.evaluations == 2 * (20 + 37)
-    assert len(np.unique(study.model.masks, axis=0)) == 7
-    with Workers(1) as workers:
-        votes = 7 * 4 * study.model.predict(table_of(planted(2000, 20, seed=1)).data.values, workers)[:, 1]
+    assert len(np.unique(study.model.committee.masks, axis=0)) == 7
+    votes = 7 * 4 * (study.model.spamicity(planted(2000, 20, seed=1)) + 1) / 2
     assert set(votes.round(6)) == set(range(7 * 4 + 1))
 
 

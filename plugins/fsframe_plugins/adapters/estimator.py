@@ -2,25 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from fsframe import Array, Dataset, Fold, FoldPredictor, InputError, Matrix, Prediction, Workers
+from fsframe import Array, Dataset, Fold, FoldPredictor, InputError, Prediction, Workers
+from fsframe_plugins.adapters.fitted import Fitted, Restorer
 from fsframe_plugins.adapters.importances import importances_of
 from fsframe_plugins.adapters.inputs import AsGiven, Numbers
-from fsframe_plugins.adapters.template import Template
-from fsframe_plugins.margins import as_probabilities
+from fsframe_plugins.adapters.template import Template, running
 
 TASKS = {"classifier": ("classification",), "regressor": ("regression",)}
-DECISION_SHARE = 0.501  # Over half, so the model's own decision is the likeliest class.
 
 
 class AnyEstimator:
     """A scikit-learn estimator or pipeline, or any model that follows its conventions."""
 
     holds_gil = True
+    restorer = Restorer
 
     def __init__(self, thing: Any, values: Mapping[str, object]) -> None:
         from sklearn.utils import get_tags
@@ -59,46 +58,14 @@ class AnyEstimator:
             options[self._weights_name] = data.weights
         inputs = AsGiven(data.schema) if self._has_pipeline else Numbers.learn(data, self._allows_nan)
         rows, owners = inputs(data.values), getattr(inputs, "columns", np.arange(data.n_features))
-        with template.running():
+        with running(template.config):
             estimator = template.copy(seed)
             estimator.fit(rows, template.targets(data), **options)
             importances = importances_of(estimator, rows, owners)
         labels = template.labels_by_name(data)
-        return Fitted(template, inputs, estimator, labels, len(data.classes), self._decides, importances)
-
-
-@dataclass(frozen=True)
-class Fitted:
-    template: Template
-    inputs: AsGiven | Numbers
-    estimator: Any
-    labels: dict[Any, int]  # For each class as the estimator knows it.
-    n_classes: int
-    decides: bool
-    importances: Array | None
-
-    def predict(self, values: Matrix, workers: Workers) -> Array:
-        if not self.n_classes:
-            return self._ask("predict", values)
-        if hasattr(self.estimator, "predict_proba"):
-            shares = self._ask("predict_proba", values)
-        elif hasattr(self.estimator, "decision_function"):
-            shares = as_probabilities(self._ask("decision_function", values).reshape(values.shape[0], -1))
-        else:
-            return self.decisions(values)
-        outputs = np.zeros((len(shares), self.n_classes))
-        outputs[
-            :, [self.labels[name] for name in getattr(self.estimator, "classes_", sorted(self.labels))]
-        ] = shares
-        return outputs + DECISION_SHARE * (self.decisions(values) - outputs) if self.decides else outputs
-
-    def decisions(self, values: Matrix) -> Array:
-        names, rows = np.unique(self._ask("predict", values).ravel(), return_inverse=True)
-        return np.eye(self.n_classes)[[self.labels[name] for name in names]][rows]
-
-    def _ask(self, method: str, values: Matrix) -> Array:
-        with self.template.running():
-            return np.asarray(getattr(self.estimator, method)(self.inputs(values)))
+        return Fitted(
+            template.config, inputs, estimator, labels, len(data.classes), self._decides, importances
+        )
 
 
 def _weights_name(estimator: Any) -> str | None:

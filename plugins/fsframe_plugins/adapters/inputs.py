@@ -3,7 +3,6 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from fsframe import Array, Dataset, Matrix, Schema, as_columns
 from fsframe_plugins.encoding import MOST_LEVELS, dimensions, spread_out
@@ -63,7 +62,4 @@ class AsGiven(NamedTuple):
             return values.tocsr()
         if not self.schema.categories and all(map(str.isdecimal, self.schema.names)):
             return values.copy(order="K")
-        frame = pd.DataFrame(values, columns=self.schema.names)
-        for name, levels in self.schema.categories.items():
-            frame[name] = pd.Categorical.from_codes(frame[name].fillna(-1).astype(int), pd.Index(levels))
-        return frame
+        return self.schema.decode(values)

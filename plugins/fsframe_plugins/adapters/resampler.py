@@ -7,7 +7,7 @@ import numpy as np
 
 from fsframe import Array, Dataset, InputError
 from fsframe_plugins.adapters.inputs import Numbers
-from fsframe_plugins.adapters.template import Template
+from fsframe_plugins.adapters.template import Template, running
 
 
 class AnyResampler:
@@ -25,7 +25,7 @@ class AnyResampler:
     def sample(self, data: Dataset, seed: int, evaluator: object = None) -> Array | Dataset:
         template = self._template
         inputs = Numbers.learn(data, self._allows_nan, keeps_codes=self._reads_text)
-        with template.running():
+        with running(template.config):
             sampler = _suited(template.copy(seed), data.schema.is_categorical)
             rows, targets = sampler.fit_resample(inputs(data.values), template.targets(data))
         # With shrinkage, an oversampler names its rows and yet moves them.

@@ -35,18 +35,11 @@ class Template:
         self._seeded = [key for key, value in params.items() if _is(key, "random_state") and value is None]
         self.object.set_params(**{key: 1 for key in params if _takes_all_cores(key, params, thing)})
         self.object.set_params(**{key: "ovr" for key in params if _is(key, "decision_function_shape")})
-        self._config = get_config()  # Each thread and process has its own.
+        self.config = get_config()  # Each thread and process has its own.
         self._names_classes = any(
             isinstance(value, Mapping) and _is(key, "class_weight", "sampling_strategy")
             for key, value in params.items()
         )
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        from sklearn import config_context
-
-        with quietly(), config_context(**self._config):
-            yield
 
     def copy(self, seed: int) -> Any:
         fresh = self._clone(self.object)
@@ -72,6 +65,14 @@ class Template:
             close = get_close_matches(key, known, 1) or [each for each in known if _is(each, key)]
             hint = f'Did you mean "{close[0]}"?' if close else f"It has {', '.join(known) or 'none'}."
             raise InputError(f'{self.name} has no parameter "{key}". {hint}')
+
+
+@contextmanager
+def running(config: Mapping[str, object]) -> Iterator[None]:
+    from sklearn import config_context
+
+    with quietly(), config_context(**config):
+        yield
 
 
 def _takes_all_cores(key: str, params: Mapping[str, Any], thing: object) -> bool:

@@ -51,7 +51,7 @@ class FloatingForward:
 
     def _flipped(self, search: Search, mask: Mask, movable: Mask, odds: Array) -> Masks:
         """Copies of the mask, each with one movable feature changed."""
-        budget = search.allowance.evaluations or np.inf
+        budget = search.allowance.horizon.evaluations or np.inf
         count = min(self.candidates or np.clip(budget / AFFORDED_STEPS, *CANDIDATES_RANGE), budget)
         features = np.flatnonzero(movable)[search.moves.draw(odds[movable], int(count))]
         return mask ^ (features[:, np.newaxis] == np.arange(search.n_features))

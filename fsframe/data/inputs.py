@@ -1,0 +1,72 @@
+"""The columns that a model reads, and how to find them in new rows."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fsframe.arrays import Array, Matrix
+from fsframe.data import sparse
+from fsframe.data.frames import as_frame, has_names
+from fsframe.data.schema import Schema
+from fsframe.data.table import Table
+from fsframe.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    schema: Schema
+    positions: tuple[int, ...]  # Of its columns, in an array of all the features.
+    width: int  # Of such an array.
+    file_widths: tuple[int, ...]  # That a file without a header may have.
+    digest: str  # Of the training rows, to know them again.
+
+    @classmethod
+    def of(cls, table: Table, columns: Array) -> Self:
+        data, used = table.data, table.data.select(columns)
+        positions, width = columns, data.n_features
+        if table.given:
+            positions, width = (
+                pd.Index(table.given).get_indexer(pd.Index(used.schema.names)),
+                len(table.given),
+            )
+        elif data.is_sparse:  # Named by their indices, of which the first may be 0 or 1.
+            indices = np.array([*data.schema.names, *table.roles.exclude], np.intp)
+            positions, width = indices[columns] - indices.min(), int(np.ptp(indices)) + 1
+        return cls(used.schema, tuple(positions.tolist()), width, table.file_widths, digest_of(used.values))
+
+    def encode(self, rows: Any, source: str = "X") -> Matrix:
+        """A data frame's columns go by name. An array has all the features, or just the model's, in order."""
+        if has_names(rows):
+            return self.schema.encode(as_frame(rows), source)
+        if hasattr(rows, "toarray"):
+            values = sparse.as_columns(rows, source)
+            if values.shape[1] != len(self.positions):
+                values.resize(values.shape[0], self.width)  # A LIBSVM file ends at the last column it uses.
+            return values if values.shape[1] == len(self.positions) else values[:, list(self.positions)]
+        frame = as_frame(rows)
+        if frame.shape[1] not in (self.width, len(self.positions)):
+            raise InputError(
+                f"{source} has {frame.shape[1]:,} columns and no names. Give all {self.width:,} features in "
+                f"order, the model's {len(self.positions):,}, or a data frame."
+            )
+        if frame.shape[1] == self.width:
+            frame = frame.iloc[:, list(self.positions)]
+        return self.schema.encode(frame.set_axis(list(self.schema.names), axis=1), source)
+
+
+def digest_of(*parts: Any) -> str:
+    """A fingerprint of arrays, sparse matrices and plain values."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if hasattr(part, "indptr"):
+            digest.update(digest_of(part.shape, part.indptr, part.indices, part.data).encode())
+        elif isinstance(part, np.ndarray):
+            digest.update(repr(part.shape).encode())
+            for column in np.atleast_2d(part.T):  # One spelling for each of 0 and NaN.
+                digest.update(np.where(np.isnan(column), np.nan, column + 0.0).astype("<f8", copy=False).data)
+        else:
+            digest.update(repr(part).encode())
+    return digest.hexdigest()

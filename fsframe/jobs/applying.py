@@ -1,0 +1,122 @@
+"""Apply a finished run to a file: its model, or its choice of columns."""
+
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fsframe.arrays import Array
+from fsframe.data.fresh import read_fresh
+from fsframe.data.inputs import digest_of
+from fsframe.data.writing import write_csv
+from fsframe.errors import InputError
+from fsframe.reports.predictions import describe_predictions
+from fsframe.reports.results import Result
+from fsframe.runs.files import damaged, read_json, replacing
+from fsframe.runs.folder import FILES, RESULT_FILE, read_record
+from fsframe.runs.models import DESCRIPTION_FILE, load_model
+from fsframe.studies.final import FinalModel, as_spamicity
+
+OTHER_FORMATS = (".xls", ".xlsx", ".parquet", ".json", ".libsvm", ".svm", ".arff", ".zip")
+
+
+class Applied(NamedTuple):
+    frame: pd.DataFrame
+    result: Result
+    has_decimal_commas: bool = False
+
+
+def predict(
+    run: Path,
+    data: Path,
+    threshold: float | None,
+    keep: Sequence[str],
+    encoding: str | None,
+    plugins: Iterable[object],
+    trust: Collection[str],
+    jobs: int | None,
+) -> Applied:
+    if not (run / DESCRIPTION_FILE).exists():
+        raise InputError(f"{run} holds no stored model: {_finished(run)['evaluator']} gave none to store.")
+    model = load_model(run, plugins, trust)
+    threshold, schema = model.checked_threshold(threshold), model.inputs.schema
+    text = [*schema.categories, *(name for name in keep if name not in schema.names)]
+    columns = list(dict.fromkeys([*schema.names, *keep]))
+    rows = read_fresh(data, encoding, columns, text, model.target, model.inputs.file_widths)
+    values = schema.encode(rows.frame, data.name)
+    scores = model.scores(values, jobs)
+    decisions = model.decide(scores, threshold)
+    frame = _as_table(model, scores, decisions)
+    if clashing := [name for name in keep if name in frame]:
+        raise InputError(f'--keep names "{clashing[0]}", which the output has too. Rename that column.')
+    if keep:
+        frame = pd.concat([rows.verbatim(list(keep)).reset_index(drop=True), frame], axis=1)
+    is_training = model.target in rows.frame and digest_of(values) == model.inputs.digest
+    result = describe_predictions(model, rows, data.name, scores, decisions, threshold, is_training)
+    return Applied(frame, result)
+
+
+def transform(run: Path, data: Path, keep: Sequence[str], encoding: str | None) -> Applied:
+    found = _finished(run)
+    columns = list(dict.fromkeys([*found["selected"], *keep]))
+    rows = read_fresh(data, encoding, columns, columns, found["target"], read_record(run)["file_widths"])
+    result = {"data": data.name, "n_rows": len(rows.frame), "columns": columns}
+    return Applied(rows.verbatim(columns).reset_index(drop=True), result, rows.decimal == ",")
+
+
+def require_free(out: Path | None, run: Path, data: Path) -> None:
+    if out is None:
+        return
+    if out.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"--out is written as CSV, so it cannot end in {out.suffix}. Use .csv or .tsv.")
+    for file in (data, *(run / name for name in FILES)):
+        if file.resolve() == out.resolve() or (out.exists() and file.exists() and out.samefile(file)):
+            raise InputError(f"--out would overwrite {file}. Give another.")
+
+
+def write(applied: Applied, out: Path | None) -> None:
+    """To standard output if there is no file."""
+    name = "" if out is None else out.name.lower()
+    separator = (
+        "\t" if name.removesuffix(".gz").endswith(".tsv") else ";" if applied.has_decimal_commas else ","
+    )
+    if out is None:
+        write_csv(applied.frame, sys.stdout, separator)
+        return
+    opened = out.open("wb") if out.exists() and not out.is_file() and not out.is_dir() else replacing(out)
+    with opened as file:
+        write_csv(applied.frame, file, separator, compression="gzip" if name.endswith(".gz") else None)
+
+
+def _finished(run: Path) -> Result:
+    read_record(run)
+    if not (run / RESULT_FILE).exists():
+        raise InputError(f"{run} has not finished. Finish it with: fsframe resume {run}")
+    found = read_json(run / RESULT_FILE, "result")
+    selected = found.get("selected")
+    names = (
+        [*selected, found.get("target"), found.get("evaluator")]
+        if selected and isinstance(selected, list)
+        else [None]
+    )
+    if not all(isinstance(name, str) for name in names):
+        raise damaged(run / RESULT_FILE, "it lists no columns")
+    return found
+
+
+def _as_table(model: FinalModel, scores: Array, decisions: Array) -> pd.DataFrame:
+    if model.calibration is None:
+        return pd.DataFrame({"prediction": decisions})
+    columns: dict[str, object] = {"prediction": pd.Categorical.from_codes(decisions, pd.Index(model.classes))}
+    probabilities = model.calibration(scores)
+    if len(model.classes) > 2:
+        columns |= {
+            f"probability_{name}": each for name, each in zip(model.classes, probabilities.T, strict=True)
+        }
+    else:
+        columns |= {"spamicity": as_spamicity(scores)} if model.by_votes else {}
+        columns["probability"] = np.ascontiguousarray(probabilities[:, 1])
+    return pd.DataFrame(columns)

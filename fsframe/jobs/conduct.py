@@ -1,0 +1,126 @@
+"""Take one search from its data to its result, with progress, a run folder if it has one, and Ctrl-C."""
+
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from fsframe.data.table import Roles, Table
+from fsframe.errors import InputError
+from fsframe.faults import PluginError
+from fsframe.registry.hooks import Plugin
+from fsframe.reports.progress import Progress
+from fsframe.reports.results import Result, describe_study, describe_table
+from fsframe.reports.terminal import print_table
+from fsframe.reports.text import new_console
+from fsframe.runs.folder import Run
+from fsframe.runs.models import model_arrays, save_model
+from fsframe.search.ledger import Ledger
+from fsframe.studies.settings import Plan
+from fsframe.studies.study import Job, Study
+
+Reader = Callable[[Roles], Table]
+
+
+@dataclass(frozen=True)
+class Manner:
+    shows_progress: bool = True
+    shows_table: bool = False
+    # In a thread of its own, so that not even another library's compiled code can hold up a signal.
+    in_background: bool = False
+
+
+class Outcome(NamedTuple):
+    study: Study
+    result: Result
+
+
+class Interrupted(KeyboardInterrupt):
+    """`result` holds the best so far, unvalidated. It is None if nothing had been scored."""
+
+    def __init__(self, outcome: Outcome | None, run_dir: str | None) -> None:
+        super().__init__(
+            "the search was interrupted" + f", and can be resumed from {run_dir}" * bool(run_dir)
+        )
+        self.outcome, self.result, self.run_dir = outcome, outcome and outcome.result, run_dir
+
+
+def conduct(
+    plan: Plan,
+    roles: Roles,
+    read: Reader,
+    run: Run | None,
+    manner: Manner,
+    changes: Mapping[str, object] | None = None,
+) -> Outcome:
+    """`changes` go into the run's record, once the data is known to be the same."""
+    jobs: list[Job] = []
+    progress, folder = Progress(new_console(stderr=True), manner.shows_progress), run.folder if run else None
+
+    def work() -> Outcome:
+        with progress:
+            progress.announce("Reading")
+            table = read(replace(roles, suited_task=plan.yardstick.suited_task))
+        jobs.append(job := Job(table, plan))
+        if run is not None:
+            fingerprint = _checked_fingerprint(run, job, table)
+            run.update(**changes or {}, fingerprint=fingerprint, file_widths=table.file_widths)
+        if manner.shows_table:
+            print_table(new_console(), describe_table(table, plan.notes))
+        ledgers = partial(run.journal.page, time_limit=plan.settings.seconds) if run else lambda _: Ledger()
+        with progress:
+            study = job.run([Plugin("progress", progress)], progress.announce, ledgers)
+        result = describe_study(study, folder)
+        if run is not None:
+            result["model_stored"] = _store_model(run, study)
+            run.save_result(study, result)
+        return Outcome(study, result)
+
+    try:
+        return _in_background(work) if manner.in_background else work()
+    except KeyboardInterrupt:
+        progress.close()
+        study = jobs[0].interrupt() if jobs else None
+        outcome = Outcome(study, describe_study(study, folder)) if study else None
+        raise Interrupted(outcome, str(folder.resolve()) if folder else None) from None
+
+
+def _checked_fingerprint(run: Run, job: Job, table: Table) -> str:
+    fingerprint = job.fingerprint
+    if run.record.get("fingerprint", fingerprint) != fingerprint:
+        raise InputError(
+            f"{table.source}{' or the test file' * (table.test is not None)} has changed since {run.folder} "
+            "began, so its scores no longer hold. Give the original with --data, or search again."
+        )
+    return fingerprint
+
+
+def _store_model(run: Run, study: Study) -> bool:
+    if study.model is None or not study.plan.evaluator.stores_model:
+        return False
+    try:
+        arrays = model_arrays(study.model)
+    except PluginError:
+        if study.plan.yardstick.choices.evaluator.adapter is None:
+            raise
+        return False  # Not every library's model can be stored without a pickle.
+    save_model(run.folder, study.model, arrays, study.plan)
+    return True
+
+
+def _in_background(work: Callable[[], Outcome]) -> Outcome:
+    future: Future[Outcome] = Future()
+
+    def settle() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    thread = threading.Thread(target=settle, daemon=True)
+    thread.start()
+    while not future.done():
+        thread.join(0.1)  # A signal may reach another thread, and then wakes no one.
+    return future.result()

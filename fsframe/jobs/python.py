@@ -1,0 +1,99 @@
+"""The commands as Python functions. Their options are the command line's, with underscores."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fsframe.errors import InputError
+from fsframe.jobs import applying, searching
+from fsframe.jobs.conduct import Manner
+from fsframe.reports.results import Result
+from fsframe.runs.config import under_config
+from fsframe.runs.options import NAMES, as_names
+
+Place = str | PathLike[str]
+
+
+def run_search(
+    data: Any = None, *, config: Place | None = None, progress: bool = True, **options: Any
+) -> Result:
+    """`fsframe search`, on a file or a data frame that holds the target. Returns what `--json` prints.
+
+    `params` is a dict in place of `--set`, and `feature_groups` one in place of the config's table.
+    """
+    given = {name: value for name, value in {"data": data, **options}.items() if value is not None}
+    with python_names():
+        merged = under_config(None if config is None else Path(config), _with_plugin_list(given))
+        merged.pop("json", None)
+        return searching.start(merged, Manner(progress)).result
+
+
+def resume_search(run: Place, *, progress: bool = True, **options: Any) -> Result:
+    """`fsframe resume`. Pass again whatever the run got as an object, such as a data frame."""
+    with python_names():
+        return searching.resume(Path(run), _with_plugin_list(options), Manner(progress)).result
+
+
+def predict_file(
+    run: Place,
+    data: Place,
+    out: Place | None = None,
+    *,
+    threshold: float | None = None,
+    keep: Sequence[str] = (),
+    encoding: str | None = None,
+    plugins: Iterable[object] = (),
+    trust: Collection[str] = (),
+    n_jobs: int | None = -1,
+) -> pd.DataFrame:
+    """`fsframe predict`. The frame's `attrs` hold what `--json` prints, such as the metrics."""
+    with python_names():
+        applying.require_free(Path(out) if out else None, Path(run), Path(data))
+        arguments = threshold, as_names(keep, "keep"), encoding, plugins, trust, n_jobs
+        return _delivered(applying.predict(Path(run), Path(data), *arguments), out)
+
+
+def transform_file(
+    run: Place,
+    data: Place,
+    out: Place | None = None,
+    *,
+    keep: Sequence[str] = (),
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """`fsframe transform`. The cells are text, as the file has them."""
+    with python_names():
+        applying.require_free(Path(out) if out else None, Path(run), Path(data))
+        return _delivered(applying.transform(Path(run), Path(data), as_names(keep, "keep"), encoding), out)
+
+
+@contextmanager
+def python_names(**renamed: str) -> Iterator[None]:
+    """Have an error say `max_features`, and not `--max-features`."""
+
+    def rename(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return f"`{renamed.get(name, name)}`" if name in (*NAMES, "threshold", "keep", "trust") else flag[0]
+
+    try:
+        yield
+    except InputError as error:
+        error.args = (re.sub(r"(?<![\w\"])--([a-z]+(-[a-z]+)?)", rename, str(error)),)
+        raise
+
+
+def _with_plugin_list(options: dict[str, Any]) -> dict[str, Any]:
+    plugins = options.pop("plugins", None) or options.pop("plugin", None)
+    return options if plugins is None else options | {"plugin": as_names(plugins, "plugin")}
+
+
+def _delivered(applied: applying.Applied, out: Place | None) -> pd.DataFrame:
+    if out:
+        applying.write(applied, Path(out))
+    applied.frame.attrs = dict(applied.result.items())
+    return applied.frame

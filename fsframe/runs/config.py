@@ -1,0 +1,70 @@
+"""Config files: options at the top, then tables of feature groups and of parameters."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from fsframe.errors import InputError, suggestion
+from fsframe.runs.options import LISTS, NAMES, PATHS, TABLES, Options, code_in, with_code_named_again
+
+GROUPS = "feature_groups"
+KEYS = [*(name for name in NAMES if name not in TABLES), "json"]
+
+
+def under_config(path: Path | None, given: Options) -> Options:
+    """The given options, and the file's wherever none is given."""
+    return given if path is None else with_code_named_again(_read(Path(path)), given, path)
+
+
+def as_config(options: Options, params: Mapping[str, Mapping[str, object]]) -> str:
+    """The file that repeats a run, from its stored options and every parameter in force."""
+    entries = {
+        name: value for name, value in options.items() if name not in (*TABLES, "guide") and value != []
+    }
+    for owner, values in params.items():
+        table = entries.setdefault(
+            Path(options[owner]).name.rpartition(":")[2] if owner == "sampler" else owner, {}
+        )
+        table |= {key: "none" if value is None else value for key, value in values.items()}
+    entries[GROUPS] = options.get(GROUPS, {})
+    command = [
+        "fsframe search --config config.toml",
+        *(f"--{name} {value!r}" for name, value in code_in(options)),
+    ]
+    return (
+        f"# {' '.join(command)}\n{tomli_w.dumps({key: each for key, each in entries.items() if each != {}})}"
+    )
+
+
+def _read(path: Path) -> Options:
+    try:
+        entries = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
+    tables = {name: entries.pop(name) for name, value in list(entries.items()) if isinstance(value, dict)}
+    options = dict(_option(key, value, path) for key, value in entries.items())
+    options[GROUPS] = tables.pop(GROUPS, {})
+    if misplaced := [
+        key for key, value in options[GROUPS].items() if key in KEYS and not isinstance(value, list)
+    ]:
+        raise InputError(f'"{misplaced[0]}" in {path} is under [{GROUPS}]. Options go above the first table.')
+    params = {f"{owner}.{key}": value for owner, table in tables.items() for key, value in table.items()}
+    return options | {"config_params": params}
+
+
+def _option(key: str, value: Any, path: Path) -> tuple[str, Any]:
+    name = key.replace("-", "_")
+    if name in ("set", "config", "scheduler"):  # A scheduler gets the data, and its answers are unpickled.
+        raise InputError(f'"{key}" cannot be in {path}. Give it on the command line.')
+    if name not in KEYS:
+        raise InputError(f'"{key}" in {path} is not an option. {suggestion(name, KEYS)}')
+    if name in LISTS:
+        return name, value if isinstance(value, list) else [value]
+    if isinstance(value, list):
+        raise InputError(f'"{key}" in {path} takes one value, not a list.')
+    return name, path.parent / str(value) if name in PATHS else value

@@ -1,0 +1,83 @@
+"""Files that are whole or not there at all, and JSON that shows when it has been changed."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from fsframe.errors import InputError
+
+FORMAT = 1
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """The old file stays until the new one is complete."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode(errors="backslashreplace"))
+
+
+def write_sealed(path: Path, content: Mapping[str, object]) -> None:
+    sealed = json.loads(json.dumps({"format": FORMAT, **content}))
+    write_text(path, json.dumps(sealed | {"checksum": _checksum(sealed)}, indent=2))
+
+
+def read_sealed(path: Path, what: str) -> dict[str, Any]:
+    """`what` is what a folder without the file lacks."""
+    content = read_json(path, what)
+    if isinstance(content.get("format"), int) and content["format"] > FORMAT:
+        raise newer(path, content["format"])
+    if content.pop("checksum", None) != _checksum(content):
+        raise damaged(path, "it was changed after it was written")
+    del content["format"]
+    return content
+
+
+def read_json(path: Path, what: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise InputError(f"{path.parent} holds no {what}: {path.name} is missing.") from error
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise damaged(path, error) from error
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def damaged(path: Path, cause: object) -> InputError:
+    return InputError(
+        f"{path} is damaged: {str(cause).rstrip('.')}. Restore it from a copy, or search again."
+    )
+
+
+def newer(path: Path, found: int) -> InputError:
+    return InputError(
+        f"{path} has format {found}, from a newer fsframe. This one reads {FORMAT}. Upgrade it."
+    )
+
+
+def _checksum(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

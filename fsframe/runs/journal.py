@@ -1,0 +1,189 @@
+"""Every evaluation of a run, in SQLite. The process that has it open holds the run."""
+
+import io
+import sqlite3
+import threading
+import time
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+
+from fsframe.arrays import Array, Masks
+from fsframe.errors import InputError
+from fsframe.runs.files import FORMAT, damaged, newer
+from fsframe.search.ledger import Entry, Ledger
+
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE evaluations (search INTEGER, kind TEXT, columns BLOB, score REAL, arrays BLOB, checksum INTEGER);
+CREATE TABLE searches (search INTEGER PRIMARY KEY, seconds REAL, time_limit REAL, cut INTEGER);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+COUNTED = ("subset", "sizing", "ranking")  # The kinds that a budget pays for.
+FLUSH_SECONDS = 0.5  # Within a slow batch.
+
+Row = tuple[int, str, bytes, float | None, bytes | None]
+Index = dict[tuple[str, bytes], tuple[float, int | None]]  # To the score, and the row of any arrays.
+
+
+class Journal:
+    def __init__(self, path: Path, is_new: bool) -> None:
+        self._path, self._turn = path, threading.RLock()
+        self._waiting: list[Row] = []
+        self._clocks: dict[int, tuple[float, float | None, int | None]] = {}
+        self._index: dict[int, Index] = defaultdict(dict)
+        self._latest: Page | None = None
+        self.is_empty = True
+        if not path.is_file():
+            raise damaged(path, "it is missing")
+        with self._explained():
+            self._database = sqlite3.connect(path, timeout=0, check_same_thread=False)
+        try:
+            with self._explained():
+                # The lock ends with the process. With it the log needs no shared memory, so NFS works too.
+                self._database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA trusted_schema = OFF")
+                if is_new:
+                    self._database.executescript(f"PRAGMA journal_mode = WAL; {SCHEMA}")
+                else:
+                    self._load()
+                self._database.execute("PRAGMA synchronous = NORMAL")
+        except BaseException:
+            self._database.close()
+            raise
+
+    @property
+    def most_evaluations(self) -> int:
+        """That an earlier attempt spent on one search."""
+        return max((sum(kind in COUNTED for kind, _ in each) for each in self._index.values()), default=0)
+
+    def page(self, search: int, time_limit: float | None) -> Ledger:
+        seconds, old_limit, cut = self._clocks.get(search, (0.0, None, None))
+        cut = cut if old_limit == time_limit else None
+        self._latest = Page(self, search, self._index[search], seconds, time_limit, cut)
+        return self._latest
+
+    def append(self, row: Row) -> None:
+        with self._turn:
+            self._waiting.append(row)
+
+    def flush(self, page: "Page") -> None:
+        with self._turn, self._explained():
+            rows, self._waiting = self._waiting, []
+            if rows or page.cut is not None:
+                with self._database:
+                    sealed = [(*row, _checksum(row)) for row in rows]
+                    self._database.executemany("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", sealed)
+                    self._database.execute("REPLACE INTO searches VALUES (?, ?, ?, ?)", page.clock)
+                self.is_empty = False
+
+    def arrays(self, row: int) -> dict[str, Array]:
+        with self._turn, self._explained():
+            (blob,) = self._database.execute(
+                "SELECT arrays FROM evaluations WHERE rowid = ?", [row]
+            ).fetchone()
+            file = io.BytesIO(blob)
+            return {
+                name: np.load(file, allow_pickle=False) for name in np.load(file, allow_pickle=False).tolist()
+            }
+
+    def close(self) -> None:
+        with self._turn:
+            with suppress(InputError):
+                if self._latest is not None:
+                    self.flush(self._latest)
+            self._database.close()
+
+    def _load(self) -> None:
+        query = self._database.execute
+        (found,) = query("PRAGMA user_version").fetchone()
+        if found != FORMAT:
+            raise newer(self._path, found) if found > FORMAT else damaged(self._path, "it holds no run")
+        query("BEGIN EXCLUSIVE")
+        if query("PRAGMA quick_check").fetchone() != ("ok",):
+            raise damaged(self._path, "its pages do not fit together")
+        for number, *row, checksum in query("SELECT rowid, * FROM evaluations"):
+            search, kind, columns, score, arrays = row
+            if checksum != _checksum((search, kind, columns, score, arrays)):
+                raise damaged(self._path, f"evaluation {number} was changed after it was written")
+            self._index[search][kind, zlib.decompress(columns)] = (
+                np.nan if score is None else score,
+                arrays and number,
+            )
+        for search, seconds, time_limit, cut in query("SELECT * FROM searches"):
+            self._clocks[search] = float(seconds), time_limit, cut and int(cut)
+        self._database.rollback()
+        self.is_empty = not self._index
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (sqlite3.Error, zlib.error, TypeError, ValueError, EOFError) as error:
+            code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+            if code in ("BUSY", "LOCKED"):
+                raise InputError(
+                    f"{self._path.parent} is in use by another process. Let it end first."
+                ) from error
+            if code in ("FULL", "IOERR", "READONLY", "CANTOPEN"):
+                raise InputError(
+                    f"{self._path} cannot be written: {error}. Check the disk space and your rights."
+                ) from error
+            raise damaged(self._path, error) from error
+
+
+class Page(Ledger):
+    """One search's part of the journal."""
+
+    def __init__(
+        self,
+        journal: Journal,
+        search: int,
+        index: Index,
+        seconds: float,
+        time_limit: float | None,
+        cut: int | None,
+    ) -> None:
+        self._journal, self._search, self._index, self._time_limit = journal, search, index, time_limit
+        self.seconds, self.cut, self.is_replaying = seconds, cut, bool(index)
+        self._opened = self._flushed = time.monotonic()
+
+    @property
+    def clock(self) -> tuple[int, float, float | None, int | None]:
+        return self._search, self.seconds + time.monotonic() - self._opened, self._time_limit, self.cut
+
+    def find(self, kind: str, masks: Masks) -> Entry | None:
+        if not self._index or (found := self._index.get((kind, np.packbits(masks).tobytes()))) is None:
+            return None
+        score, row = found
+        return Entry(score, {} if row is None else self._journal.arrays(row))
+
+    def add(self, kind: str, masks: Masks, entry: Entry) -> None:
+        columns = zlib.compress(np.packbits(masks).tobytes(), level=1)
+        score = None if np.isnan(entry.score) else float(entry.score) + 0.0  # SQLite has no NaN or -0.
+        self._journal.append(
+            (self._search, kind, columns, score, _packed(entry.arrays) if entry.arrays else None)
+        )
+        if time.monotonic() - self._flushed > FLUSH_SECONDS:
+            self.flush()
+
+    def flush(self) -> None:
+        self._journal.flush(self)
+        self._flushed = time.monotonic()
+
+
+def _packed(arrays: Mapping[str, Array]) -> bytes:
+    file = io.BytesIO()
+    for array in (np.array(list(arrays)), *arrays.values()):
+        np.save(file, array, allow_pickle=False)
+    return file.getvalue()
+
+
+def _checksum(row: Row) -> int:
+    return zlib.crc32(row[4] or b"", zlib.crc32(repr(row[:4]).encode()))

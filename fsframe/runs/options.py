@@ -1,0 +1,132 @@
+"""A search's options by name, as the command line, a config file, Python and a stored run all give them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Self
+
+from fsframe.data.table import Roles
+from fsframe.errors import InputError, suggestion
+from fsframe.registry.catalogue import Catalogue
+from fsframe.studies.settings import Settings
+
+Options = dict[str, Any]
+
+PATHS = ("data", "test", "out")
+LISTS = ("include", "exclude", "plugin")
+NUMBERS = ("budget", "min_features", "max_features", "seed", "jobs")
+TEXTS = ("target", "task", "weights", "groups", "order_by", "encoding", "algo", "guide", "preset", "validate")
+OBJECTS = ("evaluator", "sampler", "metric", "folds")  # From Python, these need not be names or numbers.
+TABLES = ("params", "config_params", "feature_groups")
+NAMES = (*PATHS, *LISTS, *NUMBERS, *TEXTS, *OBJECTS, *TABLES, "positive", "time", "scheduler")
+SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
+
+
+@dataclass(frozen=True)
+class Request:
+    options: Options
+    roles: Roles
+    settings: Settings
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        options = {name: _checked(name, value) for name, value in given.items() if value is not None}
+        roles = Roles(**{each.name: options[each.name] for each in fields(Roles) if each.name in options})
+        guide = {"search.guide": options["guide"]} if "guide" in options else {}
+        own = {each.name: options[each.name] for each in fields(Settings) if each.name in options}
+        own["params"] = {**options.get("params", {}), **guide}
+        settings = Settings(**own, plugins=options.get("plugin", ()), seconds=as_seconds(options.get("time")))
+        roles.require_features(settings.include)
+        return cls(options, roles, settings)
+
+    @property
+    def stored(self) -> Options:
+        """As plain values. Where the run goes and what computes it are no part of it."""
+        left_out = ("out", "scheduler", "config_params")
+        plain = {name: as_plain(value) for name, value in self.options.items() if name not in left_out}
+        if not isinstance(self.settings.folds, Integral):
+            plain["folds"] = "<folds of your own>"  # The fingerprint tells them apart.
+        return plain
+
+
+def as_plain(value: Any) -> Any:
+    """An object becomes a description in angle brackets, which can be compared but never run."""
+    if isinstance(value, PathLike):
+        return str(Path(value).resolve())
+    if isinstance(value, Mapping):
+        return {str(key): as_plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(as_plain, value))
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    if hasattr(value, "columns"):
+        return "<a data frame>"
+    return f"<{re.sub(r' at 0x[0-9a-f]+', '', ' '.join(repr(value).split())).strip('<>')}>"
+
+
+def code_in(options: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The options that would run code. A file can list them, but only the user can ask for them."""
+    found = [(name, str(options[name])) for name in OBJECTS if re.search("^<|:", str(options.get(name, "")))]
+    plugins = list(map(str, options.get("plugin", ())))
+    installed = {name for offer in Catalogue().offers for name in _safe_names(offer)} if plugins else set()
+    return found + [("plugin", each) for each in plugins if each not in installed or each.endswith(".py")]
+
+
+def with_code_named_again(stored: Options, given: Options, source: object) -> Options:
+    """The stored options under the given ones. Whatever would run code must be among the given."""
+    named = {short_name(each): each for each in given.get("plugin", ())}
+    for name, value in code_in(stored):
+        if short_name(value) not in named if name == "plugin" else name not in given:
+            if value.startswith("<"):
+                raise InputError(
+                    f"{source} needs the Python object {value[:80]} as its {name}. Pass it again."
+                )
+            raise InputError(f"{source} needs code, which only you can ask to run. Add --{name} {value}")
+    plugins = [named.pop(short_name(each), each) for each in stored.get("plugin", ())]
+    return stored | given | {"plugin": [*plugins, *named.values()]}
+
+
+def short_name(value: object) -> str:
+    """The same for a file wherever it now lies."""
+    return Path(str(as_plain(value))).name
+
+
+def as_names(value: Any, name: str) -> tuple[Any, ...]:
+    names = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    if name != "plugin" and not all(isinstance(each, str) for each in names):
+        raise InputError(f'{name} must list column names in quotes, as in ["a", "b"].')
+    return names
+
+
+def as_seconds(duration: object) -> float | None:
+    if duration is None:
+        return None
+    match = re.fullmatch(r"(\d*\.?\d+)\s*([a-z]*)", str(duration).strip().lower())
+    if not match or match[2] not in SECONDS or not float(match[1]):
+        raise InputError(f'--time takes a duration above 0, such as 90s, 5m or 2h, not "{duration}".')
+    return float(match[1]) * SECONDS[match[2]]
+
+
+def _safe_names(offer: Any) -> tuple[str, ...]:
+    return (offer.source.name, offer.name) if offer.kind == "add-on" else (offer.source.name,)
+
+
+def _checked(name: str, value: Any) -> Any:
+    flag = f"--{name.replace('_', '-')}"
+    if name not in NAMES:
+        raise InputError(f'there is no option "{name}". {suggestion(name, NAMES)}')
+    if name in LISTS:
+        return as_names(value, name)
+    if name in PATHS:
+        return Path(fspath(value)) if isinstance(value, str | PathLike) or name == "out" else value
+    if name == "feature_groups":
+        return {group: as_names(members, f"{name}.{group}") for group, members in value.items()}
+    is_number = name in NUMBERS or (name == "folds" and isinstance(value, str | Real))
+    if is_number and (not isinstance(value, Integral) or isinstance(value, bool)):
+        raise InputError(f'{flag} must be a whole number, not "{value}".')
+    return str(value) if name in TEXTS else value

@@ -1,0 +1,260 @@
+"""The scikit-learn face of a search."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils._set_output import _get_output_config
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fsframe.arrays import Mask
+from fsframe.data.frames import has_names
+from fsframe.data.schema import require_columns
+from fsframe.data.sources import require_every_row, table_from_arrays
+from fsframe.data.table import Roles, Table
+from fsframe.jobs import searching
+from fsframe.jobs.conduct import Interrupted, Manner, Outcome
+from fsframe.jobs.python import python_names
+from fsframe.reports.results import describe_subset
+from fsframe.reports.terminal import summary
+from fsframe.runs.folder import SETTINGS_FILE
+
+RENAMED = {"folds": "cv", "metric": "scoring", "jobs": "n_jobs", "seed": "random_state", "plugin": "plugins"}
+ELSEWHERE = {"weights": "sample_weight", "order_by": "order", "target": "y", "data": "X"}  # In `fit`.
+
+
+class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Select the columns that a metaheuristic search finds best for a cross-validated model.
+
+    Parameters
+    ----------
+    algo : str
+        The search strategy.
+    evaluator : str or estimator
+        The model that scores subsets: "rf_us", "rf", "svm", "nbsvm", or any scikit-learn estimator.
+    sampler : str, imbalanced-learn sampler or None
+    budget : int or None
+        Evaluations. None stops when the search no longer gains.
+    time : float, str or None
+        A limit on all searching, in seconds or as in "5m".
+    min_features, max_features : int or None
+    include, exclude : names or positions of columns
+    feature_groups : dict or None
+        From a name to columns that are chosen or dropped together.
+    cv : int, splitter, or pairs of row numbers
+    scoring : str, scorer or None
+        By default "roc_auc", or "r2" for a quantity.
+    task : "auto", "classification" or "regression"
+    positive : the class to find. By default the rarer of two.
+    validate : "none", "auto", "holdout" or "nested"
+        Also score the search on rows that it never sees. Under a hold-out, it selects on the other rows.
+    guide : "auto", "none" or None
+    preset : str or None
+    params : dict or None
+        The plugins' parameters, as in {"clonal.elite": 7}.
+    plugins : files, modules or names
+    out : path or None
+        Store the run in this folder.
+    resume : bool
+        If `out` holds a run, go on with it. A larger `budget` extends it.
+    scheduler : a Dask client, a scheduler's address, or None
+    verbose : bool
+        Show progress.
+    n_jobs : int or None
+        -1 is all cores. The result does not depend on it.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    support_ : a boolean for each column of X
+    feature_importances_ : each column's share in the final model, if that has importances
+    model_ : the final model, with `predict` and calibrated `predict_proba`
+    n_evaluations_ : spent by the search that chose the columns
+    history_, front_, best_subsets_ : data frames by generation, by size and by rank. Their scores are the
+        search's own, which are too high to quote as performance.
+    validation_ : the scores on unseen rows, or None
+    result_ : all that `fsframe search --json` gives
+    """
+
+    def __init__(
+        self,
+        algo: str = "clonal",
+        evaluator: Any = "rf_us",
+        *,
+        sampler: Any = None,
+        budget: int | None = None,
+        time: float | str | None = None,
+        min_features: int | None = None,
+        max_features: int | None = None,
+        include: Sequence[str | int] = (),
+        exclude: Sequence[str | int] = (),
+        feature_groups: Mapping[str, Sequence[str | int]] | None = None,
+        cv: Any = 5,
+        scoring: Any = None,
+        task: str = "auto",
+        positive: object = None,
+        validate: str = "none",
+        guide: str | None = None,
+        preset: str | None = None,
+        params: Mapping[str, object] | None = None,
+        plugins: Sequence[object] = (),
+        out: str | Path | None = None,
+        resume: bool = False,
+        scheduler: Any = None,
+        verbose: bool = False,
+        n_jobs: int | None = -1,
+        random_state: Any = 0,
+    ) -> None:
+        self.algo = algo
+        self.evaluator = evaluator
+        self.sampler = sampler
+        self.budget = budget
+        self.time = time
+        self.min_features = min_features
+        self.max_features = max_features
+        self.include = include
+        self.exclude = exclude
+        self.feature_groups = feature_groups
+        self.cv = cv
+        self.scoring = scoring
+        self.task = task
+        self.positive = positive
+        self.validate = validate
+        self.guide = guide
+        self.preset = preset
+        self.params = params
+        self.plugins = plugins
+        self.out = out
+        self.resume = resume
+        self.scheduler = scheduler
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, order: Any = None) -> Self:
+        """Search on these rows. With `order`, a time for each row, every split runs forward.
+
+        On Ctrl-C the attributes hold the best so far, and the interrupt is raised again.
+        """
+        y = y if hasattr(y, "to_list") else validate_data(self, y=y)
+        X = self._checked(X)
+        options = self._options(list(map(str, X.columns if has_names(X) else range(X.shape[1]))), y)
+
+        def read(roles: Roles) -> Table:
+            table = table_from_arrays(
+                X,
+                y,
+                roles.positive,
+                sample_weight,
+                groups,
+                roles.task,
+                roles.suited_task,
+                order,
+                roles.exclude,
+            )
+            require_every_row(table, X.shape[0], self.cv)
+            return table
+
+        goes_on = self.resume and self.out is not None and (Path(self.out) / SETTINGS_FILE).exists()
+        try:
+            with python_names(**RENAMED, **ELSEWHERE):
+                if goes_on:
+                    outcome = searching.resume(Path(str(self.out)), options, Manner(self.verbose), read)
+                else:
+                    outcome = searching.start(options, Manner(self.verbose), read)
+        except Interrupted as stop:
+            if stop.outcome is not None:
+                self._keep(stop.outcome, X)
+            raise
+        self._keep(outcome, X)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns. Those of a data frame are found by name, and it needs no others."""
+        check_is_fitted(self)
+        if not has_names(X) or not hasattr(self, "feature_names_in_"):
+            return super().transform(X)
+        chosen = self.get_feature_names_out().tolist()
+        require_columns(chosen, map(str, X.columns), "X")
+        is_array = _get_output_config("transform", self)["dense"] == "default"
+        return X[chosen].to_numpy() if is_array else X[chosen]
+
+    def summary(self) -> str:
+        """What `fsframe search` would print."""
+        check_is_fitted(self)
+        return summary(self.result_)
+
+    def _checked(self, X: Any) -> Any:
+        if has_names(X) and 0 not in X.shape:  # Kept as it is, for its categorical columns.
+            return validate_data(self, X, skip_check_array=True)
+        finite = issparse(X) or "allow-nan"
+        return validate_data(
+            self, X, accept_sparse=["csr", "csc"], ensure_all_finite=finite, ensure_min_samples=2
+        )
+
+    def _options(self, columns: list[str], y: Any) -> dict[str, Any]:
+        def named(items: Any) -> list[str]:
+            listed = [items] if isinstance(items, str | Integral) else items
+            return [columns[int(each)] if isinstance(each, Integral) else each for each in listed]
+
+        own, flags = self.get_params(deep=False), {name: flag for flag, name in RENAMED.items()}
+        options = {flags.get(name, name): own[name] for name in own.keys() - {"resume", "verbose"}}
+        if not isinstance(self.random_state, Integral):
+            options["seed"] = int(check_random_state(self.random_state).randint(2**31 - 1))
+        return options | {
+            "include": named(self.include),
+            "exclude": named(self.exclude),
+            "feature_groups": {name: named(each) for name, each in (self.feature_groups or {}).items()},
+            "folds": self._folds(y),
+            "jobs": self.n_jobs or 1,
+        }
+
+    def _folds(self, y: Any) -> Any:
+        """As scikit-learn's splitters do, it warns about a class with fewer rows than folds."""
+        if not isinstance(self.cv, Integral):
+            return 5 if self.cv is None else self.cv
+        counts = pd.Series(np.asarray(y).ravel()).value_counts()
+        if len(counts) < 2 or not 2 <= counts.iloc[1] < int(self.cv) or len(counts) > len(y) / 2:
+            return self.cv
+        warnings.warn(
+            f"A class has only {counts.iloc[1]} rows, so there are only as many folds.", stacklevel=4
+        )
+        return int(counts.iloc[1])
+
+    def _keep(self, outcome: Outcome, X: Any) -> None:
+        study, result = outcome
+        columns = pd.Index(list(map(str, X.columns if has_names(X) else range(X.shape[1]))))
+        self.result_, self.model_ = result, study.model
+        self.support_ = columns.isin(result["selected"])
+        self.n_evaluations_, self.validation_ = result["evaluations"], result["validation"]
+        self.history_ = pd.DataFrame(study.selection.history)
+        self.front_ = pd.DataFrame(result["front"])
+        self.best_subsets_ = pd.DataFrame(
+            [describe_subset(study.limits.features, each) for each in study.selection.leaders]
+        )
+        self.__dict__.pop("feature_importances_", None)
+        if result["importances"] is not None:
+            self.feature_importances_ = (
+                pd.Series(result["importances"]).reindex(columns, fill_value=0.0).to_numpy()
+            )
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

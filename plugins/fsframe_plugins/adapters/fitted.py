@@ -1,0 +1,77 @@
+"""A fitted scikit-learn model. It is stored with skops, which builds only types that are trusted."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fsframe import Array, InputError, Matrix, Schema, Workers
+from fsframe_plugins.adapters.inputs import AsGiven, Numbers
+from fsframe_plugins.adapters.template import running
+from fsframe_plugins.margins import as_probabilities
+
+DECISION_SHARE = 0.501  # Over half, so the model's own decision is the likeliest class.
+
+
+@dataclass(frozen=True)
+class Fitted:
+    config: Mapping[str, object]
+    inputs: AsGiven | Numbers
+    estimator: Any
+    labels: dict[Any, int]  # For each class as the estimator knows it.
+    n_classes: int
+    decides: bool
+    importances: Array | None
+
+    def predict(self, values: Matrix, workers: Workers) -> Array:
+        if not self.n_classes:
+            return self._ask("predict", values)
+        if hasattr(self.estimator, "predict_proba"):
+            shares = self._ask("predict_proba", values)
+        elif hasattr(self.estimator, "decision_function"):
+            shares = as_probabilities(self._ask("decision_function", values).reshape(values.shape[0], -1))
+        else:
+            return self.decisions(values)
+        outputs = np.zeros((len(shares), self.n_classes))
+        outputs[
+            :, [self.labels[name] for name in getattr(self.estimator, "classes_", sorted(self.labels))]
+        ] = shares
+        return outputs + DECISION_SHARE * (self.decisions(values) - outputs) if self.decides else outputs
+
+    def decisions(self, values: Matrix) -> Array:
+        names, rows = np.unique(self._ask("predict", values).ravel(), return_inverse=True)
+        return np.eye(self.n_classes)[[self.labels[name] for name in names]][rows]
+
+    def to_arrays(self) -> dict[str, Array]:
+        from skops.io import dumps  # Slow to import.
+
+        inputs = vars(self.inputs.schema) if isinstance(self.inputs, AsGiven) else self.inputs._asdict()
+        plain = {key: each for key, each in inputs.items() if key != "is_categorical"}
+        return {"skops": np.frombuffer(dumps(vars(self) | {"inputs": plain}), np.uint8)}
+
+    def _ask(self, method: str, values: Matrix) -> Array:
+        with running(self.config):
+            return np.asarray(getattr(self.estimator, method)(self.inputs(values)))
+
+
+@dataclass
+class Restorer:
+    trusted: Collection[str]
+    takes_sparse: bool
+
+    def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> Fitted:
+        from skops.io import get_untrusted_types, loads
+
+        stored = arrays["skops"].tobytes()
+        if doubted := [name for name in get_untrusted_types(data=stored) if name not in self.trusted]:
+            raise InputError(
+                "this model holds types that could do harm if someone else wrote the file. "
+                f"If you trust where it came from, add --trust {','.join(doubted)}"
+            )
+        try:
+            parts = loads(stored, trusted=list(self.trusted))
+        except ImportError as error:
+            raise InputError(f"this model needs the module {error.name}, which is not installed.") from error
+        inputs = parts.pop("inputs")
+        return Fitted(inputs=AsGiven(Schema(**inputs)) if "names" in inputs else Numbers(**inputs), **parts)

@@ -1,0 +1,155 @@
+import pickle
+
+import nbformat
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from nbclient import NotebookClient
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from fsframe import FeatureSearch, InputError, load_model
+from support import outcome_of, planted
+
+FRAME = planted(300, 8)
+X, Y = FRAME.drop(columns="label"), FRAME["label"]
+
+
+@pytest.mark.filterwarnings("ignore:A class has only")
+@parametrize_with_checks([FeatureSearch(budget=4, params={"rf_us.trees": 2}, n_jobs=1)])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_it_is_the_command_lines_search(cli, csv):
+    expected = cli("search", csv(FRAME), "--budget=40", "--max-features=4", "--json").json
+    selector = FeatureSearch(budget=40, max_features=4, validate="auto").fit(X, Y)
+    for key in ("selected", "validation", "front", "importances", "threshold"):
+        assert selector.result_[key] == expected[key]
+    assert np.array_equal(selector.model_.predict_proba(X), load_model(expected["run_dir"]).predict_proba(X))
+    assert expected["verdict"][:30] in selector.summary()
+
+
+def test_what_fit_exposes():
+    selector = FeatureSearch(budget=60, exclude=[7], include="x5").fit(X, Y)
+    assert selector.get_feature_names_out().tolist() == ["x0", "x1", "x2", "x5"]
+    assert np.array_equal(selector.feature_importances_ > 0, selector.get_support())
+    assert selector.n_evaluations_ == selector.history_["evaluations"].iloc[-1] == 60
+    assert selector.front_["search_score"].is_monotonic_increasing
+    assert selector.best_subsets_["search_score"].iloc[0] == selector.front_["search_score"].max()
+    assert (selector.validation_, selector.result_["n_rows"]) == (None, 300)
+    assert np.array_equal(selector.model_.predict(X.to_numpy()), selector.model_.predict(X))
+
+
+@pytest.mark.parametrize(
+    "convert", [pd.DataFrame.to_numpy, csr_matrix, lambda frame: pl.DataFrame(frame.to_dict("list"))]
+)
+def test_every_container_gives_the_same_search(convert):
+    expected, selector = (FeatureSearch(budget=40).fit(rows, Y.to_numpy()) for rows in (X, convert(X)))
+    assert selector.history_.equals(expected.history_)
+    assert selector.transform(convert(X)).shape == (300, expected.support_.sum())
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_set_output_keeps_names_and_types(library):
+    cells = {
+        "town": np.where(X["x0"] > 0.7, "Oslo", "Bern").tolist(),
+        "count": (X["x1"] * 9).astype(int).tolist(),
+    }
+    frame = library.DataFrame(cells | {"noise": X["x7"].tolist()})
+    selector = FeatureSearch(budget=10, max_features=2).set_output(transform=library.__name__)
+    kept = selector.fit_transform(frame, library.Series(Y.tolist()))
+    assert kept.equals(frame[["town", "count"]])
+
+
+def test_in_a_pipeline_and_a_grid():
+    pipeline = make_pipeline(FeatureSearch(budget=20), LogisticRegression())
+    assert cross_val_score(pipeline, X, Y, cv=3, scoring="roc_auc").mean() > 0.9
+    grid = GridSearchCV(pipeline, {"featuresearch__max_features": [1, 3]}, cv=3, n_jobs=2).fit(X, Y)
+    assert pickle.loads(pickle.dumps(grid)).best_params_ == {"featuresearch__max_features": 3}
+
+
+class FoldSpy:
+    seen = []  # noqa: RUF012
+
+    def fit(self, data, seed, workers):
+        return Apart(data.values[:, 0])
+
+
+class Apart:
+    def __init__(self, trained):
+        self.trained = trained
+
+    def predict(self, values, workers):
+        FoldSpy.seen.append((self.trained, values[:, 0]))
+        return np.full((len(values), 2), 0.5)
+
+
+class Spying:
+    def fsframe_evaluators(self):
+        return {"spy": FoldSpy}
+
+
+@pytest.mark.parametrize(
+    ("cv", "extras", "are_apart"),
+    [
+        (
+            GroupKFold(3),
+            {"groups": np.arange(300) // 10},
+            lambda train, test: not set(train // 10) & set(test // 10),
+        ),
+        (TimeSeriesSplit(3), {}, lambda train, test: train.max() < test.min()),
+        (3, {"order": np.arange(300)}, lambda train, test: train.max() < test.min()),
+    ],
+)
+def test_a_splitter_governs_the_search_the_validation_and_the_calibration(cv, extras, are_apart):
+    FoldSpy.seen.clear()
+    selector = FeatureSearch(evaluator="spy", plugins=[Spying()], cv=cv, validate="auto")
+    selector.fit(np.arange(300.0)[:, None], Y, **extras)
+    assert len(FoldSpy.seen) > 6
+    assert all(are_apart(*pair) for pair in FoldSpy.seen)
+
+
+def test_a_stored_run_is_resumed_and_extended(tmp_path):
+    selector = FeatureSearch(
+        evaluator=LogisticRegression(), cv=KFold(3), budget=90, out=tmp_path, resume=True
+    )
+    first = selector.fit(X, Y).result_
+    assert outcome_of(selector.fit(X, Y).result_) == outcome_of(first)
+    assert selector.set_params(budget=120).fit(X, Y).n_evaluations_ == 120
+    with pytest.raises(InputError, match="has changed"):
+        selector.fit(X + 1, Y)
+    with pytest.raises(InputError, match="as its evaluator, which cannot change"):
+        selector.set_params(evaluator__C=2).fit(X, Y)
+
+
+def test_errors_use_pythons_names():
+    with pytest.raises(InputError, match="`min_features` 5 is above `max_features` 2"):
+        FeatureSearch(min_features=5, max_features=2).fit(X, Y)
+
+
+def test_progress_in_a_log_is_plain_lines_and_off_by_default(capsys):
+    FeatureSearch(budget=30).fit(X, Y)
+    assert capsys.readouterr() == ("", "")
+    FeatureSearch(budget=30, verbose=True).fit(X, Y)
+    log = capsys.readouterr().err
+    assert log.splitlines()[-1].startswith("Search: 30/30 evaluations")
+    assert not set(log) & set("\r\x1b")
+
+
+def test_progress_in_a_notebook_is_one_line_that_changes():
+    code = "import fsframe, numpy as np\nX = np.random.rand(99, 9)\nfsframe.FeatureSearch(budget=40, verbose=True).fit(X, X[:, 0] > 0.5);"
+    notebook, shown = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), []
+
+    class Watching(NotebookClient):
+        def process_message(self, message, *arguments):
+            shown.append(message["content"].get("data", {}).get("text/plain", ""))
+            return super().process_message(message, *arguments)
+
+    Watching(notebook).execute()
+    assert any("40/40 evaluations" in text for text in shown)
+    assert [output.output_type for output in notebook.cells[0].outputs] == ["display_data"]
