@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -84,6 +84,8 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     result_ : all that `fsframe search --json` gives
     """
 
+    __metadata_request__fit: ClassVar[dict[str, None]] = {"sample_weight": None, "order": None}
+
     def __init__(
         self,
         algo: str = "clonal",
@@ -139,11 +141,14 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, order: Any = None) -> Self:
-        """Search on these rows. With `order`, a time for each row, every split runs forward.
+    def fit(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Self:
+        """Search on these rows. `params` are `sample_weight`, and `order`: times by which splits run forward.
 
         On Ctrl-C the attributes hold the best so far, and the interrupt is raised again.
         """
+        sample_weight, order = params.pop("sample_weight", None), params.pop("order", None)
+        if params:
+            raise TypeError(f"fit() got an unexpected keyword argument {next(iter(params))!r}")
         y = y if hasattr(y, "to_list") else validate_data(self, y=y)
         X = self._checked(X)
         options = self._options(list(map(str, X.columns if has_names(X) else range(X.shape[1]))), y)

@@ -205,7 +205,7 @@ class Fussy(ClassifierMixin, BaseEstimator):
 def test_an_error_names_its_subset_and_a_nan_never_wins():
     with pytest.raises(PluginError, match=r"on x\d, x\d: RuntimeError: two is too few"):
         FeatureSearch(evaluator=Fussy(), budget=40).fit(X, Y)
-    with pytest.raises(PluginError, match="on x0, x1.*ZeroDivisionError"):
+    with pytest.raises(PluginError, match=r"on x0, x1.*ZeroDivisionError"):
         FeatureSearch(scoring=lambda *_: 1 / 0, budget=40).fit(X, Y)
     assert FeatureSearch(evaluator=Fussy(raises=False), budget=200).fit(X, Y).support_.sum() != 3
 

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from nbclient import NotebookClient
 from scipy.sparse import csr_matrix
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -142,7 +143,8 @@ def test_progress_in_a_log_is_plain_lines_and_off_by_default(capsys):
 
 
 def test_progress_in_a_notebook_is_one_line_that_changes():
-    code = "import fsframe, numpy as np\nX = np.random.rand(99, 9)\nfsframe.FeatureSearch(budget=40, verbose=True).fit(X, X[:, 0] > 0.5);"
+    code = "import fsframe, numpy as np; X = np.random.rand(99, 9)\n"
+    code += "fsframe.FeatureSearch(budget=40, verbose=True).fit(X, X[:, 0] > 0.5);"
     notebook, shown = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), []
 
     class Watching(NotebookClient):
@@ -153,3 +155,12 @@ def test_progress_in_a_notebook_is_one_line_that_changes():
     Watching(notebook).execute()
     assert any("40/40 evaluations" in text for text in shown)
     assert [output.output_type for output in notebook.cells[0].outputs] == ["display_data"]
+
+
+def test_weights_and_groups_can_be_routed():
+    weights, groups = 1 + np.arange(300) % 7, np.arange(300) // 3
+    direct = FeatureSearch(budget=40).fit(X, Y, groups, sample_weight=weights)
+    with config_context(enable_metadata_routing=True):
+        routed = FeatureSearch(budget=40).set_fit_request(sample_weight=True, groups=True)
+        make_pipeline(routed, "passthrough").fit(X, Y, sample_weight=weights, groups=groups)
+    assert routed.history_.equals(direct.history_)

@@ -106,7 +106,8 @@ class Schema:
 def _as_type(cells: "pd.Series[Any]", dtype: Any) -> "pd.Series[Any]":
     if dtype.kind in "mM":
         elapsed = pd.to_timedelta(cells, unit="s")
-        return elapsed if dtype.kind == "m" else pd.Timestamp(0, tz=getattr(dtype, "tz", None)) + elapsed
+        times = elapsed if dtype.kind == "m" else pd.Timestamp(0, tz=getattr(dtype, "tz", None)) + elapsed
+        return times.astype(dtype)
     if dtype.kind in "biu" and (cells.round() != cells).any():  # NaN is unequal too.
         return cells
     return cells.astype(dtype) if dtype.kind != "O" or cells.dtype == "category" else cells

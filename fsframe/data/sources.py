@@ -119,7 +119,10 @@ def table_from_arrays(
 
 
 def require_every_row(table: Table, n_rows: int, cv: Any) -> None:
-    if table.data.n_rows < n_rows and not isinstance(cv, int | np.integer | None):
+    names_rows = not isinstance(cv, int | np.integer | None) and (
+        hasattr(cv, "test_fold") or not hasattr(cv, "split")
+    )
+    if table.data.n_rows < n_rows and names_rows:
         raise InputError(
             "rows of weight 0 are dropped, which would shift cv's row numbers. Remove them first."
         )

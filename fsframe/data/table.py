@@ -158,5 +158,5 @@ def _without_weightless_rows(data: Dataset) -> Dataset:
         return data
     if len(np.unique(data.labels[weighted])) < 2:
         kinds = "classes" if data.classes else "values of the target"
-        raise InputError(f"fewer than two {kinds} have rows with a weight above 0. Check the weights.")
+        raise InputError(f"fewer than two {kinds} have rows with a weight above zero. Check the weights.")
     return data.take(weighted)

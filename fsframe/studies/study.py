@@ -77,6 +77,7 @@ class Job:
         plan, trials, limits, contests = self._plan, self._trials, self._limits, []
         n_searches = len(trials.views)
         seconds_each = plan.settings.seconds and plan.settings.seconds / n_searches
+        self._workers, self._started, self._selections = Workers(plan.settings.jobs), time.monotonic(), []
         with self._workers as workers:
             with self._scorers() as scorer_of:
                 for number in range(n_searches):

@@ -145,7 +145,7 @@ def test_a_file_without_a_header_must_have_its_columns_in_place(cli):
     assert "no header, and 4 columns" in cli("predict", "run", "b.csv").err
 
 
-@pytest.mark.parametrize("out", ["data.csv", "run/model.json", "run/../data.csv"])
+@pytest.mark.parametrize("out", ["data.csv", "run/history.csv", "run/../data.csv"])
 def test_the_output_never_replaces_an_input(cli, run, out):
     assert "would overwrite" in cli("transform", "run", "data.csv", "--out", out).err
 

@@ -8,7 +8,7 @@ from fsframe import InputError
 from fsframe.data.sources import read_table
 from fsframe.data.table import Roles
 from fsframe.data.times import time_ranks
-from fsframe.data.unseen import with_test_file
+from fsframe.data.unseen import with_test
 
 CLEAN = "size,town,price,class\n1.5,Köln,1200.25,no\n,Oslo,80,yes\n-3,,7.5,no\n4,Köln,999,no\n"
 SAVED_AS = {
@@ -138,7 +138,7 @@ def test_classes_and_the_positive_one(file, labels, positive, classes, numbers):
 def test_test_rows_are_matched_by_name_and_level(file):
     table = read_table(file(CLEAN), Roles())
     other = file("class,extra,price,town,size\nYes,?,1,Oslo,2\nno,x,3,Bern,4\n", "test.csv")
-    rows = with_test_file(table, other).test
+    rows = with_test(table, other).test
     assert (rows.values.tolist(), rows.labels.tolist()) == ([[2, 1, 1], [4, -1, 3]], [1, 0])
 
 
@@ -175,11 +175,11 @@ def test_repeated_rows_are_pointed_out(file):
 
 def test_test_rows_may_equal_training_rows_by_chance(file):
     table = read_table(file("a,class\n" + "0,x\n1,y\n1,x\n" * 20), Roles())
-    assert with_test_file(table, file("a,class\n0,x\n1,y\n", "test.csv")).test.n_rows == 2
+    assert with_test(table, file("a,class\n0,x\n1,y\n", "test.csv")).test.n_rows == 2
 
 
 def test_training_rows_in_the_test_file_are_left_out(file):
-    table = with_test_file(read_table(file(CLEAN), Roles()), file(CLEAN + "8,,8,no\n9,,9,yes\n", "test.csv"))
+    table = with_test(read_table(file(CLEAN), Roles()), file(CLEAN + "8,,8,no\n9,,9,yes\n", "test.csv"))
     assert table.test.values[:, 0].tolist() == [8, 9]
     assert "Left out 4 rows" in table.notes[-1]
 
@@ -189,9 +189,9 @@ def test_training_rows_in_the_test_file_are_left_out(file):
 )
 def test_a_test_file_must_have_new_groups_and_later_times(file, roles, message):
     table = read_table(file("n,a,class\n1,1,x\n2,2,y\n3,3,x\n"), roles)
-    assert with_test_file(table, file("n,a,class\n4,7,x\n5,8,y\n", "test.csv")).test.n_rows == 2
+    assert with_test(table, file("n,a,class\n4,7,x\n5,8,y\n", "test.csv")).test.n_rows == 2
     with pytest.raises(InputError, match=message):
-        with_test_file(table, file("n,a,class\n4,7,x\n2,8,y\n", "test.csv"))
+        with_test(table, file("n,a,class\n4,7,x\n2,8,y\n", "test.csv"))
 
 
 def test_cells_that_only_look_like_numbers_are_not_misread(file):

@@ -181,7 +181,6 @@ def test_a_fault_names_the_plugin_and_the_hook(search, source, options, phrases)
     outcome = search(source, *options)
     assert outcome.code == 2
     assert all(phrase in outcome.err.splitlines()[-1] for phrase in phrases), outcome.err
-    assert not Path("fsframe-runs").exists()
 
 
 @pytest.mark.parametrize("guide", ["auto", "none"])

@@ -78,7 +78,8 @@ def test_a_client_works_in_python(client, evaluator):
 
 def test_a_fault_on_a_worker_is_named(client, cli, csv):
     Path("bad.py").write_text(
-        "class Bad:\n  def prepare(*_): return lambda *_: 1 / 0\ndef fsframe_evaluators(): return {'bad': Bad}"
+        "class Bad:\n  def prepare(*_): return lambda *_: 1 / 0\n"
+        "def fsframe_evaluators(): return {'bad': Bad}"
     )
     outcome = cli(
         "search",

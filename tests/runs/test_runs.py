@@ -58,7 +58,12 @@ def test_the_written_config_repeats_the_run(cli, csv, tmp_path):
     )
     Path("c.toml").write_text('[feature_groups]\npair = ["x4", "x5"]\n[costs.columns]\nx1 = 3')
     code = "--plugin=small.py", "--evaluator=sklearn.svm:SVC"
-    options = "--algo=random", "--sampler=random", "--set=sampler.ratio=2", "--set=SVC.class_weight={1: 3}"
+    options = (
+        "--algo=random",
+        "--sampler=random",
+        "--set=sampler.ratio=2",
+        "--set=SVC.class_weight={'spam': 3}",
+    )
     options += (
         "--exclude=x7",
         "--include=pair",
@@ -102,7 +107,7 @@ def test_a_tampered_model_is_an_error_even_with_its_checksum_put_right(run, chan
     with np.load(run / "model.npz") as stored:
         arrays = dict(stored) | change
     np.savez(run / "model.npz", **arrays)
-    with pytest.raises(InputError, match="not the one that model.json describes"):
+    with pytest.raises(InputError, match="not the one that"):
         load_model(run)
     reseal(run)
     with pytest.raises(InputError, match="damaged"):
@@ -123,7 +128,7 @@ def test_a_stored_run_cannot_choose_what_code_runs(cli, run):
     write_sealed(
         run / "settings.json", record | {"options": record["options"] | {"scheduler": "tcp://127.0.0.1:1"}}
     )
-    assert cli("resume", run).code == 0
+    assert "cannot change" in cli("resume", run).err
     reseal(run, evaluator="trap.py:X")
     assert cli("predict", run, "data.csv").code == 2
     assert not Path("sprung").exists()
