@@ -20,11 +20,11 @@ def run_examples(page, count=None):
 
 
 @pytest.mark.parametrize(
-    ("page", "count", "name"), [("README.md", 1, "model"), ("docs/python.md", 2, "forest")]
+    ("page", "count", "name"), [("README.md", 1, "model"), ("docs/python.md", 3, "forest")]
 )
 def test_the_python_examples_fit_a_model(page, count, name):
     names = run_examples(page, count)
-    assert names[name].score(names["X"], names["y"]) > 0.95
+    assert (names[name].predict(names["X"]) == names["y"]).mean() > 0.95
 
 
 def test_the_tutorial_runs_and_shows_the_installable_swarm():

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -131,10 +132,10 @@ class Job:
             yield lambda search: Scorer(*setup.arguments(search), self._workers)
             return
         try:
-            from fsframe.evaluation.cluster import Cluster
+            from fsframe.evaluation.cluster import Cluster, RemoteScorer
         except ModuleNotFoundError as error:
             raise InputError(
                 "--scheduler needs Dask. Install it with: pip install 'fsframe[dask]'"
             ) from error
-        with Cluster.open(plan.settings.scheduler, setup, self._workers) as cluster:
-            yield cluster.scorer
+        with Cluster.open(plan.settings.scheduler, setup) as cluster:
+            yield partial(RemoteScorer, cluster, setup)

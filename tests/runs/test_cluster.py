@@ -15,13 +15,13 @@ from fsframe import FeatureSearch
 from support import logged_calls, outcome_of, planted, wait_for, write_logged_evaluator
 
 COUNT_PARCELS = """
-import fsframe.evaluation.cluster as cluster
+from fsframe.evaluation.remote import Resident
 def dask_setup(worker):
-    worker.n_parcels, setup = 0, cluster.Parcel.setup
-    def counted(self, worker):
+    worker.n_parcels, load = 0, Resident.load
+    def counted(*arguments):
         worker.n_parcels += 1
-        setup(self, worker)
-    cluster.Parcel.setup = counted
+        load(*arguments)
+    Resident.load = counted
 """
 
 
@@ -59,11 +59,6 @@ def test_a_cluster_gives_the_local_result_and_gets_the_data_once(client, cli, cs
     assert set(map(int, logged_calls())) == set(client.run(os.getpid).values())
     assert local["validation"]["method"] == "nested"
     assert set(client.run(lambda dask_worker: dask_worker.n_parcels).values()) == {1}
-    assert not any(
-        "fsframe" in name
-        for names in client.run(lambda dask_worker: list(dask_worker.plugins)).values()
-        for name in names
-    )
 
 
 @pytest.mark.parametrize("evaluator", ["svm", "sklearn.naive_bayes:GaussianNB"])
@@ -73,7 +68,7 @@ def test_a_client_works_in_python(client, evaluator):
         FeatureSearch(evaluator=evaluator, budget=70, scheduler=each).fit(X, y) for each in (None, client)
     )
     assert remote.history_.equals(local.history_)
-    assert client.status == "running"
+    wait_for(lambda: not any(client.run(lambda dask_worker: len(dask_worker.state.actors)).values()), 20)
 
 
 def test_a_fault_on_a_worker_is_named(client, cli, csv):
