@@ -20,12 +20,13 @@ from fsframe.data.frames import has_names
 from fsframe.data.schema import require_columns
 from fsframe.data.sources import require_every_row, table_from_arrays
 from fsframe.data.table import Roles, Table
+from fsframe.data.targets import SURELY_CLASSES
 from fsframe.jobs import searching
 from fsframe.jobs.conduct import Interrupted, Manner, Outcome
 from fsframe.jobs.python import python_names
 from fsframe.reports.results import describe_subset
 from fsframe.reports.terminal import summary
-from fsframe.runs.folder import SETTINGS_FILE
+from fsframe.runs.folder import SETTINGS_FILE, read_record
 
 RENAMED = {"folds": "cv", "metric": "scoring", "jobs": "n_jobs", "seed": "random_state", "plugin": "plugins"}
 ELSEWHERE = {"weights": "sample_weight", "order_by": "order", "target": "y", "data": "X"}  # In `fit`.
@@ -149,9 +150,11 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight, order = params.pop("sample_weight", None), params.pop("order", None)
         if params:
             raise TypeError(f"fit() got an unexpected keyword argument {next(iter(params))!r}")
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+            delattr(self, name)  # A fit that fails must not leave the last one's columns under new names.
         y = y if hasattr(y, "to_list") else validate_data(self, y=y)
         X = self._checked(X)
-        options = self._options(list(map(str, X.columns if has_names(X) else range(X.shape[1]))), y)
+        options = self._options(_names(X), y)
 
         def read(roles: Roles) -> Table:
             table = table_from_arrays(
@@ -172,6 +175,8 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         try:
             with python_names(**RENAMED, **ELSEWHERE):
                 if goes_on:
+                    if self.random_state is None:
+                        options["seed"] = read_record(Path(str(self.out)))["options"]["seed"]
                     outcome = searching.resume(Path(str(self.out)), options, Manner(self.verbose), read)
                 else:
                     outcome = searching.start(options, Manner(self.verbose), read)
@@ -224,10 +229,10 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _folds(self, y: Any) -> Any:
         """As scikit-learn's splitters do, it warns about a class with fewer rows than folds."""
-        if not isinstance(self.cv, Integral):
+        if not isinstance(self.cv, Integral) or self.task == "regression":
             return 5 if self.cv is None else self.cv
         counts = pd.Series(np.asarray(y).ravel()).value_counts()
-        if len(counts) < 2 or not 2 <= counts.iloc[1] < int(self.cv) or len(counts) > len(y) / 2:
+        if len(counts) < 2 or not 2 <= counts.iloc[1] < int(self.cv) or len(counts) > SURELY_CLASSES:
             return self.cv
         warnings.warn(
             f"A class has only {counts.iloc[1]} rows, so there are only as many folds.", stacklevel=4
@@ -236,7 +241,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _keep(self, outcome: Outcome, X: Any) -> None:
         study, result = outcome
-        columns = pd.Index(list(map(str, X.columns if has_names(X) else range(X.shape[1]))))
+        columns = pd.Index(_names(X))
         self.result_, self.model_ = result, study.model
         self.support_ = columns.isin(result["selected"])
         self.n_evaluations_, self.validation_ = result["evaluations"], result["validation"]
@@ -245,7 +250,6 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.best_subsets_ = pd.DataFrame(
             [describe_subset(study.limits.features, each) for each in study.selection.leaders]
         )
-        self.__dict__.pop("feature_importances_", None)
         if result["importances"] is not None:
             self.feature_importances_ = (
                 pd.Series(result["importances"]).reindex(columns, fill_value=0.0).to_numpy()
@@ -263,3 +267,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _names(X: Any) -> list[str]:
+    return list(map(str, X.columns if has_names(X) else range(X.shape[1])))

@@ -8,6 +8,7 @@ import pytest
 from nbclient import NotebookClient
 from scipy.sparse import csr_matrix
 from sklearn import config_context
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -164,3 +165,29 @@ def test_weights_and_groups_can_be_routed():
         routed = FeatureSearch(budget=40).set_fit_request(sample_weight=True, groups=True)
         make_pipeline(routed, "passthrough").fit(X, Y, sample_weight=weights, groups=groups)
     assert routed.history_.equals(direct.history_)
+
+
+def test_a_failed_fit_leaves_it_unfitted():
+    selector = FeatureSearch(budget=5).fit(X, Y)
+    with pytest.raises(InputError, match="only one class"):
+        selector.fit(X.iloc[:, ::-1], np.zeros(300))
+    with pytest.raises(NotFittedError):
+        selector.get_feature_names_out()
+
+
+def test_the_model_keeps_the_type_of_the_labels_and_the_width_of_the_rows():
+    digits = Y.map({"ham": "1", "spam": "2"})
+    model = FeatureSearch(budget=20).fit(csr_matrix(X), digits).model_
+    assert np.mean(model.predict(csr_matrix(X)) == digits) > 0.8
+    with pytest.raises(InputError, match="9 columns and no names"):
+        model.predict(csr_matrix(X.assign(extra=1)))
+
+
+@pytest.mark.parametrize(
+    "change", [{"max_features": None}, {"scoring": lambda model, X, y: -model.score(X, y)}]
+)
+def test_a_resumed_run_notices_a_changed_setting(tmp_path, change):
+    options = {"max_features": 3, "scoring": lambda model, X, y: model.score(X, y), "random_state": None}
+    selector = FeatureSearch(budget=3, out=tmp_path, resume=True, **options).fit(X, Y).fit(X, Y)
+    with pytest.raises(InputError, match="cannot change"):
+        selector.set_params(**change).fit(X, Y)

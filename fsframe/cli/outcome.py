@@ -1,7 +1,6 @@
 """Print how a search ended, whether it finished or was interrupted."""
 
 import json
-import shlex
 from collections.abc import Callable
 
 from fsframe.cli import options
@@ -23,10 +22,8 @@ def report_search(work: Callable[[Manner], Outcome], as_json: bool) -> None:
                 {"selected": [], "evaluations": 0, "stopped": "interrupted", "run_dir": stop.run_dir}, as_json
             )
         else:
-            way_on = f"fsframe resume {shlex.quote(str(stop.run_dir))}"
-            print_line(
-                new_console(), f"Interrupted before any subset was scored. To go on: {way_on}", unbroken=True
-            )
+            print_line(new_console(), "Interrupted before any subset was scored.")
+        print_line(new_console(stderr=as_json), f"To go on: {stop.resume_command}", unbroken=True)
         raise
     _print(result, as_json)
 

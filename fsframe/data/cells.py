@@ -48,7 +48,7 @@ def as_numbers_or_text(
     cells: "pd.Series[Any]",
     decimal: str | None,
     source: str,
-    way_out: str = "Put a number there, leave the cell empty, or --exclude the column.",
+    way_out: str = "Put a number there, leave the cell empty, or --exclude the column from the search.",
 ) -> "pd.Series[Any]":
     """Numbers where every cell is one. A few words among numbers are an error, not categories."""
     cells = as_text(cells)

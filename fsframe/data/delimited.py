@@ -6,7 +6,7 @@ import gzip
 import re
 import warnings
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -17,7 +17,7 @@ import webencodings
 
 from fsframe.arrays import Array
 from fsframe.data.cells import MISSING, as_numbers_or_text, as_text
-from fsframe.data.layout import Layout, find_layout, find_lone_column
+from fsframe.data.layout import Layout, find_known_layout, find_layout
 from fsframe.data.schema import require_distinct
 from fsframe.errors import InputError, plural, suggestion
 
@@ -166,9 +166,9 @@ READ_ERRORS = (OSError, EOFError, zlib.error, UnicodeError, pd.errors.ParserErro
 
 
 def open_delimited(
-    path: Path, encoding: str | None, named: Collection[str], lone: str | None = None
+    path: Path, encoding: str | None, named: Collection[str], needed: Sequence[str] = ()
 ) -> DelimitedFile:
-    """`lone` names a column that may be the only one."""
+    """`needed` holds the columns that a run reads from it."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a {'folder' if path.is_dir() else 'stream'}. Name a CSV or TSV file.")
     if not path.exists():
@@ -188,7 +188,9 @@ def open_delimited(
     except READ_ERRORS as error:
         raise _explain(error, path) from error
     lines = [line.lstrip("\ufeff") for line in lines]
-    layout = (lone and find_lone_column(lines, lone)) or find_layout(lines, named, path.name)
+    layout = (
+        find_known_layout(lines, needed, named, path.name) if needed else find_layout(lines, named, path.name)
+    )
     require_distinct(filter(None, layout.names), path.name)
     return DelimitedFile(path, codec, layout)
 

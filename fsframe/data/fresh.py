@@ -17,6 +17,7 @@ class FreshRows(NamedTuple):
     frame: pd.DataFrame  # The columns that were asked for, and the target if it is there.
     verbatim: Callable[[list[str]], pd.DataFrame]  # Some of those, as the file has them.
     decimal: str | None
+    notes: list[str]
 
 
 def read_fresh(
@@ -30,7 +31,7 @@ def read_fresh(
     """`text` holds the columns that are never taken for numbers."""
     if sparse.is_libsvm(path):
         return _read_libsvm(path, columns, target)
-    file = open_delimited(path, encoding, [*columns, target], columns[0] if len(columns) == 1 else None)
+    file = open_delimited(path, encoding, [*columns, target], columns)
     if not file.layout.has_header and len(file.columns) not in file_widths:
         raise InputError(
             f"{path.name} has no header, and {len(file.columns):,} columns where the run's file had "
@@ -38,7 +39,9 @@ def read_fresh(
         )
     require_columns(columns, file.columns, path.name)
     frame = file.read([*text, target], set(file.columns) - {*columns, target}, keeps_empty=True)
-    return FreshRows(frame, lambda names: file.read_verbatim(names, frame.index), file.layout.decimal)
+    return FreshRows(
+        frame, lambda names: file.read_verbatim(names, frame.index), file.layout.decimal, file.notes
+    )
 
 
 def _read_libsvm(path: Path, columns: Sequence[str], target: str) -> FreshRows:
@@ -49,4 +52,4 @@ def _read_libsvm(path: Path, columns: Sequence[str], target: str) -> FreshRows:
     rows.resize(len(labels), indices.max() + 1)  # A file ends at the last column that it happens to use.
     values = sparse.as_dense(sparse.as_columns(rows, path.name)[:, indices], "a table of rows")
     frame = pd.DataFrame(values, labels.index, names).assign(**{target: labels[sparse.TARGET]})
-    return FreshRows(frame, frame.__getitem__, None)
+    return FreshRows(frame, frame.__getitem__, None, [])

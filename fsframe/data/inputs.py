@@ -20,6 +20,7 @@ class Inputs:
     schema: Schema
     positions: tuple[int, ...]  # Of its columns, in an array of all the features.
     width: int  # Of such an array.
+    is_ragged: bool  # From LIBSVM, where a file ends at the last column that it happens to use.
     file_widths: tuple[int, ...]  # That a file without a header may have.
     digest: str  # Of the training rows, to know them again.
 
@@ -35,26 +36,32 @@ class Inputs:
         elif data.is_sparse:  # Named by their indices, of which the first may be 0 or 1.
             indices = np.array([*data.schema.names, *table.roles.exclude], np.intp)
             positions, width = indices[columns] - indices.min(), int(np.ptp(indices)) + 1
-        return cls(used.schema, tuple(positions.tolist()), width, table.file_widths, digest_of(used.values))
+        return cls(
+            used.schema,
+            tuple(positions.tolist()),
+            width,
+            data.is_sparse and table.target == sparse.TARGET,
+            table.file_widths,
+            digest_of(used.values),
+        )
 
     def encode(self, rows: Any, source: str = "X") -> Matrix:
         """A data frame's columns go by name. An array has all the features, or just the model's, in order."""
         if has_names(rows):
             return self.schema.encode(as_frame(rows), source)
-        if hasattr(rows, "toarray"):
-            values = sparse.as_columns(rows, source)
-            if values.shape[1] != len(self.positions):
-                values.resize(values.shape[0], self.width)  # A LIBSVM file ends at the last column it uses.
-            return values if values.shape[1] == len(self.positions) else values[:, list(self.positions)]
-        frame = as_frame(rows)
-        if frame.shape[1] not in (self.width, len(self.positions)):
+        is_sparse, n_own = hasattr(rows, "toarray"), len(self.positions)
+        values: Any = sparse.as_columns(rows, source) if is_sparse else as_frame(rows)
+        if is_sparse and self.is_ragged and values.shape[1] != n_own:
+            values.resize(values.shape[0], self.width)
+        if values.shape[1] not in (self.width, n_own):
             raise InputError(
-                f"{source} has {frame.shape[1]:,} columns and no names. Give all {self.width:,} features in "
-                f"order, the model's {len(self.positions):,}, or a data frame."
+                f"{source} has {values.shape[1]:,} columns and no names. Give all {self.width:,} features in "
+                f"order, the model's {n_own:,}, or a data frame."
             )
-        if frame.shape[1] == self.width:
-            frame = frame.iloc[:, list(self.positions)]
-        return self.schema.encode(frame.set_axis(list(self.schema.names), axis=1), source)
+        own = list(self.positions if values.shape[1] == self.width else range(n_own))
+        if is_sparse:
+            return values[:, own]
+        return self.schema.encode(values.iloc[:, own].set_axis(list(self.schema.names), axis=1), source)
 
 
 def digest_of(*parts: Any) -> str:

@@ -35,6 +35,7 @@ class Labels:
     numbers: dict[str, int]
     others: int | None = None  # The class of any other label, where one stands against the rest.
     notes: tuple[str, ...] = ()
+    is_text: bool = False  # Given in Python as strings, so that "1" must not come back as 1.
 
     @classmethod
     def infer(cls, cells: "pd.Series[Any]", positive: object, source: str) -> Self:

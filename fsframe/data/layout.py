@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -14,6 +14,7 @@ from fsframe.errors import InputError
 
 DELIMITERS = "\t;|,"  # Commas come last, since they also stand inside numbers and sentences.
 
+_POSITIONAL = re.compile(r"column_\d+")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?")
 _COMMA_DECIMAL = re.compile(r"[-+]?[\d.]*\d,\d+([eE][-+]?\d+)?")
 _POINT_DECIMAL = re.compile(r"[-+]?[\d,]*\.\d+([eE][-+]?\d+)?")
@@ -55,8 +56,20 @@ def find_layout(lines: list[str], named: Collection[str], source: str) -> Layout
     return Layout(delimiter, _find_decimal(body, delimiter), names, start + has_header, has_header)
 
 
-def find_lone_column(lines: list[str], name: str) -> Layout | None:
-    """The layout of a file that holds just this column, if it is one."""
+def find_known_layout(
+    lines: list[str], columns: Sequence[str], named: Collection[str], source: str
+) -> Layout:
+    """Of a file that must have these columns. Its first row is never taken for a title."""
+    if len(columns) == 1 and (lone := _lone_column(lines, columns[0])):
+        return lone
+    layout = find_layout(lines, named, source)
+    if (layout.has_header and columns[0] in layout.names) or not _POSITIONAL.fullmatch(columns[0]):
+        return layout
+    names = [f"column_{n + 1}" for n in range(max(map(_width, _split(lines, layout.delimiter))))]
+    return Layout(layout.delimiter, layout.decimal, names + [""] * (len(layout.names) - len(names)), 0, False)
+
+
+def _lone_column(lines: list[str], name: str) -> Layout | None:
     rows = _split(lines, "\t")
     start = next((number for number, row in enumerate(rows) if any(row)), 0)
     if rows[start : start + 1] != [[name]] or any(_width(row) > 1 for row in rows):

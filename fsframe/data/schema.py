@@ -88,7 +88,7 @@ class Schema:
     def _encode_column(self, name: str, cells: "pd.Series[Any]", source: str) -> Array:
         if name in self.categories:
             codes, spellings = _spellings(cells)
-            return np.append(pd.Index(self.categories[name]).get_indexer(pd.Index(spellings)), np.nan)[codes]
+            return np.append(_positions(spellings, self.categories[name]), np.nan)[codes]
         cells = _interpret(cells, source)
         if cells.dtype.kind in "mM":
             elapsed = cells if cells.dtype.kind == "m" else cells - pd.Timestamp(0, tz=cells.dt.tz)
@@ -101,6 +101,21 @@ class Schema:
                 f'has "{strays.iloc[0]}". Put a number there, or leave the cell empty.'
             )
         return numbers.to_numpy(np.float64, na_value=np.nan)
+
+
+def _positions(spellings: list[str], levels: tuple[str, ...]) -> Array:
+    """-1 for a new one. A spreadsheet or pandas may have turned the level 01 into 1."""
+    positions = pd.Index(levels).get_indexer(pd.Index(spellings))
+    if (positions < 0).any():
+        bare = pd.Series(
+            [level.lstrip("0") if level.isdecimal() else level for level in levels]
+        ).drop_duplicates(keep=False)
+        by_number = dict(zip(bare, bare.index, strict=True))
+        for new in np.flatnonzero(positions < 0):
+            positions[new] = (
+                by_number.get(spellings[new].lstrip("0"), -1) if spellings[new].isdecimal() else -1
+            )
+    return positions
 
 
 def _as_type(cells: "pd.Series[Any]", dtype: Any) -> "pd.Series[Any]":

@@ -13,6 +13,7 @@ from fsframe.data.copies import note_copies
 from fsframe.data.dataset import Task
 from fsframe.data.delimited import open_delimited
 from fsframe.data.frames import as_frame
+from fsframe.data.labels import Labels
 from fsframe.data.schema import Schema, require_columns
 from fsframe.data.table import Roles, Table
 from fsframe.errors import InputError, listing
@@ -66,7 +67,8 @@ def _without(excluded: tuple[str, ...], values: Matrix, indices: Array, source: 
 def table_from_frame(rows: Any, roles: Roles) -> Table:
     """A data frame that holds the target too, as a file does."""
     frame, source = as_frame(rows), "the data frame"
-    return _noted(Table.from_frame(frame, roles.find_target(list(frame.columns), source), roles, source))
+    target = roles.find_target(list(frame.columns), source)
+    return _noted(_with_label_type(Table.from_frame(frame, target, roles, source), frame[target]))
 
 
 def demo_table(roles: Roles) -> Table:
@@ -115,7 +117,14 @@ def table_from_arrays(
     if not schema.names:
         raise InputError("X has no column left to choose from. Exclude fewer.")
     table = Table.from_values(values, schema, pd.DataFrame(columns), "<y>", roles, "the data")
+    table = _with_label_type(table, columns["<y>"])
     return table if table.data.is_sparse else replace(table, given=tuple(frame.columns))
+
+
+def _with_label_type(table: Table, cells: "pd.Series[Any]") -> Table:
+    if not isinstance(table.labels, Labels) or not isinstance(cells.iloc[0], str):
+        return table
+    return replace(table, labels=replace(table.labels, is_text=True))
 
 
 def require_every_row(table: Table, n_rows: int, cv: Any) -> None:

@@ -4,6 +4,7 @@ Each worker holds an actor. A batch takes about as long as Dask's scheduler need
 report it, while a call to an actor takes a millisecond.
 """
 
+import logging
 import time
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -51,6 +52,8 @@ class Cluster:
     def open(cls, scheduler: Any, setup: Setup) -> Iterator["Cluster"]:
         """From an address, or a client, which is left open."""
         is_own = isinstance(scheduler, str)
+        if is_own:  # It would log a traceback for what is reported here in a line.
+            logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False) if is_own else scheduler
         except (OSError, ValueError) as error:
@@ -122,7 +125,7 @@ class Cluster:
             raise InputError("the connection to the Dask scheduler was lost.") from error
 
     def _present(self) -> dict[str, Member]:
-        started = time.monotonic()
+        started, has_waited = time.monotonic(), False
         while not self._members or time.monotonic() - self._called > ROLL_CALL_SECONDS:
             self._admit(
                 {address: n for address, n in self._roll_call().items() if address not in self._members}
@@ -132,7 +135,11 @@ class Cluster:
                 raise InputError(
                     f"the Dask cluster has had no worker for {DESERTED_SECONDS} seconds. Start one."
                 )
-            time.sleep(0 if self._members else 0.2)
+            if not self._members:
+                if not has_waited:
+                    logging.getLogger("fsframe").warning("Waiting for a Dask worker to join the cluster.")
+                has_waited = True
+                time.sleep(0.2)
         return self._members
 
     def _admit(self, newcomers: dict[str, int]) -> None:

@@ -16,7 +16,7 @@ from fsframe.errors import InputError
 from fsframe.reports.predictions import describe_predictions
 from fsframe.reports.results import Result
 from fsframe.runs.files import damaged, read_json, replacing
-from fsframe.runs.folder import FILES, RESULT_FILE, read_record
+from fsframe.runs.folder import FILES, RESULT_FILE, SETTINGS_FILE, read_record
 from fsframe.runs.models import DESCRIPTION_FILE, load_model
 from fsframe.studies.final import FinalModel, as_spamicity
 
@@ -55,7 +55,7 @@ def predict(
     if keep:
         frame = pd.concat([rows.verbatim(list(keep)).reset_index(drop=True), frame], axis=1)
     is_training = model.target in rows.frame and digest_of(values) == model.inputs.digest
-    result = describe_predictions(model, rows, data.name, scores, decisions, threshold, is_training)
+    result = describe_predictions(model, rows, values, data.name, scores, decisions, threshold, is_training)
     return Applied(frame, result)
 
 
@@ -72,7 +72,10 @@ def require_free(out: Path | None, run: Path, data: Path) -> None:
         return
     if out.suffix.lower() in OTHER_FORMATS:
         raise InputError(f"--out is written as CSV, so it cannot end in {out.suffix}. Use .csv or .tsv.")
-    for file in (data, *(run / name for name in FILES)):
+    sources = read_record(run)["options"] if (run / SETTINGS_FILE).exists() else {}
+    runs = [run, *[out.parent] * (out.parent / SETTINGS_FILE).exists()]
+    kept = [Path(sources[name]) for name in ("data", "test") if name in sources]
+    for file in (data, *kept, *(folder / name for folder in runs for name in FILES)):
         if file.resolve() == out.resolve() or (out.exists() and file.exists() and out.samefile(file)):
             raise InputError(f"--out would overwrite {file}. Give another.")
 

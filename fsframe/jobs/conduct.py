@@ -40,11 +40,11 @@ class Outcome(NamedTuple):
 class Interrupted(KeyboardInterrupt):
     """`result` holds the best so far, unvalidated. It is None if nothing had been scored."""
 
-    def __init__(self, outcome: Outcome | None, run_dir: str | None) -> None:
-        super().__init__(
-            "the search was interrupted" + f", and can be resumed from {run_dir}" * bool(run_dir)
-        )
-        self.outcome, self.result, self.run_dir = outcome, outcome and outcome.result, run_dir
+    def __init__(self, outcome: Outcome | None, run: Run | None) -> None:
+        self.outcome, self.result = outcome, outcome.result if outcome else None
+        self.run_dir = str(run.folder.resolve()) if run else None
+        self.resume_command = run.resume_command if run else None
+        super().__init__("the search was interrupted" + f", and is stored in {self.run_dir}" * bool(run))
 
 
 def conduct(
@@ -84,7 +84,7 @@ def conduct(
         progress.close()
         study = jobs[0].interrupt() if jobs else None
         outcome = Outcome(study, describe_study(study, folder)) if study else None
-        raise Interrupted(outcome, str(folder.resolve()) if folder else None) from None
+        raise Interrupted(outcome, run) from None
 
 
 def _checked_fingerprint(run: Run, job: Job, table: Table) -> str:

@@ -17,6 +17,7 @@ from fsframe.runs.options import Options, Request, as_plain, short_name, with_co
 from fsframe.studies.settings import Plan
 
 CHANGEABLE = ("data", "test", "jobs", "budget", "time")  # When a run is resumed.
+IN_MEMORY = {"data": "<arrays>"}
 
 
 def start(options: Options, manner: Manner, read: Reader | None = None) -> Outcome:
@@ -27,7 +28,7 @@ def start(options: Options, manner: Manner, read: Reader | None = None) -> Outco
         return conduct(plan, request.roles, read, None, manner)
     name = data.name.partition(".")[0] if isinstance(data, Path) else "demo" if data is None else "frame"
     record = {
-        "options": request.stored | ({"data": "<arrays>"} if read else {}),
+        "options": request.stored | (IN_MEMORY if read else {}),
         "params": as_plain(plan.params),
         "plugin_files": _plugin_files(request),
     }
@@ -36,27 +37,25 @@ def start(options: Options, manner: Manner, read: Reader | None = None) -> Outco
 
 
 def resume(folder: Path, options: Options, manner: Manner, read: Reader | None = None) -> Outcome:
+    """With a reader of its own, the options must be complete. Otherwise they add to the stored ones."""
     given = {name: value for name, value in options.items() if value is not None and name != "out"}
     with Run.open(folder) as run:
         stored = run.record["options"]
-        for name in ("data", "test"):
-            if str(stored.get(name)).startswith("<") and name not in given and read is None:
-                raise InputError(f"{folder} was started in Python, on data in memory. Resume it there.")
-        merged = with_code_named_again(stored, given, folder)
-        _require_unchanged(stored, Request.of(merged).stored, folder)
-        merged, params = _extended(run, merged, given)
+        merged = given if read else _over_stored(stored, given, folder)
+        request = Request.of(merged | _limits(run, given))
+        _require_unchanged(stored, request.stored, folder)
+        params = run.record["params"] | {"search": run.record["params"]["search"] | _extension(run, given)}
         standing = {f"{owner}.{key}": value for owner in params for key, value in params[owner].items()}
-        extension = {"search.extension": params["search"]["extension"]}
-        request = Request.of(
-            merged | {"config_params": standing, "params": merged.get("params", {}) | extension}
-        )
-        plan = Plan.resolve(request.settings)
+        plan = Plan.resolve(replace(request.settings, config_params=standing, params=_given_params(request)))
         plan = replace(plan, notes=(*plan.notes, *_differences(run, request)))
-        changes = {
-            "options": Request.of(merged).stored | ({"data": stored["data"]} if read else {}),
-            "params": params,
-        }
+        changes = {"options": request.stored | (IN_MEMORY if read else {}), "params": params}
         return conduct(plan, request.roles, read or partial(_read, request.options), run, manner, changes)
+
+
+def _over_stored(stored: Options, given: Options, folder: Path) -> Options:
+    if any(str(stored.get(name)).startswith("<") and name not in given for name in ("data", "test")):
+        raise InputError(f"{folder} was started on data in memory. Pass that again, in Python.")
+    return with_code_named_again(stored, given, folder)
 
 
 def _read(options: Options, roles: Roles) -> Table:
@@ -68,30 +67,38 @@ def _read(options: Options, roles: Roles) -> Table:
     return with_test(table, options["test"], encoding) if "test" in options else table
 
 
-def _extended(run: Run, merged: Options, given: Options) -> tuple[Options, Options]:
-    """The options and the parameters. The first budget stays, since the past was planned by it."""
-    stored, params = run.record["options"], run.record["params"]
-    old, new = params["search"]["extension"] or stored.get("budget"), given.get("budget")
-    merged = merged | {"budget": stored.get("budget")}
-    if new is None or new == old:
-        return merged, params
-    if new < (least := max(old or 1, run.journal.most_evaluations)):
+def _given_params(request: Request) -> dict[str, object]:
+    return {name: value for name, value in request.settings.params.items() if name != "search.extension"}
+
+
+def _extension(run: Run, given: Options) -> Options:
+    first, old = run.record["options"].get("budget"), run.record["params"]["search"]["extension"]
+    new = given.get("budget")
+    if new is None or new == (old or first):
+        return {}
+    if new < (least := max(first or 1, run.journal.most_evaluations)):
         raise InputError(
             f"{run.folder} has a budget of {least:,} already, which can only grow. Raise --budget."
         )
-    return merged | {"time": given.get("time")}, params | {"search": params["search"] | {"extension": new}}
+    return {"extension": new}
+
+
+def _limits(run: Run, given: Options) -> Options:
+    """The first budget stays, since the past was planned by it. A new one lifts the time limit."""
+    stored = run.record["options"]
+    time = given.get("time", None if _extension(run, given) else stored.get("time"))
+    return {"budget": stored.get("budget"), "time": time}
 
 
 def _require_unchanged(stored: Options, now: Options, folder: Path) -> None:
+    def comparable(name: str, value: Any) -> object:
+        if name in ("plugin", "evaluator", "sampler") and value:
+            return list(map(short_name, [value] if isinstance(value, str) else value))
+        return None if value in ([], {}) else value
+
     for name in sorted((stored.keys() | now.keys()) - set(CHANGEABLE)):
-        before, after = stored.get(name) or None, now.get(name) or None
-        if name in ("plugin", "evaluator", "sampler"):
-            before, after = (
-                [short_name(each) for each in ([value] if isinstance(value, str) else value or [])]
-                for value in (before, after)
-            )
-        if before != after:
-            was = stored.get(name) or "the default"
+        if comparable(name, stored.get(name)) != comparable(name, now.get(name)):
+            was = stored.get(name, "the default")
             raise InputError(
                 f"{folder} was started with {was} as its {name}, which cannot change. Search again."
             )

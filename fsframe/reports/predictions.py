@@ -10,6 +10,7 @@ from fsframe.arrays import Array
 from fsframe.data.dataset import as_class_values
 from fsframe.data.fresh import FreshRows
 from fsframe.data.labels import Labels
+from fsframe.data.schema import Schema
 from fsframe.data.targets import read_numbers
 from fsframe.errors import InputError, listing, plural
 from fsframe.evaluation.metrics import METRICS
@@ -19,12 +20,14 @@ from fsframe.reports.terminal import format_score
 from fsframe.reports.text import print_heading, print_line, print_rows
 from fsframe.studies.final import FinalModel
 
+NEW_SHARE = 0.05
 TRAINING_ROWS = "These are the rows that the model was trained on, so these scores are far too high."
 
 
 def describe_predictions(
     model: FinalModel,
     rows: FreshRows,
+    values: Array,
     source: str,
     scores: Array,
     decisions: Array,
@@ -40,16 +43,18 @@ def describe_predictions(
         "predicted": dict(zip(model.classes, counts, strict=True)),
         "n_labelled": 0,
         "metrics": None,
-        "notes": [TRAINING_ROWS] * is_training,
+        "notes": rows.notes + _strange_columns(model.inputs.schema, values) + [TRAINING_ROWS] * is_training,
     }
     if model.target not in rows.frame:
         return result
     labels, is_known = _labels(model, rows, source)
-    if is_known.any() and not is_known.all():
+    if not is_known.all():
         unknown = plural(int((~is_known).sum()), "row")
-        result["notes"].append(f"The metrics leave out {unknown} whose label is missing or unknown.")
+        result["notes"].append(
+            f"The metrics leave out {unknown} whose label is missing or unknown to the run."
+        )
     if len(np.unique(labels[is_known])) < 2:
-        result["notes"] += ["No metrics: the known labels are all the same."] * bool(is_known.any())
+        result["notes"].append("No metrics: they need two different labels.")
         return result
     n = int(is_known.sum())
     tested = Tested(labels[is_known], np.ones(n), np.arange(n), as_class_values(model.classes))
@@ -87,6 +92,18 @@ def print_predictions(console: Console, result: Result) -> None:
 def print_kept(console: Console, result: Result) -> None:
     columns, rows = plural(len(result["columns"]), "column"), plural(result["n_rows"], "row")
     print_line(console, f"Kept {columns} and all {rows} of {result['data']}")
+
+
+def _strange_columns(schema: Schema, values: Array) -> list[str]:
+    """A column that was recoded or lost on the way would otherwise spoil the predictions in silence."""
+    n_new, is_empty = ((values < 0) & schema.is_categorical).sum(axis=0), np.isnan(values).all(axis=0)
+    return [
+        f'Column "{name}" is empty.'
+        if empty
+        else f'Column "{name}" has a new category in {plural(new, "row")}.'
+        for name, new, empty in zip(schema.names, n_new.tolist(), np.ravel(is_empty), strict=True)
+        if empty or new > NEW_SHARE * len(values)
+    ]
 
 
 def _labels(model: FinalModel, rows: FreshRows, source: str) -> tuple[Array, Array]:

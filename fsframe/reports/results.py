@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from fsframe.arrays import Mask
 from fsframe.data.features import Features
 from fsframe.data.table import Table
+from fsframe.evaluation.metrics import Metric
 from fsframe.studies.intervals import Estimate
 from fsframe.studies.selection import Subset
 from fsframe.studies.study import Study
@@ -46,7 +47,8 @@ def describe_study(study: Study, folder: Path | None) -> Result:
         "figures": selection.winner.figures,
         "importances": importances,
         "verdict": verdict(study.validation, len(subsets[0]), len(features.columns), n_required),
-        "validation": study.validation and _describe_validation(study.validation, metric),
+        "validation": study.validation
+        and _describe_validation(study.validation, plan.yardstick.metric_for(study.table.data)),
         "front": _describe_front(study),
         "ensemble": subsets if plan.search.ensemble > 1 else None,
         "algo": plan.settings.algo,
@@ -96,12 +98,13 @@ def _describe_front(study: Study) -> list[Result]:
     return front
 
 
-def _describe_validation(validation: Validation, metric: str) -> Result:
+def _describe_validation(validation: Validation, metric: Metric) -> Result:
     names = ("selected", "all_features", "random_subsets", "ensemble", "gain_over_all", "gain_over_random")
     estimates = {name: estimate for name in names if (estimate := getattr(validation, name))}
     return {
         "method": validation.method,
-        "metric": metric,
+        "metric": metric.name,
+        "reads_decisions": metric.reads_decisions,
         "unit": validation.unit,
         **{name: estimate.value for name, estimate in estimates.items()},
         "intervals": {name: [estimate.low, estimate.high] for name, estimate in estimates.items()},

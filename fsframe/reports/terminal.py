@@ -1,7 +1,6 @@
 """Summaries for people."""
 
 import io
-import shlex
 
 from rich.console import Console
 from rich.text import Text
@@ -9,6 +8,7 @@ from rich.text import Text
 from fsframe.errors import listing, plural
 from fsframe.reports.results import Result
 from fsframe.reports.text import print_heading, print_line, print_rows
+from fsframe.studies.calibration import ONE_SIDED
 from fsframe.studies.verdict import decimals
 
 MOST_COLUMNS = 25
@@ -67,6 +67,14 @@ def print_study(console: Console, result: Result) -> None:
     _print_columns(console, result)
     if result["validation"]:
         _print_validation(console, result)
+        if (
+            result["threshold"]
+            and result["validation"]["reads_decisions"]
+            and result["metric"] not in ONE_SIDED
+        ):
+            print_line(
+                console, "  These are the model's own labels. `predict` tunes a threshold for them.", "dim"
+            )
     _print_front(console, result)
     console.print()
     if result["metric"]:
@@ -82,10 +90,7 @@ def print_study(console: Console, result: Result) -> None:
     if result["sampler"]:
         search += f" on {result['sampler']} samples"
     print_line(console, f"{search} {STOPS[result['stopped']]}: {effort}, {result['seconds']:.1f} s.", "dim")
-    if result["run_dir"] is None:
-        return
-    if is_cut_short:
-        print_line(console, f"To go on: fsframe resume {shlex.quote(result['run_dir'])}", unbroken=True)
+    if result["run_dir"] is None or is_cut_short:
         return
     if result["metric"] and not result["model_stored"]:
         print_line(

@@ -11,6 +11,7 @@ from fsframe.errors import InputError, suggestion
 from fsframe.runs.options import LISTS, NAMES, PATHS, TABLES, Options, code_in, with_code_named_again
 
 GROUPS = "feature_groups"
+NONE_NOTE = '# For a parameter that adapts, "none" is the same as "auto".'
 KEYS = [*(name for name in NAMES if name not in TABLES), "json"]
 
 
@@ -34,9 +35,8 @@ def as_config(options: Options, params: Mapping[str, Mapping[str, object]]) -> s
         "fsframe search --config config.toml",
         *(f"--{name} {value!r}" for name, value in code_in(options)),
     ]
-    return (
-        f"# {' '.join(command)}\n{tomli_w.dumps({key: each for key, each in entries.items() if each != {}})}"
-    )
+    tables = tomli_w.dumps({key: each for key, each in entries.items() if each != {}})
+    return f"# {' '.join(command)}\n{NONE_NOTE}\n{tables}"
 
 
 def _read(path: Path) -> Options:
@@ -63,6 +63,8 @@ def _option(key: str, value: Any, path: Path) -> tuple[str, Any]:
         raise InputError(f'"{key}" cannot be in {path}. Give it on the command line.')
     if name not in KEYS:
         raise InputError(f'"{key}" in {path} is not an option. {suggestion(name, KEYS)}')
+    if name in PATHS and "\0" in str(value):
+        raise InputError(f'"{key}" in {path} is not the name of a file.')
     if name in LISTS:
         return name, value if isinstance(value, list) else [value]
     if isinstance(value, list):

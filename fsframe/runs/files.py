@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,13 +17,16 @@ FORMAT = 1
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """The old file stays until the new one is complete."""
-    draft = path.with_name(f".{path.name}.part")
+    real = path.resolve()
+    draft = real.with_name(f".{real.name}.part")
     try:
         with draft.open("wb") as file:
+            if real.is_file():
+                shutil.copymode(real, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        draft.replace(real)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
     finally:
@@ -68,9 +72,9 @@ def file_checksum(path: Path) -> str:
 
 
 def damaged(path: Path, cause: object) -> InputError:
-    return InputError(
-        f"{path} is damaged: {str(cause).rstrip('.')}. Restore it from a copy, or search again."
-    )
+    can_rebuild = path.stem in ("model", "result")
+    way_out = "Resume the run to rebuild it" if can_rebuild else "Restore it from a copy, or search again"
+    return InputError(f"{path} is damaged: {str(cause).rstrip('.')}. {way_out}.")
 
 
 def newer(path: Path, found: int) -> InputError:

@@ -1,6 +1,7 @@
 """The run folder: claimed before the work starts, held by one process, and never written over."""
 
 import json
+import shlex
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +17,7 @@ from fsframe.runs.config import as_config
 from fsframe.runs.files import read_sealed, write_sealed, write_text
 from fsframe.runs.journal import Journal
 from fsframe.runs.models import MODEL_FILES
+from fsframe.runs.options import code_in
 from fsframe.studies.study import Study
 
 DEFAULT_PARENT = Path("fsframe-runs")
@@ -50,7 +52,7 @@ class Run:
         try:
             run = cls(folder, {"versions": versions()}, Journal(folder / JOURNAL_FILE, is_new=True), made)
             run.update(**record)
-        except InputError:
+        except BaseException:
             _take_back(folder, made)
             raise
         return run
@@ -69,9 +71,12 @@ class Run:
         if isinstance(error, Exception) and self._made is not None and self.journal.is_empty:
             _take_back(self.folder, self._made)
         elif isinstance(error, InputError) and self._made is not None:
-            error.args = (
-                f"{error} The work so far is kept, and `fsframe resume {self.folder}` goes on from it.",
-            )
+            error.args = (f"{error} The work so far is kept, and `{self.resume_command}` goes on from it.",)
+
+    @property
+    def resume_command(self) -> str:
+        code = (f"--{name}={value}" for name, value in code_in(self.record["options"]))
+        return shlex.join(["fsframe", "resume", str(self.folder), *code])
 
     def update(self, **changes: object) -> None:
         self.record |= changes

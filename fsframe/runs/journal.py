@@ -20,7 +20,7 @@ from fsframe.search.ledger import Entry, Ledger
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE evaluations (search INTEGER, kind TEXT, columns BLOB, score REAL, arrays BLOB, checksum INTEGER);
-CREATE TABLE searches (search INTEGER PRIMARY KEY, seconds REAL, time_limit REAL, cut INTEGER);
+CREATE TABLE searches (search INTEGER PRIMARY KEY, seconds REAL, time_limit REAL, cut INT, checksum INT);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -73,12 +73,14 @@ class Journal:
 
     def flush(self, page: "Page") -> None:
         with self._turn, self._explained():
-            rows, self._waiting = self._waiting, []
+            rows, self._waiting, clock = self._waiting, [], page.clock
             if rows or page.cut is not None:
                 with self._database:
                     sealed = [(*row, _checksum(row)) for row in rows]
                     self._database.executemany("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", sealed)
-                    self._database.execute("REPLACE INTO searches VALUES (?, ?, ?, ?)", page.clock)
+                    self._database.execute(
+                        "REPLACE INTO searches VALUES (?, ?, ?, ?, ?)", (*clock, _crc(clock))
+                    )
                 self.is_empty = False
 
     def arrays(self, row: int) -> dict[str, Array]:
@@ -114,8 +116,10 @@ class Journal:
                 np.nan if score is None else score,
                 arrays and number,
             )
-        for search, seconds, time_limit, cut in query("SELECT * FROM searches"):
-            self._clocks[search] = float(seconds), time_limit, cut and int(cut)
+        for *clock, checksum in query("SELECT * FROM searches"):
+            if checksum != _crc(tuple(clock)):
+                raise damaged(self._path, "a search's time was changed after it was written")
+            self._clocks[clock[0]] = clock[1], clock[2], clock[3]
         self._database.rollback()
         self.is_empty = not self._index
 
@@ -186,4 +190,8 @@ def _packed(arrays: Mapping[str, Array]) -> bytes:
 
 
 def _checksum(row: Row) -> int:
-    return zlib.crc32(row[4] or b"", zlib.crc32(repr(row[:4]).encode()))
+    return zlib.crc32(row[4] or b"", _crc(row[:4]))
+
+
+def _crc(values: tuple[object, ...]) -> int:
+    return zlib.crc32(repr(values).encode())

@@ -1,5 +1,6 @@
 """Store the final model as plain arrays and JSON, so that opening one executes nothing."""
 
+import os
 import zlib
 from collections.abc import Collection, Iterable
 from os import PathLike
@@ -38,17 +39,25 @@ def model_arrays(model: FinalModel) -> dict[str, Array]:
 def save_model(folder: Path, model: FinalModel, arrays: dict[str, Array], plan: Plan) -> None:
     with replacing(folder / ARRAYS_FILE) as file:
         np.savez(file, allow_pickle=False, **arrays)
+        file.flush()
+        os.fsync(file.fileno())  # First, so that the two files are replaced within an instant.
+        write_sealed(
+            folder / DESCRIPTION_FILE, _description(model, plan) | {"arrays": file_checksum(Path(file.name))}
+        )
+
+
+def _description(model: FinalModel, plan: Plan) -> dict[str, object]:
     name, inputs, calibration = plan.evaluator.name, model.inputs, model.calibration
     is_foreign = plan.yardstick.choices.evaluator.adapter is not None
-    description = {
+    return {
         "evaluator": name,
         "params": None if is_foreign else plan.params[name],
         "takes_sparse": takes_sparse(plan.evaluator.plugin),
         "target": model.target,
         "classes": model.classes,
-        "labels": {"numbers": model.labels.numbers, "others": model.labels.others}
-        if isinstance(model.labels, Labels)
-        else None,
+        "labels": {
+            key: value for key, value in vars(model.labels).items() if key not in ("classes", "notes")
+        },
         "columns": model.columns,
         "categories": inputs.schema.categories,
         "inputs": {key: value for key, value in vars(inputs).items() if key != "schema"},
@@ -56,9 +65,7 @@ def save_model(folder: Path, model: FinalModel, arrays: dict[str, Array], plan: 
         "calibration": calibration and {"slope": calibration.slope, "biases": calibration.biases.tolist()},
         "threshold": model.threshold,
         "by_votes": model.by_votes,
-        "arrays": file_checksum(folder / ARRAYS_FILE),
     }
-    write_sealed(folder / DESCRIPTION_FILE, description)
 
 
 def load_model(

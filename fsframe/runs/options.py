@@ -1,6 +1,7 @@
 """A search's options by name, as the command line, a config file, Python and a stored run all give them."""
 
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
@@ -64,6 +65,8 @@ def as_plain(value: Any) -> Any:
         return value
     if isinstance(value, Real):
         return int(value) if isinstance(value, Integral) else float(value)
+    if (code := getattr(value, "__code__", None)) is not None:  # Two lambdas have the same name.
+        return f"<{value.__name__} {zlib.crc32(code.co_code + repr(code.co_names).encode()):x}>"
     if hasattr(value, "columns"):
         return "<a data frame>"
     return f"<{re.sub(r' at 0x[0-9a-f]+', '', ' '.join(repr(value).split())).strip('<>')}>"
@@ -100,7 +103,7 @@ def as_names(value: Any, name: str) -> tuple[Any, ...]:
     names = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
     if name != "plugin" and not all(isinstance(each, str) for each in names):
         raise InputError(f'{name} must list column names in quotes, as in ["a", "b"].')
-    return names
+    return tuple(dict.fromkeys(names)) if name != "plugin" else names
 
 
 def as_seconds(duration: object) -> float | None:

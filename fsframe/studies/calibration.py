@@ -52,11 +52,12 @@ class Calibration(NamedTuple):
         return _softmax(self.slope * _logs(scores) + self.biases)
 
 
-def choose_threshold(probabilities: Array, tested: Tested, metric: Metric) -> float:
+def choose_threshold(calibration: Calibration, scores: Array, tested: Tested, metric: Metric) -> float:
     """The best by the metric if that judges labels, or else by Matthews' correlation."""
-    judge = (
-        metric if metric.reads_decisions and metric.name not in ONE_SIDED else METRICS["matthews_corrcoef"]
-    )
+    if metric.name in ONE_SIDED:  # So the model keeps the labels that were validated.
+        return float(calibration(np.full((1, 2), 0.5))[0, 1])
+    judge = metric if metric.reads_decisions else METRICS["matthews_corrcoef"]
+    probabilities = calibration(scores)[:, 1]
     levels, shares = np.unique(probabilities), np.linspace(0, 1, CANDIDATES)
     marks = np.concatenate(
         [np.quantile(probabilities[tested.labels == each], shares) for each in np.unique(tested.labels)]
@@ -64,8 +65,8 @@ def choose_threshold(probabilities: Array, tested: Tested, metric: Metric) -> fl
     candidates = np.append(levels[:-1] / 2 + levels[1:] / 2, 1.0)[
         np.unique(np.searchsorted(levels, marks).clip(1) - 1)
     ]
-    scores = np.array([judge.score(tested, np.eye(2)[(probabilities > each) * 1]) for each in candidates])
-    best = candidates[scores == np.nanmax(scores, initial=-np.inf)]
+    merits = np.array([judge.score(tested, np.eye(2)[(probabilities > each) * 1]) for each in candidates])
+    best = candidates[merits == np.nanmax(merits, initial=-np.inf)]
     return float(best[len(best) // 2]) if len(best) and len(levels) > 1 else 0.5
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -41,13 +40,15 @@ class FinalModel:
     ) -> Self:
         columns, by_votes = np.flatnonzero(masks.any(axis=0)), plan.search.labels == "votes"
         data, members = table.data.select(columns), masks[:, columns]
-        calibration, threshold = None, None
+        calibration, threshold, metric = None, None, plan.yardstick.metric_for(data)
+        by_votes |= (
+            len(data.classes) > 2 and metric.reads_decisions
+        )  # Those are the labels that were validated.
         if data.classes:
             scores, tested = _out_of_fold(data, masks, folds, plan, workers, ledger)
             calibration = Calibration.learn(scores, tested)
             if len(data.classes) == 2:
-                metric = plan.yardstick.metric_for(data)
-                threshold = 0.0 if by_votes else choose_threshold(calibration(scores)[:, 1], tested, metric)
+                threshold = 0.0 if by_votes else choose_threshold(calibration, scores, tested, metric)
         committee = Committee.fit(plan.evaluator, data, members, plan.settings.seed, workers)
         return cls(
             Inputs.of(table, columns), table.target, table.labels, committee, calibration, threshold, by_votes
@@ -63,17 +64,14 @@ class FinalModel:
         """Those that it reads. An ensemble reads more than the selected ones."""
         return list(self.inputs.schema.names)
 
-    @property
-    def selected(self) -> list[str]:
-        return list(compress(self.columns, self.committee.masks[0]))
-
     def predict(self, X: Any, threshold: float | None = None, n_jobs: int | None = -1) -> Array:
         """Each row's class, or its quantity."""
         scores = self.scores(self.inputs.encode(X), n_jobs)
-        if not self.classes:
-            return self.decide(scores, threshold)
-        names = np.array(self.classes) if is_one_against_rest(self.classes) else as_class_values(self.classes)
-        return names[self.decide(scores, threshold)]
+        decisions = self.decide(scores, threshold)
+        if not isinstance(self.labels, Labels):
+            return decisions
+        is_text = self.labels.is_text or is_one_against_rest(self.classes)
+        return (np.array(self.classes) if is_text else as_class_values(self.classes))[decisions]
 
     def predict_proba(self, X: Any, n_jobs: int | None = -1) -> Array:
         """Calibrated probabilities by row, in the order of `classes`."""

@@ -143,11 +143,14 @@ def test_a_file_without_a_header_must_have_its_columns_in_place(cli):
     frame.iloc[:, 1:].to_csv("b.csv", header=False, index=False)
     cli("search", "a.csv", "--target=column_1", "--budget=9", "--validate=none", "--out=run")
     assert "no header, and 4 columns" in cli("predict", "run", "b.csv").err
+    Path("c.csv").write_text(",1,,,\n" + Path("a.csv").read_text())
+    assert len(table(cli("predict", "run", "c.csv"))) == 201
 
 
-@pytest.mark.parametrize("out", ["data.csv", "run/history.csv", "run/../data.csv"])
+@pytest.mark.parametrize("out", ["data.csv", "run/history.csv", "run/../new.csv"])
 def test_the_output_never_replaces_an_input(cli, run, out):
-    assert "would overwrite" in cli("transform", "run", "data.csv", "--out", out).err
+    Path("new.csv").write_text(Path("data.csv").read_text())
+    assert "would overwrite" in cli("transform", "run", "new.csv", "--out", out).err
 
 
 def test_a_libsvm_run_reads_the_file_and_scikit_learns_matrix_alike(cli):
@@ -168,3 +171,27 @@ def test_another_librarys_model_is_stored_and_its_risky_types_need_trust(cli, tr
     assert "--trust sklearn.tree._tree.Tree" in cli("predict", "run", "data.csv").err
     result = cli("predict", "run", "data.csv", "--trust=sklearn.tree._tree.Tree", "--json").json
     assert result["metrics"]["accuracy"] == 1
+
+
+def test_under_recall_the_stored_model_gives_the_validated_score(cli, csv):
+    files = csv(planted(share=0.1)), "--test", csv(planted(share=0.1, seed=1), "new.csv")
+    found = cli("search", *files, "--metric=recall", "--budget=9", "--out=run", "--json").json
+    assert (
+        cli("predict", "run", "new.csv", "--json").json["metrics"]["recall"]
+        == found["validation"]["selected"]
+    )
+
+
+def test_lost_zeros_still_match_and_a_recoded_column_is_named(cli, csv, train):
+    frame = planted(90, 1, shift=0).assign(
+        zip=lambda rows: np.where(rows["label"] == "spam", "01", np.resize(["02", "X3"], 90))
+    )
+    train(frame, "--min-features=2")
+    assert fsframe.load_model("run").predict(pd.DataFrame({"x0": 0, "zip": [1, 2]})).tolist() == [
+        "spam",
+        "ham",
+    ]
+    assert (
+        '"zip" has a new category in 90 rows'
+        in cli("predict", "run", csv(frame.assign(zip="Y"), "b.csv")).err
+    )
