@@ -45,6 +45,7 @@ class Cluster:
         with Blame(setup.evaluator.name, "to be pickled for the cluster"):
             self._client, self._parcel = client, cloudpickle.dumps(setup)
         self._members: dict[str, Member] = {}
+        self._futures: list[Any] = []
         self._called = -np.inf
 
     @classmethod
@@ -63,7 +64,8 @@ class Cluster:
             try:
                 yield cluster
             finally:
-                cluster._members.clear()  # Which frees the workers' memory.
+                with suppress(Exception):  # The scheduler may be gone.
+                    client.cancel(cluster._futures)  # Which frees the workers' memory.
 
     @property
     def n_threads(self) -> int:
@@ -147,6 +149,7 @@ class Cluster:
         futures = {
             address: self._client.submit(Resident, actor=True, workers=[address]) for address in newcomers
         }
+        self._futures += futures.values()
         loading = {}
         with Blame("dask", "to start fsframe, which it needs too", noun="worker"), self._client.as_current():
             for address, future in futures.items():
