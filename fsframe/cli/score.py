@@ -11,7 +11,7 @@ from fsframe.cli import options
 
 
 def score(
-    data: Annotated[Path, Argument(help="A CSV, TSV or LIBSVM file, plain or gzipped.")],
+    data: Annotated[Path, Argument(help="CSV, Excel, Parquet, ARFF or LIBSVM; - is standard input.")],
     features: options.Features = None,
     target: options.Target = None,
     positive: options.Positive = None,
@@ -43,6 +43,7 @@ def score(
     roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude), task)
     chosen = options.parse_names(features)
     roles.require_features(chosen)
+    roles = replace(roles, include=chosen)
     with options.stdout_kept_for(as_json):
         scoring = Scoring.resolve(
             evaluator, sampler, metric, options.parse_params(params), plugin or (), seed
@@ -52,7 +53,11 @@ def score(
         names = table.data.schema.names if features is None else chosen
         (value,) = scoring.score(table, table.mask(names)[None], folds, jobs)
     measured = yardstick.metric_for(table.data).name if yardstick.evaluator.trains_model else None
-    result = {"metric": measured, "score": float(value), "features": names}
+    result = {
+        "metric": measured,
+        "score": float(value),
+        "features": (*names, *table.constants * (features is None)),
+    }
     result |= describe_table(table, yardstick.notes)
     if as_json:
         print(json.dumps(result, indent=2))

@@ -12,7 +12,8 @@ from fsframe.cli import options
 def search(
     context: Context,
     data: Annotated[
-        Path | None, Argument(help="A CSV, TSV or LIBSVM file, plain or gzipped. Default: a demo.")
+        Path | None,
+        Argument(help="CSV, Excel, Parquet, ARFF or LIBSVM; - is standard input. Default: a demo."),
     ] = None,
     target: options.Target = None,
     positive: options.Positive = None,

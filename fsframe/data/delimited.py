@@ -1,11 +1,9 @@
-"""Read CSV and TSV files, plain or gzipped."""
+"""Read CSV and TSV files."""
 
 import codecs
 import csv
-import gzip
 import re
 import warnings
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +17,8 @@ from fsframe.arrays import Array
 from fsframe.data.cells import MISSING, as_numbers_or_text, as_text
 from fsframe.data.layout import Layout, find_known_layout, find_layout
 from fsframe.data.schema import require_distinct
-from fsframe.errors import InputError, plural, suggestion
+from fsframe.data.unpacking import unreadable
+from fsframe.errors import InputError, plural
 
 LAYOUT_LINES = 60
 LAYOUT_CHARACTERS = 2**21
@@ -35,6 +34,18 @@ class DelimitedFile:
     path: Path
     encoding: str
     layout: Layout
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def has_header(self) -> bool:
+        return self.layout.has_header
+
+    @property
+    def decimal(self) -> str | None:
+        return self.layout.decimal
 
     @property
     def columns(self) -> list[str]:
@@ -88,7 +99,7 @@ class DelimitedFile:
 
     def _rows(self) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-        with _open(self.path, "rt", encoding=self.encoding, newline="") as file:
+        with self.path.open(encoding=self.encoding, newline="") as file:
             yield from csv.reader(file, delimiter=self.layout.delimiter, skipinitialspace=True)
 
     def _read_cells(self, text: Collection[str]) -> pd.DataFrame:
@@ -143,9 +154,10 @@ class DelimitedFile:
     def _parse(self, **options: Any) -> pd.DataFrame:
         layout = self.layout
         try:
-            with _open(self.path, "rb") as file, warnings.catch_warnings(action="ignore"):
+            with self.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
                 return pd.read_csv(
                     file,
+                    compression=None,
                     encoding=self.encoding,
                     sep=layout.delimiter,
                     decimal="," if layout.decimal == "," != layout.delimiter else ".",
@@ -159,34 +171,22 @@ class DelimitedFile:
                     **options,
                 )
         except READ_ERRORS as error:
-            raise _explain(error, self.path) from error
+            raise explain(error, self.path) from error
 
 
-READ_ERRORS = (OSError, EOFError, zlib.error, UnicodeError, pd.errors.ParserError)
+READ_ERRORS = (OSError, UnicodeError, pd.errors.ParserError)
 
 
 def open_delimited(
     path: Path, encoding: str | None, named: Collection[str], needed: Sequence[str] = ()
 ) -> DelimitedFile:
     """`needed` holds the columns that a run reads from it."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is a {'folder' if path.is_dir() else 'stream'}. Name a CSV or TSV file.")
-    if not path.exists():
-        neighbours = [file.name for file in path.parent.glob("*") if file.is_file()]
-        hint = suggestion(path.name, neighbours)
-        raise InputError(f"there is no file {path}.{f' {hint}' if hint.endswith('?') else ''}")
     try:
-        "".encode(encoding or "utf-8")  # Some codecs, such as hex, are not for text.
-        fallback = webencodings.Encoding(encoding, codecs.lookup(encoding or "utf-8"))
-    except LookupError:
-        raise InputError(f'there is no encoding "{encoding}". Try utf-8, cp1252 or gbk.') from None
-    try:
-        with _open(path, "rb") as file:
-            codec = webencodings.decode(file.read(4), fallback)[1].codec_info.name
-        with _open(path, "rt", encoding=codec, newline="") as file:
+        codec = find_codec(path, encoding)
+        with path.open(encoding=codec, newline="") as file:
             lines = _first_lines(file, path)
     except READ_ERRORS as error:
-        raise _explain(error, path) from error
+        raise explain(error, path) from error
     lines = [line.lstrip("\ufeff") for line in lines]
     layout = (
         find_known_layout(lines, needed, named, path.name) if needed else find_layout(lines, named, path.name)
@@ -195,9 +195,15 @@ def open_delimited(
     return DelimitedFile(path, codec, layout)
 
 
-def _open(path: Path, mode: str, **options: Any) -> IO[Any]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, mode, **options)
+def find_codec(path: Path, encoding: str | None) -> str:
+    """What a byte-order mark says, or else the given encoding, or else UTF-8."""
+    try:
+        "".encode(encoding or "utf-8")  # Some codecs, such as hex, are not for text.
+        fallback = webencodings.Encoding(encoding, codecs.lookup(encoding or "utf-8"))
+    except LookupError:
+        raise InputError(f'there is no encoding "{encoding}". Try utf-8, cp1252 or gbk.') from None
+    with path.open("rb") as file:
+        return webencodings.decode(file.read(4), fallback)[1].codec_info.name
 
 
 def _first_lines(file: IO[str], path: Path) -> list[str]:
@@ -215,7 +221,7 @@ def _first_lines(file: IO[str], path: Path) -> list[str]:
     return lines
 
 
-def _explain(error: Exception, path: Path) -> InputError:
+def explain(error: Exception, path: Path) -> InputError:
     if isinstance(error, UnicodeError):
         return InputError(
             f"{path.name} is not text in the expected encoding. Save it as UTF-8 CSV, "
@@ -229,4 +235,4 @@ def _explain(error: Exception, path: Path) -> InputError:
         )
     if "EOF inside string" in str(error):
         return InputError(f"{path.name} has a quote that is never closed. Close it, or remove it.")
-    return InputError(f"{path.name} cannot be read: {getattr(error, 'strerror', None) or error}.")
+    return unreadable(path, error)

@@ -11,10 +11,11 @@ from fsframe.arrays import Array, Matrix
 from fsframe.data import sparse
 from fsframe.data.copies import note_copies
 from fsframe.data.dataset import Task
-from fsframe.data.delimited import open_delimited
+from fsframe.data.formats import open_table
 from fsframe.data.frames import as_frame
 from fsframe.data.labels import Labels
 from fsframe.data.schema import Schema, require_columns
+from fsframe.data.screening import note_giveaways, without_useless_columns
 from fsframe.data.table import Roles, Table
 from fsframe.errors import InputError, listing
 
@@ -26,22 +27,23 @@ DEMO_NOTE = (
 
 def read_table(path: Path, roles: Roles, encoding: str | None = None) -> Table:
     return _noted(
-        _read_libsvm(path, roles) if sparse.is_libsvm(path) else _read_delimited(path, roles, encoding)
+        _read_libsvm(path, roles) if sparse.is_libsvm(path) else _read_columns(path, roles, encoding)
     )
 
 
 def _noted(table: Table) -> Table:
-    notes = [*table.notes, *note_copies(table.data)]
+    table = without_useless_columns(table)
+    notes = [*table.notes, *note_copies(table.data), *note_giveaways(table.data)]
     if table.data.schema.categories:
         notes.append(f"Read as categories: {listing(table.data.schema.categories)}.")
     return replace(table, notes=tuple(notes))
 
 
-def _read_delimited(path: Path, roles: Roles, encoding: str | None) -> Table:
-    file = open_delimited(path, encoding, roles.named)
-    target = roles.find_target(file.columns, path.name)
-    frame = file.read([target, *roles.read_as_text], skip=set(roles.exclude) - set(roles.special))
-    table = Table.from_frame(frame, target, roles, path.name, file.layout.decimal)
+def _read_columns(path: Path, roles: Roles, encoding: str | None) -> Table:
+    with open_table(path, encoding, roles.named) as file:
+        target = roles.find_target(file.columns, file.name)
+        frame = file.read([target, *roles.read_as_text], skip=set(roles.exclude) - set(roles.special))
+    table = Table.from_frame(frame, target, roles, file.name, file.decimal)
     return replace(table, notes=(*file.notes, *table.notes))
 
 

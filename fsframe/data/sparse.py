@@ -1,6 +1,5 @@
 """Sparse tables: SciPy's matrices and LIBSVM files."""
 
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from fsframe.arrays import Array, Matrix
 from fsframe.data.schema import Schema
+from fsframe.data.unpacking import inner_suffix, unpacked, unreadable
 from fsframe.errors import InputError
 
 SUFFIXES = (".libsvm", ".svm", ".svmlight")
@@ -18,22 +18,24 @@ MOST_DENSE_CELLS = 50_000_000
 
 
 def is_libsvm(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+    return inner_suffix(path) in SUFFIXES
 
 
 def read_libsvm(path: Path) -> tuple[Matrix, pd.DataFrame]:
     """The values, with a column for every index from 0, and the labels."""
     from sklearn.datasets import load_svmlight_file  # Slow to import, and few files need it.
 
-    try:
-        values, labels = load_svmlight_file(path, zero_based=True)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
-    except (ValueError, OverflowError) as error:
-        raise InputError(
-            f'{path.name} must be UTF-8 text with no byte-order mark, in lines such as "1 3:0.5 8:2": '
-            f"{str(error)[:200].rstrip('.')}."
-        ) from error
+    with unpacked(path) as plain:
+        try:
+            with plain.open("rb") as file:
+                values, labels = load_svmlight_file(file, zero_based=True)
+        except OSError as error:
+            raise unreadable(path, error) from error
+        except (ValueError, OverflowError) as error:
+            raise InputError(
+                f"{path.name} must be UTF-8 text with no byte-order mark, in lines such as "
+                f'"1 3:0.5 8:2": {str(error)[:200].rstrip(".")}.'
+            ) from error
     if not values.nnz:
         raise InputError(f"{path.name} holds no values.")
     return values, pd.DataFrame({TARGET: labels}, index=range(1, len(labels) + 1))

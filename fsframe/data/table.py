@@ -27,6 +27,7 @@ class Roles:
     order_by: str | None = None
     exclude: tuple[str, ...] = ()
     task: str = "auto"
+    include: tuple[str, ...] = ()  # Never set aside.
     suited_task: Task | None = None  # The only one that the evaluator and the metric allow.
 
     def __post_init__(self) -> None:
@@ -77,6 +78,8 @@ class Table:
     notes: tuple[str, ...]
     test: Dataset | None = None
     given: tuple[str, ...] = ()  # The columns of X, with any that were excluded.
+    constants: tuple[str, ...] = ()  # These two were set aside.
+    identifiers: tuple[str, ...] = ()
 
     @classmethod
     def from_frame(
@@ -104,6 +107,11 @@ class Table:
             Dataset(values, schema, labels.encode(cells, source), labels.classes), frame, roles
         )
         return cls(data, source, target, labels, roles, frame[list(set(roles.special))].copy(), labels.notes)
+
+    @property
+    def n_features(self) -> int:
+        """As reported. A model of them all is the same with or without the constant ones."""
+        return self.data.n_features + len(self.constants)
 
     @property
     def file_widths(self) -> tuple[int, ...]:

@@ -10,22 +10,23 @@ import pandas as pd
 from fsframe.data import sparse
 from fsframe.data.copies import find_training_rows
 from fsframe.data.dataset import Dataset
-from fsframe.data.delimited import open_delimited
+from fsframe.data.formats import open_table
 from fsframe.data.frames import as_frame
 from fsframe.data.table import Table
 from fsframe.data.times import time_ranks
+from fsframe.data.unpacking import name_of
 from fsframe.errors import InputError, plural
 
 
 def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
     """`rows` is a file's path, or a data frame."""
-    source = rows.name if isinstance(rows, Path) else "the test frame"
+    source = name_of(rows) if isinstance(rows, Path) else "the test frame"
     if (isinstance(rows, Path) and sparse.is_libsvm(rows)) != table.data.is_sparse:
         raise InputError(f"{source} and {table.source} must both be LIBSVM files, or neither.")
     if not isinstance(rows, Path):
         test = _aligned(table, as_frame(rows), source, None)
     else:
-        test = _read_libsvm(table, rows) if table.data.is_sparse else _read_delimited(table, rows, encoding)
+        test = _read_libsvm(table, rows) if table.data.is_sparse else _read_columns(table, rows, encoding)
     notes, is_seen = table.notes, find_training_rows(test, table.data)
     if is_seen.all():
         raise InputError(f"every row of {source} is also a training row. Test on others, or drop --test.")
@@ -40,12 +41,12 @@ def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
     return replace(table, test=test, notes=notes)
 
 
-def _read_delimited(table: Table, path: Path, encoding: str | None) -> Dataset:
+def _read_columns(table: Table, path: Path, encoding: str | None) -> Dataset:
     roles, schema = table.roles, table.data.schema
-    file = open_delimited(path, encoding, [table.target])
-    unused = set(file.columns) - {table.target, *roles.special, *schema.names}
-    frame = file.read([table.target, *roles.read_as_text, *schema.categories], unused)
-    return _aligned(table, frame, path.name, file.layout.decimal)
+    with open_table(path, encoding, [table.target]) as file:
+        unused = set(file.columns) - {table.target, *roles.special, *schema.names}
+        frame = file.read([table.target, *roles.read_as_text, *schema.categories], unused)
+    return _aligned(table, frame, file.name, file.decimal)
 
 
 def _aligned(table: Table, frame: pd.DataFrame, source: str, decimal: str | None) -> Dataset:

@@ -11,6 +11,7 @@ import pandas as pd
 from fsframe.arrays import Array
 from fsframe.data.fresh import read_fresh
 from fsframe.data.inputs import digest_of
+from fsframe.data.unpacking import name_of
 from fsframe.data.writing import write_csv
 from fsframe.errors import InputError
 from fsframe.reports.predictions import describe_predictions
@@ -45,26 +46,30 @@ def predict(
     threshold, schema = model.checked_threshold(threshold), model.inputs.schema
     text = [*schema.categories, *(name for name in keep if name not in schema.names)]
     columns = list(dict.fromkeys([*schema.names, *keep]))
-    rows = read_fresh(data, encoding, columns, text, model.target, model.inputs.file_widths)
-    values = schema.encode(rows.frame, data.name)
+    rows = read_fresh(data, encoding, columns, text, list(keep), model.target, model.inputs.file_widths)
+    values = schema.encode(rows.frame, name_of(data))
     scores = model.scores(values, jobs)
     decisions = model.decide(scores, threshold)
     frame = _as_table(model, scores, decisions)
     if clashing := [name for name in keep if name in frame]:
         raise InputError(f'--keep names "{clashing[0]}", which the output has too. Rename that column.')
     if keep:
-        frame = pd.concat([rows.verbatim(list(keep)).reset_index(drop=True), frame], axis=1)
+        frame = pd.concat([rows.verbatim, frame], axis=1)
     is_training = model.target in rows.frame and digest_of(values) == model.inputs.digest
-    result = describe_predictions(model, rows, values, data.name, scores, decisions, threshold, is_training)
+    result = describe_predictions(
+        model, rows, values, name_of(data), scores, decisions, threshold, is_training
+    )
     return Applied(frame, result)
 
 
 def transform(run: Path, data: Path, keep: Sequence[str], encoding: str | None) -> Applied:
     found = _finished(run)
     columns = list(dict.fromkeys([*found["selected"], *keep]))
-    rows = read_fresh(data, encoding, columns, columns, found["target"], read_record(run)["file_widths"])
-    result = {"data": data.name, "n_rows": len(rows.frame), "columns": columns}
-    return Applied(rows.verbatim(columns).reset_index(drop=True), result, rows.decimal == ",")
+    rows = read_fresh(
+        data, encoding, columns, columns, columns, found["target"], read_record(run)["file_widths"]
+    )
+    result = {"data": name_of(data), "n_rows": len(rows.frame), "columns": columns}
+    return Applied(rows.verbatim, result, rows.decimal == ",")
 
 
 def require_free(out: Path | None, run: Path, data: Path) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from fsframe.data.sources import demo_table, read_table, table_from_frame
 from fsframe.data.table import Roles, Table
+from fsframe.data.unpacking import STANDARD_INPUT, name_of
 from fsframe.data.unseen import with_test
 from fsframe.errors import InputError
 from fsframe.jobs.conduct import Manner, Outcome, Reader, conduct
@@ -26,7 +27,13 @@ def start(options: Options, manner: Manner, read: Reader | None = None) -> Outco
     plan, data, out = Plan.resolve(request.settings), request.options.get("data"), request.options.get("out")
     if read is not None and out is None:
         return conduct(plan, request.roles, read, None, manner)
-    name = data.name.partition(".")[0] if isinstance(data, Path) else "demo" if data is None else "frame"
+    name = (
+        name_of(data).replace(" ", "-").partition(".")[0]
+        if isinstance(data, Path)
+        else "demo"
+        if data is None
+        else "frame"
+    )
     record = {
         "options": request.stored | (IN_MEMORY if read else {}),
         "params": as_plain(plan.params),
@@ -55,6 +62,11 @@ def resume(folder: Path, options: Options, manner: Manner, read: Reader | None =
 def _over_stored(stored: Options, given: Options, folder: Path) -> Options:
     if any(str(stored.get(name)).startswith("<") and name not in given for name in ("data", "test")):
         raise InputError(f"{folder} was started on data in memory. Pass that again, in Python.")
+    for name in ("data", "test"):
+        if stored.get(name) == STANDARD_INPUT and name not in given:
+            raise InputError(
+                f"{folder} read standard input. Give those rows again, with --{name} - or a file."
+            )
     return with_code_named_again(stored, given, folder)
 
 

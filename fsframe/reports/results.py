@@ -24,7 +24,8 @@ def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
     return {
         "data": table.source,
         "n_rows": data.n_rows,
-        "n_features": data.n_features,
+        "n_features": table.n_features,
+        "set_aside": {"constant": list(table.constants), "identifiers": list(table.identifiers)},
         "target": table.target,
         "task": data.task,
         "range": None if data.classes else [data.labels.min().item(), data.labels.max().item()],
@@ -46,7 +47,7 @@ def describe_study(study: Study, folder: Path | None) -> Result:
         "size": selection.winner.size,
         "figures": selection.winner.figures,
         "importances": importances,
-        "verdict": verdict(study.validation, len(subsets[0]), len(features.columns), n_required),
+        "verdict": verdict(study.validation, len(subsets[0]), study.table.n_features, n_required),
         "validation": study.validation
         and _describe_validation(study.validation, plan.yardstick.metric_for(study.table.data)),
         "front": _describe_front(study),

@@ -7,6 +7,7 @@ from typing import Any
 
 import tomli_w
 
+from fsframe.data.unpacking import STANDARD_INPUT
 from fsframe.errors import InputError, suggestion
 from fsframe.runs.options import LISTS, NAMES, PATHS, TABLES, Options, code_in, with_code_named_again
 
@@ -69,4 +70,4 @@ def _option(key: str, value: Any, path: Path) -> tuple[str, Any]:
         return name, value if isinstance(value, list) else [value]
     if isinstance(value, list):
         raise InputError(f'"{key}" in {path} takes one value, not a list.')
-    return name, path.parent / str(value) if name in PATHS else value
+    return name, path.parent / str(value) if name in PATHS and value != STANDARD_INPUT else value

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from fsframe.data.table import Roles
+from fsframe.data.unpacking import STANDARD_INPUT
 from fsframe.errors import InputError, suggestion
 from fsframe.registry.catalogue import Catalogue
 from fsframe.studies.settings import Settings
@@ -56,7 +57,7 @@ class Request:
 def as_plain(value: Any) -> Any:
     """An object becomes a description in angle brackets, which can be compared but never run."""
     if isinstance(value, PathLike):
-        return str(Path(value).resolve())
+        return STANDARD_INPUT if fspath(value) == STANDARD_INPUT else str(Path(value).resolve())
     if isinstance(value, Mapping):
         return {str(key): as_plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

@@ -115,7 +115,7 @@ def test_help_imports_no_numerical_library():
         ("data.csv --folds 1", "at least 2"),
         ("data.csv --folds 31", 'class "spam" has 30 rows, too few for 31 folds. Use --folds 30'),
         ("data.csv --min-features 5 --max-features 2", "is above"),
-        ("data.csv --min-features 50", "has 14 features"),
+        ("data.csv --min-features 50", "has 13 features"),
         ("data.csv --include x0,x1 --max-features 1", "names 2 features"),
         ("data.csv --include x0 --exclude x0", "is excluded"),
         ("data.csv --include label", "is the target"),

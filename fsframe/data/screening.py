@@ -1,0 +1,100 @@
+"""Set aside the columns that cannot help, and point out those that help too much."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fsframe.arrays import Array
+from fsframe.data.dataset import Dataset
+from fsframe.data.table import Table
+from fsframe.errors import listing
+
+LEAST_ROWS = 20  # Of fewer, any column may be all different.
+DISTINCT_SHARE = 0.95
+ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|key|no|nr|index|row|rownames))\.?$|^(?i:id[\s_])|[a-z](Id|ID)$")
+SAMPLE_ROWS = 200
+GIVEAWAY_SHARE = 0.01  # Of the disorder that chance would leave in the target.
+
+
+def without_useless_columns(table: Table) -> Table:
+    """Constants and identifiers, unless they were asked for or are all there is. It reads no labels."""
+    data, names = table.data, np.array(table.data.schema.names, object)
+    if data.is_sparse:
+        return table
+    is_free = ~pd.Index(names).isin(table.roles.include)
+    is_constant = is_free & (
+        (data.values.min(axis=0) == data.values.max(axis=0)) | np.isnan(np.fmax.reduce(data.values))
+    )
+    is_identifier = is_free & _find_identifiers(data)
+    is_kept = ~is_constant & ~is_identifier
+    if is_kept.all() or not is_kept.any():
+        return table
+    constants, identifiers = tuple(names[is_constant]), tuple(names[is_identifier])
+    notes = [f"Set aside as constant: {listing(constants)}."] * bool(constants)
+    notes += [f"Set aside as identifiers or free text: {listing(identifiers)}. --include keeps one."] * bool(
+        identifiers
+    )
+    return replace(
+        table,
+        data=data.select(np.flatnonzero(is_kept)),
+        roles=replace(table.roles, exclude=(*table.roles.exclude, *constants, *identifiers)),
+        notes=(*table.notes, *notes),
+        given=data.schema.names,
+        constants=constants,
+        identifiers=identifiers,
+    )
+
+
+def note_giveaways(data: Dataset) -> list[str]:
+    """It only tells, since setting a column aside by the labels would leak them."""
+    if data.is_sparse:
+        return []
+    shuffled = np.random.default_rng(0).permutation(data.n_rows)
+    turns = pd.Series(data.strata[shuffled]).groupby(data.strata[shuffled]).cumcount().to_numpy()
+    by_turns = shuffled[np.argsort(turns, kind="stable")]  # So that a rare class is in any sample.
+    suspects = np.arange(data.n_features)
+    for n_rows in (SAMPLE_ROWS, 20 * SAMPLE_ROWS):
+        rows = np.random.default_rng(1).permutation(by_turns[:n_rows])
+        suspects = suspects[
+            _sorts_target(data.values[np.ix_(rows, suspects)], data.labels[rows], bool(data.classes))
+        ]
+    names = listing(f'"{data.schema.names[column]}"' for column in suspects)
+    advice = "If that is not known before the outcome, --exclude it."
+    return [f"The target follows almost exactly from one column alone: {names}. {advice}"] * bool(
+        len(suspects)
+    )
+
+
+def _find_identifiers(data: Dataset) -> Array:
+    """Text that differs in nearly every row, a row counter, or distinct whole numbers named like a key."""
+    found, first = np.zeros(data.n_features, bool), data.values[:LEAST_ROWS]
+    if data.n_rows < LEAST_ROWS:
+        return found
+    counts_rows = (np.diff(first, axis=0) == 1).all(axis=0)
+    is_named = np.array([bool(ID_NAME.search(name)) for name in data.schema.names])
+    for column in np.flatnonzero(data.schema.is_categorical | is_named | counts_rows):
+        values = data.values[:, column]
+        known = values[~np.isnan(values)]
+        if data.schema.is_categorical[column] or is_named[column]:
+            is_distinct = len(pd.unique(known)) >= DISTINCT_SHARE * max(len(known), data.n_rows / 2)
+            found[column] = is_distinct and (known == known.round()).all()
+        else:
+            found[column] = values[0] in (0, 1) and (np.diff(values) == 1).all()
+    return found
+
+
+def _sorts_target(values: Array, labels: Array, are_classes: bool) -> Array:
+    """Whether each column puts like targets side by side. Rows must come in random order."""
+    kinds, ranks = np.unique(labels, return_inverse=True)
+
+    def disorder(ordered: Array) -> Array:
+        steps = np.abs(np.diff(ordered, axis=0))
+        return (steps > 0 if are_classes else steps).sum(axis=0) - (len(kinds) - 1)
+
+    by_chance = disorder(ranks)
+    is_telling = by_chance >= LEAST_ROWS + np.log2(1 + values.shape[1])
+    return is_telling & (
+        disorder(ranks[np.argsort(values, axis=0, kind="stable")]) <= GIVEAWAY_SHARE * by_chance
+    )
