@@ -86,6 +86,8 @@ def _read_numbers(texts: list[str], decimal: str) -> Array:
         text = {"true": "1", "false": "0"}.get(text) or _SYMBOLS.sub("", text).replace("−", "-")
         if text.startswith("(") and text.endswith(")"):  # Accountants' negatives.
             text = f"-{text[1:-1]}"
+        elif text.endswith("-") and text[0] not in "+-":  # And those of their software.
+            text = f"-{text[:-1]}"
         before, text, after = _BOUND.fullmatch(text).groups()  # type: ignore[union-attr]
         if _PATTERNS[decimal].fullmatch(text) and re.match(r"[-+]?([.,]?\d|inf)", text):
             number = float(text.replace(group, "").replace(decimal, "."))

@@ -154,9 +154,9 @@ class DelimitedFile:
     def _parse(self, **options: Any) -> pd.DataFrame:
         layout = self.layout
         try:
-            with self.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"):
                 return pd.read_csv(
-                    file,
+                    self.path.resolve(),  # pandas reads a path on several threads, but not an open file.
                     compression=None,
                     encoding=self.encoding,
                     sep=layout.delimiter,

@@ -32,11 +32,11 @@ def write_sheet(book: Path, sheet: str | None, target: Path) -> None:
             shown = [
                 each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible
             ]
-            tables = [
-                each
-                for each in map(workbook.get_sheet_by_name, [sheet] if sheet else shown)
-                if each.height > 1
+            sheets = [
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in ([sheet] if sheet else shown)
             ]
+            tables = [each for each in sheets if each.height > 1]
             if len(tables) > 1:
                 raise InputError(
                     f"{book.name} has rows in the sheets {listing(each.name for each in tables)}. "

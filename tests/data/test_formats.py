@@ -123,3 +123,10 @@ def test_bad_and_oversized_files_get_one_line(cli, name, write, message, monkeyp
     write(Path(name))
     outcome = cli("score", name)
     assert (outcome.code, outcome.err.count("\n"), message in outcome.err) == (2, 1, True), outcome.err
+
+
+def test_a_minus_may_follow_its_number(tmp_path):
+    (tmp_path / "a.csv").write_text("x,label\n1.5-,a\n2,b\n-,a\n")
+    assert np.array_equal(
+        read_table(tmp_path / "a.csv", Roles()).data.values[:, 0], [-1.5, 2, np.nan], equal_nan=True
+    )
