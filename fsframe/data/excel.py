@@ -57,7 +57,7 @@ def _require_small(book: Path) -> None:
     if not zipfile.is_zipfile(book):
         return
     with zipfile.ZipFile(book) as archive:
-        require_modest(book, sum(member.file_size for member in archive.infolist()))
+        require_modest(book, sum(member.file_size for member in archive.infolist()), book.stat().st_size)
         for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
             sheet = archive.read(name)
             letters = max(

@@ -17,7 +17,7 @@ from fsframe.errors import InputError, listing, suggestion
 STANDARD_INPUT = "-"
 FREE_BYTES = 2**28  # Any file may unpack to this,
 MOST_RATIO = 200  # or to so many times its size.
-MOST_STREAM_BYTES = 2**32
+MOST_STREAM_BYTES = 2**31
 CHUNK_BYTES = 2**20
 BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
@@ -41,10 +41,15 @@ def unpacked(path: Path) -> Iterator[Path]:
         return
     with scratch_file(name_of(path)) as plain:
         try:
-            with _opened(path) as source, plain.open("wb") as target:
+            with _opened(path) as raw, plain.open("wb") as target:
+                source = OPENERS[path.suffix.lower()](raw) if path.suffix.lower() in OPENERS else raw
                 while chunk := source.read(CHUNK_BYTES):
                     target.write(chunk)
-                    require_modest(path, target.tell())
+                    if source is not raw:  # By the part read so far, so that it ends as early as it can.
+                        require_modest(path, target.tell(), raw.tell())
+                    elif target.tell() > MOST_STREAM_BYTES:
+                        limit = f"{MOST_STREAM_BYTES >> 30} GB, the limit"
+                        raise InputError(f"{name_of(path)} is over {limit}. Save it as a file.")
         except BROKEN as error:
             raise unreadable(path, error) from error
         yield plain
@@ -56,13 +61,8 @@ def scratch_file(name: str) -> Iterator[Path]:
         yield Path(folder, name)
 
 
-def require_modest(path: Path, n_bytes: int) -> None:
-    if str(path) == STANDARD_INPUT or not path.is_file():
-        if n_bytes > MOST_STREAM_BYTES:
-            raise InputError(
-                f"{name_of(path)} is over {MOST_STREAM_BYTES >> 30} GB, the limit. Save it as a file."
-            )
-    elif n_bytes > max(FREE_BYTES, MOST_RATIO * path.stat().st_size):
+def require_modest(path: Path, n_bytes: int, n_packed: int) -> None:
+    if n_bytes > max(FREE_BYTES, MOST_RATIO * n_packed):
         raise InputError(
             f"{path.name} unpacks to over {FREE_BYTES >> 20} MB and {MOST_RATIO} times its size, the "
             "limit. If that is right, save it uncompressed."
@@ -83,20 +83,16 @@ def _require_file(path: Path) -> None:
 
 
 def _opened(path: Path) -> Any:
-    if str(path) == STANDARD_INPUT:
-        return nullcontext(sys.stdin.buffer)
-    return OPENERS.get(path.suffix.lower(), lambda plain: plain.open("rb"))(path)
+    return nullcontext(sys.stdin.buffer) if str(path) == STANDARD_INPUT else path.open("rb")
 
 
-def _only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
+def _only_member(raw: IO[bytes]) -> IO[bytes]:
+    with zipfile.ZipFile(raw) as archive:
         names = [
             name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")
         ]
         if len(names) != 1:
-            raise InputError(
-                f"{path.name} must hold one file, but has {listing(names) or 'none'}. Unpack it."
-            )
+            raise InputError(f"{raw.name} must hold one file, but has {listing(names) or 'none'}. Unpack it.")
         return archive.open(names[0])
 
 
