@@ -8,7 +8,6 @@ from multiprocessing import Pool
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-import fsframe
 from fsframe.data.sources import table_from_arrays
 from fsframe.studies.settings import Plan, Settings
 from fsframe.studies.study import Job
@@ -35,8 +34,7 @@ def trial(seed, n_rows, share, shift):
     table = table_from_arrays(*simulate(rng, n_rows, share, shift), 1, None, None)
     study = Job(table, Plan.resolve(Settings(budget=80, seed=seed, jobs=1))).run()
     X, y = simulate(rng, 20_000, share, shift)
-    with fsframe.Workers(1) as workers:
-        truth = roc_auc_score(y, study.model.predict(X, workers)[:, 1])
+    truth = roc_auc_score(y, study.model.predict_proba(X, n_jobs=1)[:, 1])
     value, low, high = study.validation.selected
     found = study.validation.selected_beats_chance
     return study.validation.method, [
