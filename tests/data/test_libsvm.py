@@ -17,7 +17,7 @@ CLEAN = b"1 1:0.5 3:2\n-1 2:1\n1 1:1\n-1 2:4 3:1\n"
         ("a.libsvm", CLEAN),
         ("a.SVM", CLEAN.replace(b"\n", b" \r\n")),
         ("a.svmlight", b"# A comment\n\n" + CLEAN.replace(b"\n1", b"\n+1").rstrip()),
-        ("a.libsvm.gz", gzip.compress(CLEAN)),
+        ("a.libsvm.gz", gzip.compress(CLEAN, mtime=0)),  # Every worker must see the same id.
     ],
 )
 def test_columns_are_named_by_their_indices(tmp_path, name, content):
