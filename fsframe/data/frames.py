@@ -23,5 +23,10 @@ def as_frame(rows: Any) -> pd.DataFrame:
 
 def as_series(cells: Any) -> "pd.Series[Any]":
     """From a polars series. Its own `to_pandas` would need pyarrow."""
-    is_category = str(cells.dtype).startswith(("Categorical", "Enum"))
-    return pd.Series(cells.to_numpy(), dtype="category" if is_category else None)
+    return pd.Series(cells.to_numpy(), dtype=kept_dtype(cells))
+
+
+def kept_dtype(cells: Any) -> str | None:
+    """The one type of a pandas or polars series that its values alone do not tell."""
+    is_category = str(getattr(cells, "dtype", "")).startswith(("category", "Categorical", "Enum"))
+    return "category" if is_category else None

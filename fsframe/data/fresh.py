@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from fsframe.data import sparse
@@ -45,11 +44,8 @@ def read_fresh(
 
 
 def _read_libsvm(path: Path, columns: Sequence[str], copied: list[str], target: str) -> FreshRows:
-    rows, labels = sparse.read_libsvm(path)
     names = [name for name in columns if name != target]
-    require_columns(names, filter(str.isdecimal, names), path.name)
-    indices = np.array(names, np.intp)
-    rows.resize(len(labels), indices.max() + 1)  # A file ends at the last column that it happens to use.
-    values = sparse.as_dense(sparse.as_columns(rows, path.name)[:, indices], "a table of rows")
+    stored, labels = sparse.read_libsvm_columns(path, names)
+    values = sparse.as_dense(stored, "a table of rows")
     frame = pd.DataFrame(values, labels.index, names).assign(**{target: labels[sparse.TARGET]})
     return FreshRows(frame, frame[copied].reset_index(drop=True), None, [])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fsframe.arrays import Array, Matrix
 from fsframe.data import sparse
+from fsframe.data.dataset import Dataset
 from fsframe.data.frames import as_frame, has_names
 from fsframe.data.schema import Schema
 from fsframe.data.table import Table
@@ -25,8 +26,9 @@ class Inputs:
     digest: str  # Of the training rows, to know them again.
 
     @classmethod
-    def of(cls, table: Table, columns: Array) -> Self:
-        data, used = table.data, table.data.select(columns)
+    def of(cls, table: Table, columns: Array, used: Dataset) -> Self:
+        """`used` is the table's data with just those columns."""
+        data = table.data
         positions, width = columns, data.n_features
         if table.given:
             positions, width = (

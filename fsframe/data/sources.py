@@ -12,7 +12,7 @@ from fsframe.data import sparse
 from fsframe.data.copies import note_copies
 from fsframe.data.dataset import Task
 from fsframe.data.formats import open_table
-from fsframe.data.frames import as_frame
+from fsframe.data.frames import as_frame, kept_dtype
 from fsframe.data.labels import Labels
 from fsframe.data.schema import Schema, require_columns
 from fsframe.data.screening import note_giveaways, without_useless_columns
@@ -145,5 +145,4 @@ def _column(cells: Any, name: str, n_rows: int) -> "pd.Series[Any]":
     column = np.asarray(cells, None if is_numeric else object)
     if column.shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(f"X has {n_rows:,} rows, but {name} has the shape {column.shape}.")
-    is_category = str(getattr(cells, "dtype", "")).startswith(("category", "Categorical", "Enum"))
-    return pd.Series(column.ravel(), dtype="category" if is_category else None)
+    return pd.Series(column.ravel(), dtype=kept_dtype(cells))

@@ -1,5 +1,6 @@
 """Sparse tables: SciPy's matrices and LIBSVM files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Matrix
-from fsframe.data.schema import Schema
+from fsframe.data.schema import Schema, require_columns
 from fsframe.data.unpacking import inner_suffix, unpacked, unreadable
 from fsframe.errors import InputError
 
@@ -39,6 +40,15 @@ def read_libsvm(path: Path) -> tuple[Matrix, pd.DataFrame]:
     if not values.nnz:
         raise InputError(f"{path.name} holds no values.")
     return values, pd.DataFrame({TARGET: labels}, index=range(1, len(labels) + 1))
+
+
+def read_libsvm_columns(path: Path, names: Sequence[str]) -> tuple[Matrix, pd.DataFrame]:
+    """The columns that those indices name, and the labels."""
+    rows, labels = read_libsvm(path)
+    require_columns(names, filter(str.isdecimal, names), path.name)
+    indices = np.array(names, np.intp)
+    rows.resize(len(labels), indices.max() + 1)  # A file ends at the last column that it happens to use.
+    return as_columns(rows, path.name)[:, indices], labels
 
 
 def as_columns(values: Any, source: str) -> Matrix:

@@ -25,8 +25,10 @@ def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
         raise InputError(f"{source} and {table.source} must both be LIBSVM files, or neither.")
     if not isinstance(rows, Path):
         test = _aligned(table, as_frame(rows), source, None)
+    elif table.data.is_sparse:
+        test = table.align(*sparse.read_libsvm_columns(rows, table.data.schema.names), source)
     else:
-        test = _read_libsvm(table, rows) if table.data.is_sparse else _read_columns(table, rows, encoding)
+        test = _read_columns(table, rows, encoding)
     notes, is_seen = table.notes, find_training_rows(test, table.data)
     if is_seen.all():
         raise InputError(f"every row of {source} is also a training row. Test on others, or drop --test.")
@@ -56,13 +58,6 @@ def _aligned(table: Table, frame: pd.DataFrame, source: str, decimal: str | None
     if roles.order_by is not None:
         _require_later_times(frame[roles.order_by], table.role_cells[roles.order_by], source)
     return test
-
-
-def _read_libsvm(table: Table, path: Path) -> Dataset:
-    rows, frame = sparse.read_libsvm(path)
-    indices = np.array(table.data.schema.names, np.intp)
-    rows.resize(len(frame), indices[-1] + 1)  # A file ends at the last column that it happens to use.
-    return table.align(sparse.as_columns(rows, path.name)[:, indices], frame, path.name)
 
 
 def _require_new_groups(test: "pd.Series[Any]", train: "pd.Series[Any]", source: str) -> None:

@@ -49,9 +49,10 @@ def resume(folder: Path, options: Options, manner: Manner, read: Reader | None =
     with Run.open(folder) as run:
         stored = run.record["options"]
         merged = given if read else _over_stored(stored, given, folder)
-        request = Request.of(merged | _limits(run, given))
+        extension = _extension(run, given)
+        request = Request.of(merged | _limits(stored, given, bool(extension)))
         _require_unchanged(stored, request.stored, folder)
-        params = run.record["params"] | {"search": run.record["params"]["search"] | _extension(run, given)}
+        params = run.record["params"] | {"search": run.record["params"]["search"] | extension}
         standing = {f"{owner}.{key}": value for owner in params for key, value in params[owner].items()}
         plan = Plan.resolve(replace(request.settings, config_params=standing, params=_given_params(request)))
         plan = replace(plan, notes=(*plan.notes, *_differences(run, request)))
@@ -95,10 +96,9 @@ def _extension(run: Run, given: Options) -> Options:
     return {"extension": new}
 
 
-def _limits(run: Run, given: Options) -> Options:
+def _limits(stored: Options, given: Options, is_extended: bool) -> Options:
     """The first budget stays, since the past was planned by it. A new one lifts the time limit."""
-    stored = run.record["options"]
-    time = given.get("time", None if _extension(run, given) else stored.get("time"))
+    time = given.get("time", None if is_extended else stored.get("time"))
     return {"budget": stored.get("budget"), "time": time}
 
 

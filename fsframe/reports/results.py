@@ -41,22 +41,21 @@ def describe_study(study: Study, folder: Path | None) -> Result:
     shares = study.model.committee.models[0].importances if study.model else None
     importances = None if shares is None else dict(zip(subsets[0], shares.tolist(), strict=True))
     n_required = int(features.to_columns(study.limits.required).sum())
-    metric, sampler = plan.yardstick.metric_for(study.table.data).name, plan.yardstick.choices.sampler
+    metric, sampler = plan.yardstick.metric_for(study.table.data), plan.yardstick.choices.sampler
     return {
         "selected": subsets[0],
         "size": selection.winner.size,
         "figures": selection.winner.figures,
         "importances": importances,
         "verdict": verdict(study.validation, len(subsets[0]), study.table.n_features, n_required),
-        "validation": study.validation
-        and _describe_validation(study.validation, plan.yardstick.metric_for(study.table.data)),
+        "validation": study.validation and _describe_validation(study.validation, metric),
         "front": _describe_front(study),
         "ensemble": subsets if plan.search.ensemble > 1 else None,
         "algo": plan.settings.algo,
         "addons": [plugin.name for plugin in plan.new_plugins()[1:]],
         "evaluator": plan.evaluator.name,
         "sampler": sampler and sampler.name,
-        "metric": metric if plan.evaluator.trains_model else None,
+        "metric": metric.name if plan.evaluator.trains_model else None,
         "model_stored": False,
         "threshold": study.model and study.model.threshold,
         "search_score": _number(selection.winner.search_score),

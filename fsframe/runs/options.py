@@ -9,6 +9,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
 
+from fsframe.data.frames import has_names
 from fsframe.data.table import Roles
 from fsframe.data.unpacking import STANDARD_INPUT
 from fsframe.errors import InputError, suggestion
@@ -68,7 +69,7 @@ def as_plain(value: Any) -> Any:
         return int(value) if isinstance(value, Integral) else float(value)
     if (code := getattr(value, "__code__", None)) is not None:  # Two lambdas have the same name.
         return f"<{value.__name__} {zlib.crc32(code.co_code + repr(code.co_names).encode()):x}>"
-    if hasattr(value, "columns"):
+    if has_names(value):
         return "<a data frame>"
     return f"<{re.sub(r' at 0x[0-9a-f]+', '', ' '.join(repr(value).split())).strip('<>')}>"
 

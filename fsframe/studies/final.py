@@ -51,7 +51,13 @@ class FinalModel:
                 threshold = 0.0 if by_votes else choose_threshold(calibration, scores, tested, metric)
         committee = Committee.fit(plan.evaluator, data, members, plan.settings.seed, workers)
         return cls(
-            Inputs.of(table, columns), table.target, table.labels, committee, calibration, threshold, by_votes
+            Inputs.of(table, columns, data),
+            table.target,
+            table.labels,
+            committee,
+            calibration,
+            threshold,
+            by_votes,
         )
 
     @property

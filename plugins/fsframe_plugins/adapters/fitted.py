@@ -1,7 +1,7 @@
 """A fitted scikit-learn model. It is stored with skops, which builds only types that are trusted."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -46,8 +46,7 @@ class Fitted:
     def to_arrays(self) -> dict[str, Array]:
         from skops.io import dumps  # Slow to import.
 
-        inputs = vars(self.inputs.schema) if isinstance(self.inputs, AsGiven) else self.inputs._asdict()
-        plain = {key: each for key, each in inputs.items() if key != "is_categorical"}
+        plain = asdict(self.inputs.schema) if isinstance(self.inputs, AsGiven) else self.inputs._asdict()
         return {"skops": np.frombuffer(dumps(vars(self) | {"inputs": plain}), np.uint8)}
 
     def _ask(self, method: str, values: Matrix) -> Array:
