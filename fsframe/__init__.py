@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fsframe.arrays import Masks as Masks
     from fsframe.arrays import Matrix as Matrix
     from fsframe.data.dataset import Dataset as Dataset
+    from fsframe.data.filter import filter_scores as filter_scores
     from fsframe.data.schema import Schema as Schema
     from fsframe.data.sparse import as_columns as as_columns
     from fsframe.errors import InputError as InputError
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from fsframe.hookspecs import hookimpl as hookimpl
     from fsframe.jobs.conduct import Interrupted as Interrupted
     from fsframe.jobs.python import predict_file as predict_file
+    from fsframe.jobs.python import read_data as read_data
     from fsframe.jobs.python import resume_search as resume_search
     from fsframe.jobs.python import run_search as run_search
     from fsframe.jobs.python import transform_file as transform_file
@@ -63,11 +65,13 @@ _HOMES = {
     "Workers": "evaluation.workers",
     "as_columns": "data.sparse",
     "configure": "params",
+    "filter_scores": "data.filter",
     "hookimpl": "hookspecs",
     "load_model": "runs.models",
     "param": "params",
     "predict_file": "jobs.python",
     "quietly": "evaluation.quiet",
+    "read_data": "jobs.python",
     "resume_search": "jobs.python",
     "run_search": "jobs.python",
     "score_subsets": "studies.scoring",

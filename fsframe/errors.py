@@ -20,6 +20,13 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
     return f"Choose from {listing(choices.values())}." if choices else "There are none."
 
 
+def require_columns(wanted: Iterable[str], present: Iterable[str], source: str) -> None:
+    known = dict.fromkeys(present)
+    for name in wanted:
+        if name not in known:
+            raise InputError(f'column "{name}" is not in {source}. {suggestion(name, known)}')
+
+
 def listing(names: Iterable[str], most: int = MOST_LISTED) -> str:
     names = list(names)
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

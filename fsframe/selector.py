@@ -17,10 +17,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsframe.arrays import Mask
 from fsframe.data.frames import has_names
-from fsframe.data.schema import require_columns
 from fsframe.data.sources import require_every_row, table_from_arrays
 from fsframe.data.table import Roles, Table
 from fsframe.data.targets import SURELY_CLASSES
+from fsframe.errors import require_columns
 from fsframe.jobs import searching
 from fsframe.jobs.conduct import Interrupted, Manner, Outcome
 from fsframe.jobs.python import python_names
@@ -248,7 +248,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.history_ = pd.DataFrame(study.selection.history)
         self.front_ = pd.DataFrame(result["front"])
         self.best_subsets_ = pd.DataFrame(
-            [describe_subset(study.limits.features, each) for each in study.selection.leaders]
+            [describe_subset(study.selection.limits.features, each) for each in study.selection.leaders]
         )
         if result["importances"] is not None:
             self.feature_importances_ = (

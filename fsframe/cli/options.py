@@ -11,6 +11,7 @@ from typer import Argument, Context, Option
 from fsframe.errors import InputError
 
 RENAMED = {"as_json": "json"}
+FORMATS = "CSV, Excel, Parquet, ARFF, LIBSVM or a folder of documents; - is standard input."
 
 
 def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
@@ -27,6 +28,8 @@ Weights = Annotated[str | None, _option("Data", "COL", "Row weights, for the mod
 Groups = Annotated[str | None, _option("Data", "COL", "Rows with the same value stay together.")]
 OrderBy = Annotated[str | None, _option("Data", "COL", "Numbers or dates; splits run forward in time.")]
 Exclude = Annotated[list[str] | None, _option("Data", "A,B", "Columns to leave out.")]
+Text = Annotated[list[str] | None, _option("Data", "COL", "Columns of free text, to choose words from.")]
+MergeBy = Annotated[str | None, _option("Data", "COL", "Join the text of rows with the same value here.")]
 Encoding = Annotated[str | None, _option("Data", "NAME", "The file's encoding, if not UTF-8.")]
 
 Algo = Annotated[str, _option("Search", "NAME", "The search strategy. `fsframe plugins` lists them.")]
@@ -70,7 +73,9 @@ def given(context: Context) -> dict[str, Any]:
     """The options that the user typed, by the names that a config file gives them."""
     sources = {name: getattr(context.get_parameter_source(name), "name", "") for name in context.params}
     typed = {name: value for name, value in context.params.items() if sources[name] == "COMMANDLINE"}
-    parsers: dict[str, Any] = {"include": parse_names, "exclude": parse_names, "params": parse_params}
+    parsers: dict[str, Any] = dict.fromkeys(("include", "exclude", "text"), parse_names) | {
+        "params": parse_params
+    }
     return {
         RENAMED.get(name, name): parsers.get(name, lambda each: each)(value) for name, value in typed.items()
     }

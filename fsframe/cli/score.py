@@ -11,7 +11,7 @@ from fsframe.cli import options
 
 
 def score(
-    data: Annotated[Path, Argument(help="CSV, Excel, Parquet, ARFF or LIBSVM; - is standard input.")],
+    data: Annotated[Path, Argument(help=options.FORMATS)],
     features: options.Features = None,
     target: options.Target = None,
     positive: options.Positive = None,
@@ -20,6 +20,8 @@ def score(
     weights: options.Weights = None,
     groups: options.Groups = None,
     order_by: options.OrderBy = None,
+    text: options.Text = None,
+    merge_by: options.MergeBy = None,
     encoding: options.Encoding = None,
     evaluator: options.EvaluatorName = "rf_us",
     sampler: options.SamplerName = None,
@@ -33,7 +35,8 @@ def score(
 ) -> None:
     """Cross-validate one subset, or all columns."""
     # Imported here, so that --help stays instant.
-    from fsframe.data.sources import read_table
+    from fsframe.data.learning import known_columns
+    from fsframe.data.sources import read_table, reads_text
     from fsframe.data.table import Roles
     from fsframe.reports.results import describe_table
     from fsframe.reports.terminal import print_score, print_table
@@ -43,13 +46,22 @@ def score(
     roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude), task)
     chosen = options.parse_names(features)
     roles.require_features(chosen)
-    roles = replace(roles, include=chosen)
+    roles = replace(roles, include=chosen, text=options.parse_names(text), merge_by=merge_by)
     with options.stdout_kept_for(as_json):
         scoring = Scoring.resolve(
-            evaluator, sampler, metric, options.parse_params(params), plugin or (), seed
+            evaluator,
+            sampler,
+            metric,
+            options.parse_params(params),
+            plugin or (),
+            seed,
+            reads_text(data, roles),
         )
         yardstick = scoring.yardstick
-        table = read_table(data, replace(roles, suited_task=yardstick.suited_task), encoding)
+        table = read_table(
+            data, replace(roles, suited_task=yardstick.suited_task, wording=scoring.wording), encoding
+        )
+        table = replace(table, data=table.data.select(known_columns(table.data, None, chosen)))
         names = table.data.schema.names if features is None else chosen
         (value,) = scoring.score(table, table.mask(names)[None], folds, jobs)
     measured = yardstick.metric_for(table.data).name if yardstick.evaluator.trains_model else None

@@ -13,7 +13,7 @@ def search(
     context: Context,
     data: Annotated[
         Path | None,
-        Argument(help="CSV, Excel, Parquet, ARFF or LIBSVM; - is standard input. Default: a demo."),
+        Argument(help=f"{options.FORMATS} Default: a demo."),
     ] = None,
     target: options.Target = None,
     positive: options.Positive = None,
@@ -22,6 +22,8 @@ def search(
     weights: options.Weights = None,
     groups: options.Groups = None,
     order_by: options.OrderBy = None,
+    text: options.Text = None,
+    merge_by: options.MergeBy = None,
     encoding: options.Encoding = None,
     algo: options.Algo = "clonal",
     budget: options.Budget = None,

@@ -66,7 +66,7 @@ class Dataset:
 
     def levels(self, column: int, rows: Array) -> Array:
         """Small whole numbers for these rows' values: one for each category, or for each eighth."""
-        values = self._column(column)[rows]
+        values = self.column(column)[rows]
         if self.schema.is_categorical[column]:
             return np.unique(values, return_inverse=True)[1]
         if self.is_sparse and np.count_nonzero(values) < len(values) * QUANTILES[0]:
@@ -87,7 +87,7 @@ class Dataset:
         values, unsampled = self.values.T[columns].T, self.unsampled and self.unsampled.select(columns)
         return replace(self, values=values, schema=self.schema.select(columns), unsampled=unsampled)
 
-    def _column(self, column: int) -> Array:
+    def column(self, column: int) -> Array:
         if not self.is_sparse:
             return self.values[:, column]
         stored, values = slice(*self.values.indptr[column : column + 2]), np.zeros(self.n_rows)

@@ -23,6 +23,7 @@ from fsframe.errors import InputError, plural
 LAYOUT_LINES = 60
 LAYOUT_CHARACTERS = 2**21
 WIDE = 2000
+PROSE_LINES = 10  # Fewer lines of a document may each hold as many commas as a row does, by chance.
 LONGEST_LINE = 2**25
 INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?")  # What pandas and R put above their row numbers.
 
@@ -34,6 +35,7 @@ class DelimitedFile:
     path: Path
     encoding: str
     layout: Layout
+    documents: Collection[str] = ()  # The columns of free text.
 
     @property
     def name(self) -> str:
@@ -98,7 +100,6 @@ class DelimitedFile:
         return np.logical_or.accumulate(is_row[::-1])[::-1] if len(self.layout.names) == 1 else is_row
 
     def _rows(self) -> Iterator[list[str]]:
-        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
         with self.path.open(encoding=self.encoding, newline="") as file:
             yield from csv.reader(file, delimiter=self.layout.delimiter, skipinitialspace=True)
 
@@ -116,7 +117,7 @@ class DelimitedFile:
         for number, dtype in enumerate(frame.dtypes):
             if dtype.kind == "O":
                 frame[number] = as_text(frame[number])
-                self._require_no_swallowed_rows(frame[number])
+                self._require_no_swallowed_rows(frame[number], names[number] in self.documents)
         return frame
 
     def _require_rows_to_fit_header(self, frame: pd.DataFrame, has_cells: Array, is_filled: Array) -> None:
@@ -133,10 +134,12 @@ class DelimitedFile:
         if (is_filled & ~has_cells[:, last]).any():
             self._require_full_rows(last + 1)
 
-    def _require_no_swallowed_rows(self, cells: "pd.Series[Any]") -> None:
+    def _require_no_swallowed_rows(self, cells: "pd.Series[Any]", is_prose: bool) -> None:
+        least_lines = PROSE_LINES if is_prose and self.layout.delimiter == "," else 1
         for text in cells.dropna().unique():
-            widths = {line.count(self.layout.delimiter) + 1 for line in text.split("\n")[1:-1]}
-            if widths == {len(self.layout.names)}:
+            lines = text.split("\n")[1:-1]
+            widths = (line.count(self.layout.delimiter) + 1 for line in lines)
+            if len(lines) >= least_lines and all(width == len(self.layout.names) for width in widths):
                 raise InputError(
                     f"row {cells.eq(text).idxmax()} of {self.path.name} opens a quote that swallows the "
                     "rows after it. Close it, or remove it."
@@ -178,7 +181,11 @@ READ_ERRORS = (OSError, UnicodeError, pd.errors.ParserError)
 
 
 def open_delimited(
-    path: Path, encoding: str | None, named: Collection[str], needed: Sequence[str] = ()
+    path: Path,
+    encoding: str | None,
+    named: Collection[str],
+    needed: Sequence[str] = (),
+    documents: Collection[str] = (),
 ) -> DelimitedFile:
     """`needed` holds the columns that a run reads from it."""
     try:
@@ -188,11 +195,12 @@ def open_delimited(
     except READ_ERRORS as error:
         raise explain(error, path) from error
     lines = [line.lstrip("\ufeff") for line in lines]
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     layout = (
         find_known_layout(lines, needed, named, path.name) if needed else find_layout(lines, named, path.name)
     )
     require_distinct(filter(None, layout.names), path.name)
-    return DelimitedFile(path, codec, layout)
+    return DelimitedFile(path, codec, layout, documents)
 
 
 def find_codec(path: Path, encoding: str | None) -> str:
@@ -224,7 +232,7 @@ def _first_lines(file: IO[str], path: Path) -> list[str]:
 def explain(error: Exception, path: Path) -> InputError:
     if isinstance(error, UnicodeError):
         return InputError(
-            f"{path.name} is not text in the expected encoding. Save it as UTF-8 CSV, "
+            f"{path.name} is not text in the expected encoding. Save it as UTF-8, "
             "or name its encoding, as in --encoding cp1252."
         )
     if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):

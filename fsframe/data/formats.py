@@ -6,17 +6,29 @@ from pathlib import Path
 
 from fsframe.data import excel
 from fsframe.data.delimited import DelimitedFile, open_delimited
-from fsframe.data.typed import TypedFile, read_arff, read_parquet
+from fsframe.data.folders import read_folder
+from fsframe.data.typed import TypedFile, read_parquet
 from fsframe.data.unpacking import inner_suffix, scratch_file, unpacked
+from fsframe.data.weka import read_arff
+from fsframe.errors import InputError
 
 
 @contextmanager
 def open_table(
-    path: Path, encoding: str | None, named: Collection[str], needed: Sequence[str] = ()
+    path: Path,
+    encoding: str | None,
+    named: Collection[str],
+    needed: Sequence[str] = (),
+    documents: Collection[str] = (),
 ) -> Iterator[DelimitedFile | TypedFile]:
     """`named` holds the columns that the user named, and `needed` those that a finished run reads."""
+    if path.is_dir():
+        yield read_folder(path, encoding, needs_classes=not needed)
+        return
     path, sheet = excel.split_sheet(path)
     suffix = inner_suffix(path)
+    if suffix in (".tar", ".tgz"):
+        raise InputError(f"{path.name} is an archive. Unpack it, and name the folder.")
     with unpacked(path) as plain:
         if suffix in (".parquet", ".pq"):
             yield read_parquet(plain)
@@ -25,6 +37,6 @@ def open_table(
         elif suffix in excel.SUFFIXES:
             with scratch_file(plain.name) as text:
                 excel.write_sheet(plain, sheet, text)
-                yield open_delimited(text, None, named, needed)
+                yield open_delimited(text, None, named, needed, documents)
         else:
-            yield open_delimited(plain, encoding, named, needed)
+            yield open_delimited(plain, encoding, named, needed, documents)

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from fsframe.data import sparse
+from fsframe.data import folders, sparse
 from fsframe.data.formats import open_table
-from fsframe.data.schema import require_columns
-from fsframe.errors import InputError
+from fsframe.data.merging import as_merged
+from fsframe.data.schema import Schema
+from fsframe.data.unpacking import name_of
+from fsframe.errors import InputError, require_columns
 
 
 class FreshRows(NamedTuple):
@@ -27,11 +29,12 @@ def read_fresh(
     copied: list[str],
     target: str,
     file_widths: Collection[int],
+    documents: Collection[str] = (),
 ) -> FreshRows:
     """`text` holds the columns that are never taken for numbers, and `copied` those wanted verbatim."""
     if sparse.is_libsvm(path):
         return _read_libsvm(path, columns, copied, target)
-    with open_table(path, encoding, [*columns, target], columns) as file:
+    with open_table(path, encoding, [*columns, target], columns, documents) as file:
         if not file.has_header and len(file.columns) not in file_widths:
             raise InputError(
                 f"{file.name} has no header, and {len(file.columns):,} columns where the run's file had "
@@ -41,6 +44,27 @@ def read_fresh(
         frame = file.read([*text, target], set(file.columns) - {*columns, target}, keeps_empty=True)
         verbatim = file.read_verbatim(copied, frame.index) if copied else frame[copied]
     return FreshRows(frame, verbatim.reset_index(drop=True), file.decimal, file.notes)
+
+
+def read_for_schema(
+    path: Path,
+    encoding: str | None,
+    schema: Schema,
+    keep: Sequence[str],
+    target: str,
+    file_widths: Collection[int],
+) -> FreshRows:
+    """The rows as `schema.encode` takes them. Documents keep their file's name, or their user's."""
+    vocabulary = schema.vocabulary
+    documents = vocabulary.columns if vocabulary else ()
+    titles = [folders.NAME if path.is_dir() else None, vocabulary and vocabulary.merge_by]
+    copied = list(dict.fromkeys([*(name for name in titles if isinstance(name, str)), *keep]))
+    text = [*schema.categories, *documents, *(name for name in copied if name not in schema.sources)]
+    columns = list(dict.fromkeys([*schema.sources, *copied]))
+    rows = read_fresh(path, encoding, columns, text, copied, target, file_widths, documents)
+    merged = as_merged(rows.frame, schema, name_of(path), keep)
+    firsts = rows.verbatim[rows.frame.index.isin(merged.index)].reset_index(drop=True)
+    return rows._replace(frame=merged, verbatim=firsts)
 
 
 def _read_libsvm(path: Path, columns: Sequence[str], copied: list[str], target: str) -> FreshRows:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +12,10 @@ from fsframe.arrays import Array, Matrix
 from fsframe.data import sparse
 from fsframe.data.dataset import Dataset
 from fsframe.data.frames import as_frame, has_names
+from fsframe.data.merging import as_merged
 from fsframe.data.schema import Schema
 from fsframe.data.table import Table
-from fsframe.errors import InputError
+from fsframe.errors import InputError, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,22 +37,34 @@ class Inputs:
                 pd.Index(table.given).get_indexer(pd.Index(used.schema.names)),
                 len(table.given),
             )
-        elif data.is_sparse:  # Named by their indices, of which the first may be 0 or 1.
+        elif (
+            data.is_sparse and data.schema.vocabulary is None
+        ):  # Named by their indices, of which the first may be 0 or 1.
             indices = np.array([*data.schema.names, *table.roles.exclude], np.intp)
             positions, width = indices[columns] - indices.min(), int(np.ptp(indices)) + 1
         return cls(
             used.schema,
             tuple(positions.tolist()),
             width,
-            data.is_sparse and table.target == sparse.TARGET,
+            sparse.is_libsvm(Path(table.source)),
             table.file_widths,
             digest_of(used.values),
         )
 
     def encode(self, rows: Any, source: str = "X") -> Matrix:
         """A data frame's columns go by name. An array has all the features, or just the model's, in order."""
+        if (vocabulary := self.schema.vocabulary) is not None and not has_names(rows):
+            if (
+                isinstance(rows, str)
+                or np.ndim(np.asarray(rows, object)) != 1
+                or len(self.schema.sources) > 1
+            ):
+                raise InputError(
+                    f"this model reads text. Give a data frame with {listing(self.schema.sources)}."
+                )
+            return self.schema.encode(pd.DataFrame({vocabulary.columns[0]: list(rows)}, dtype=object), source)
         if has_names(rows):
-            return self.schema.encode(as_frame(rows), source)
+            return self.schema.encode(as_merged(as_frame(rows), self.schema, source), source)
         is_sparse, n_own = hasattr(rows, "toarray"), len(self.positions)
         values: Any = sparse.as_columns(rows, source) if is_sparse else as_frame(rows)
         if is_sparse and self.is_ragged and values.shape[1] != n_own:

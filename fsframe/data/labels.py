@@ -44,10 +44,10 @@ class Labels:
         counts: dict[str, int] = {}
         notes: tuple[str, ...] = ()
         for value, count in cells.astype(object).value_counts().items():  # The commonest spelling is first.
-            name = names.setdefault(_key(value), _name(value))
+            name = names.setdefault(label_key(value), _name(value))
             if name != _name(value) and len(notes) < MOST_NOTES:
                 notes += (f'Read the label "{_name(value)}" as "{name}".',)
-            counts[_key(value)] = counts.get(_key(value), 0) + count
+            counts[label_key(value)] = counts.get(label_key(value), 0) + count
         keys = sorted(names, key=_natural_order)
         if len(keys) < 2:
             raise InputError(
@@ -55,7 +55,7 @@ class Labels:
                 "Add rows of another, or name another column with --target."
             )
         if positive is not None:
-            chosen = _key(positive)
+            chosen = label_key(positive)
             if chosen not in names:
                 hint = suggestion(str(positive), [names[key] for key in keys])
                 raise InputError(f'the target "{cells.name}" has no class "{positive}". {hint}')
@@ -87,7 +87,9 @@ class Labels:
         """With -1 for a label that is missing or unknown."""
         codes, values = pd.factorize(cells)
         others = -1 if self.others is None else self.others
-        return np.array([*(self.numbers.get(_key(value), others) for value in values), -1], np.intp)[codes]
+        return np.array([*(self.numbers.get(label_key(value), others) for value in values), -1], np.intp)[
+            codes
+        ]
 
 
 def _name(value: object) -> str:
@@ -97,7 +99,7 @@ def _name(value: object) -> str:
     return text
 
 
-def _key(value: object) -> str:
+def label_key(value: object) -> str:
     # Some exports end each label with a full stop, in the test file alone.
     return unicodedata.normalize("NFKC", _name(value)).casefold().removesuffix(".")
 

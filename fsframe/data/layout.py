@@ -33,7 +33,7 @@ class Layout:
 def find_layout(lines: list[str], named: Collection[str], source: str) -> Layout:
     """`named` holds the columns that the user asked for by name, which mark a row as the header."""
     tables = {delimiter: _split(lines, delimiter) for delimiter in DELIMITERS}
-    delimiter = max(tables, key=lambda delimiter: _agreement(tables[delimiter]))
+    delimiter = max(tables, key=lambda each: (_has_names(tables[each], named), _agreement(tables[each])))
     rows = tables[delimiter]
     if not any(map(any, rows)):
         raise InputError(f"{source} is empty.")
@@ -88,6 +88,11 @@ def _split(lines: list[str], delimiter: str) -> list[list[str]]:
 def _width(row: list[str]) -> int:
     """The number of cells, not counting empty ones at the end."""
     return next((len(row) - n for n, cell in enumerate(reversed(row)) if cell), 0)
+
+
+def _has_names(rows: list[list[str]], named: Collection[str]) -> bool:
+    """It settles the delimiter where documents' own lines look like rows."""
+    return _width(rows[0]) > 1 and any(cell in named for cell in rows[0]) if rows else False
 
 
 def _agreement(rows: list[list[str]]) -> int:

@@ -9,9 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fsframe.arrays import Array, Mask
+from fsframe.arrays import Array, Mask, Matrix
 from fsframe.data.cells import NUMERIC_KINDS, as_numbers_or_text, as_text
-from fsframe.errors import InputError, suggestion
+from fsframe.data.sparse import side_by_side
+from fsframe.data.vocabulary import Vocabulary
+from fsframe.errors import InputError, require_columns
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,11 @@ class Schema:
     names: tuple[str, ...]
     categories: Mapping[str, tuple[str, ...]]  # The levels of each categorical column.
     dtypes: Mapping[str, str] = field(default_factory=dict)  # That the frame had, where not float64.
+    vocabulary: Vocabulary | None = None  # Its terms are the last columns.
+
+    @classmethod
+    def numbered(cls, columns: Array) -> Self:
+        return cls(tuple(map(str, columns.tolist())), {})
 
     @classmethod
     def infer(cls, frame: pd.DataFrame) -> Self:
@@ -40,6 +47,16 @@ class Schema:
             return np.zeros(len(self.names), bool)
         return np.array([name in self.categories for name in self.names], dtype=bool)
 
+    @property
+    def n_plain(self) -> int:
+        """The columns that are no terms."""
+        return len(self.names) - (len(self.vocabulary.terms) if self.vocabulary else 0)
+
+    @property
+    def sources(self) -> list[str]:
+        """The columns that `encode` reads."""
+        return [*self.names[: self.n_plain], *(self.vocabulary.columns if self.vocabulary else ())]
+
     def select(self, columns: Array) -> "Schema":
         names = tuple(map(self.names.__getitem__, columns.tolist()))
         levels = (
@@ -48,19 +65,28 @@ class Schema:
             else {}
         )
         dtypes = {name: self.dtypes[name] for name in names if name in self.dtypes} if self.dtypes else {}
-        return Schema(names, levels, dtypes)
+        vocabulary = self.vocabulary and self.vocabulary.select(
+            columns[columns >= self.n_plain] - self.n_plain
+        )
+        return Schema(names, levels, dtypes, vocabulary)
 
     def mask(self, names: Iterable[str], source: str) -> Mask:
         wanted = list(names)
         require_columns(wanted, self.names, source)
         return pd.Index(self.names).isin(wanted)
 
-    def encode(self, frame: pd.DataFrame, source: str = "the data") -> Array:
-        """Column-major floats, matched by name. Missing is NaN, and a level is its number, or -1 if new."""
+    def encode(self, frame: pd.DataFrame, source: str = "the data") -> Matrix:
+        """Column-major floats, matched by name. Missing is NaN, and a level is its number, or -1 if new.
+
+        With a vocabulary, they are sparse.
+        """
         require_distinct(frame.columns, source)
-        require_columns(self.names, frame.columns, source)
+        require_columns(self.sources, frame.columns, source)
+        if self.vocabulary is not None:
+            plain = Schema(self.names[: self.n_plain], self.categories)
+            return side_by_side(plain.encode(frame, source), self.vocabulary.encode(frame))
         frame = frame[list(self.names)]
-        is_plain = np.array([dtype.kind in "biuf" for dtype in frame.dtypes]) & ~self.is_categorical
+        is_plain = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], bool) & ~self.is_categorical
         if is_plain.all():
             values = np.asfortranarray(frame.to_numpy(np.float64, na_value=np.nan))
         else:
@@ -148,13 +174,6 @@ def _spellings(cells: "pd.Series[Any]") -> tuple[Array, list[str]]:
     codes, levels = pd.factorize(cells)
     cleaned, spellings = pd.factorize(as_text(pd.Series([spelling(level) for level in levels], dtype=object)))
     return np.append(cleaned, -1)[codes], list(spellings)
-
-
-def require_columns(wanted: Iterable[str], present: Iterable[str], source: str) -> None:
-    known = dict.fromkeys(present)
-    for name in wanted:
-        if name not in known:
-            raise InputError(f'column "{name}" is not in {source}. {suggestion(name, known)}')
 
 
 def require_distinct(names: Iterable[str], source: str) -> None:

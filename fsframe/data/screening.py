@@ -9,7 +9,8 @@ import pandas as pd
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
-from fsframe.errors import listing
+from fsframe.data.words import HAN
+from fsframe.errors import InputError, listing
 
 LEAST_ROWS = 20  # Of fewer, any column may be all different.
 DISTINCT_SHARE = 0.95
@@ -18,22 +19,35 @@ SAMPLE_ROWS = 200
 GIVEAWAY_SHARE = 0.01  # Of the disorder that chance would leave in the target.
 
 
-def without_useless_columns(table: Table) -> Table:
+def screened(table: Table, has_others: bool = False) -> Table:
+    """`has_others` says that further columns will join these."""
+    if table.data.is_sparse or not table.data.n_features:
+        return table
+    table = _without_useless_columns(table, has_others)
+    notes = [*table.notes, *_note_giveaways(table.data)]
+    if table.data.schema.categories:
+        notes.append(f"Read as categories: {listing(table.data.schema.categories)}.")
+    return replace(table, notes=tuple(notes))
+
+
+def _without_useless_columns(table: Table, has_others: bool) -> Table:
     """Constants and identifiers, unless they were asked for or are all there is. It reads no labels."""
     data, names = table.data, np.array(table.data.schema.names, object)
-    if data.is_sparse:
-        return table
     is_free = ~pd.Index(names).isin(table.roles.include)
-    is_constant = is_free & (
-        (data.values.min(axis=0) == data.values.max(axis=0)) | np.isnan(np.fmax.reduce(data.values))
-    )
-    is_identifier = is_free & _find_identifiers(data)
+    is_constant, is_prose = is_free & _find_constants(data.values), is_free & _find_prose(data)
+    is_identifier = is_prose | (is_free & _find_identifiers(data))
     is_kept = ~is_constant & ~is_identifier
-    if is_kept.all() or not is_kept.any():
+    if is_prose.any() and not is_kept.any() and not has_others:
+        name = names[is_prose][0]
+        raise InputError(
+            f'column "{name}" of {table.source} holds free text. Read it as words with --text {name}'
+        )
+    if is_kept.all() or not (is_kept.any() or has_others):
         return table
     constants, identifiers = tuple(names[is_constant]), tuple(names[is_identifier])
     notes = [f"Set aside as constant: {listing(constants)}."] * bool(constants)
-    notes += [f"Set aside as identifiers or free text: {listing(identifiers)}. --include keeps one."] * bool(
+    way_out = "--text reads one as words" if is_prose.any() else "--include keeps one"
+    notes += [f"Set aside as identifiers or free text: {listing(identifiers)}. {way_out}."] * bool(
         identifiers
     )
     return replace(
@@ -47,10 +61,8 @@ def without_useless_columns(table: Table) -> Table:
     )
 
 
-def note_giveaways(data: Dataset) -> list[str]:
+def _note_giveaways(data: Dataset) -> list[str]:
     """It only tells, since setting a column aside by the labels would leak them."""
-    if data.is_sparse:
-        return []
     shuffled = np.random.default_rng(0).permutation(data.n_rows)
     turns = pd.Series(data.strata[shuffled]).groupby(data.strata[shuffled]).cumcount().to_numpy()
     by_turns = shuffled[np.argsort(turns, kind="stable")]  # So that a rare class is in any sample.
@@ -65,6 +77,25 @@ def note_giveaways(data: Dataset) -> list[str]:
     return [f"The target follows almost exactly from one column alone: {names}. {advice}"] * bool(
         len(suspects)
     )
+
+
+def _find_constants(values: Array) -> Array:
+    def is_constant(rows: Array) -> Array:
+        return (rows.min(axis=0) == rows.max(axis=0)) | np.isnan(np.fmax.reduce(rows))
+
+    found = is_constant(values[:SAMPLE_ROWS])  # Most columns are cleared at a glance.
+    found[found] = is_constant(values[:, found])
+    return found
+
+
+def _find_prose(data: Dataset) -> Array:
+    """Text of several words or phrases that differs in most rows."""
+    found = data.schema.is_categorical & (data.n_rows >= LEAST_ROWS)
+    for column in np.flatnonzero(found):
+        levels = data.schema.categories[data.schema.names[column]]
+        is_wordy = sum(level.count(" ") + len(HAN.findall(level)) for level in levels) > 2 * len(levels)
+        found[column] = is_wordy and len(levels) > data.n_rows / 2
+    return found
 
 
 def _find_identifiers(data: Dataset) -> Array:

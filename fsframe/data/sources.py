@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Matrix
-from fsframe.data import sparse
+from fsframe.data import folders, sparse
 from fsframe.data.copies import note_copies
 from fsframe.data.dataset import Task
+from fsframe.data.documents import table_of_documents
 from fsframe.data.formats import open_table
 from fsframe.data.frames import as_frame, kept_dtype
 from fsframe.data.labels import Labels
-from fsframe.data.schema import Schema, require_columns
-from fsframe.data.screening import note_giveaways, without_useless_columns
+from fsframe.data.schema import Schema
+from fsframe.data.screening import screened
 from fsframe.data.table import Roles, Table
-from fsframe.errors import InputError, listing
+from fsframe.data.weka import SparseFile
+from fsframe.errors import InputError, require_columns
 
 DEMO_NOTE = (
     "No file was given, so this is a demo: is a handwritten digit an 8? "
@@ -26,51 +28,84 @@ DEMO_NOTE = (
 
 
 def read_table(path: Path, roles: Roles, encoding: str | None = None) -> Table:
-    return _noted(
+    return _with_copies_noted(
         _read_libsvm(path, roles) if sparse.is_libsvm(path) else _read_columns(path, roles, encoding)
     )
 
 
-def _noted(table: Table) -> Table:
-    table = without_useless_columns(table)
-    notes = [*table.notes, *note_copies(table.data), *note_giveaways(table.data)]
-    if table.data.schema.categories:
-        notes.append(f"Read as categories: {listing(table.data.schema.categories)}.")
-    return replace(table, notes=tuple(notes))
+def reads_text(data: object, roles: Roles) -> bool:
+    return bool(roles.text) or (isinstance(data, Path) and data.is_dir())
+
+
+def _with_copies_noted(table: Table) -> Table:
+    return replace(table, notes=(*table.notes, *note_copies(table.data)))
 
 
 def _read_columns(path: Path, roles: Roles, encoding: str | None) -> Table:
-    with open_table(path, encoding, roles.named) as file:
+    titles = folders.NAME if path.is_dir() else None
+    if titles:
+        roles = replace(roles, text=roles.text or (folders.TEXT,))
+    with open_table(path, encoding, roles.named, documents=roles.text) as file:
+        roles = roles.among(set(file.columns) - {titles})
+        roles = replace(roles, exclude=(*roles.exclude, *filter(None, [titles])))
         target = roles.find_target(file.columns, file.name)
-        frame = file.read([target, *roles.read_as_text], skip=set(roles.exclude) - set(roles.special))
-    table = Table.from_frame(frame, target, roles, file.name, file.decimal)
+        if isinstance(file, SparseFile) and not roles.text:
+            return _from_sparse_file(file, target, roles)
+        frame = file.read(
+            [target, *roles.read_as_text], set(roles.exclude) - {*roles.special, *roles.read_as_text, titles}
+        )
+    table = _from_frame(frame, target, roles, file.name, file.decimal, titles)
     return replace(table, notes=(*file.notes, *table.notes))
 
 
+def _from_frame(
+    frame: pd.DataFrame,
+    target: str,
+    roles: Roles,
+    source: str,
+    decimal: str | None = None,
+    titles: str | None = None,
+) -> Table:
+    if roles.text:
+        return table_of_documents(frame, target, roles, source, decimal, titles)
+    return screened(Table.from_frame(frame, target, roles, source, decimal))
+
+
+def _from_sparse_file(file: SparseFile, target: str, roles: Roles) -> Table:
+    plain = {target, *roles.named, *file.frame.columns}
+    numeric = tuple(name for name in file.columns if name not in plain)
+    frame = file.read((), set(numeric))
+    table = screened(Table.from_frame(frame, target, roles, file.name), has_others=bool(numeric))
+    table = table.widened(file.numbers(numeric)[roles.weighed_rows(frame)], Schema(numeric, {}))
+    return replace(table, given=tuple(name for name in file.columns if name != target))
+
+
 def _read_libsvm(path: Path, roles: Roles) -> Table:
-    if replace(roles, target=None).special or roles.target not in (None, sparse.TARGET):
+    if roles.text or replace(roles, target=None).special or roles.target not in (None, sparse.TARGET):
         raise InputError(
-            f"{path.name} has no named columns, so it takes no --target, --weights, --groups or --order-by."
+            f"{path.name} has no named columns, so it takes no --target, --text, --weights, "
+            "--groups or --order-by."
         )
     rows, frame = sparse.read_libsvm(path)
     values = sparse.as_columns(rows, path.name)
     indices = np.arange(int(not values.indptr[1]), values.shape[1])  # Most files count from 1.
-    roles.find_target([*sparse.numbered(indices).names, sparse.TARGET], path.name)
+    roles.find_target([*Schema.numbered(indices).names, sparse.TARGET], path.name)
     return Table.from_values(
         *_without(roles.exclude, values, indices, path.name), frame, sparse.TARGET, roles, path.name
     )
 
 
 def _without(excluded: tuple[str, ...], values: Matrix, indices: Array, source: str) -> tuple[Matrix, Schema]:
-    kept = indices[~sparse.numbered(indices).mask(excluded, source)]
-    return values if len(kept) == values.shape[1] else values[:, kept], sparse.numbered(kept)
+    kept = indices[~Schema.numbered(indices).mask(excluded, source)]
+    return values if len(kept) == values.shape[1] else values[:, kept], Schema.numbered(kept)
 
 
 def table_from_frame(rows: Any, roles: Roles) -> Table:
     """A data frame that holds the target too, as a file does."""
     frame, source = as_frame(rows), "the data frame"
+    roles = roles.among(frame.columns)
     target = roles.find_target(list(frame.columns), source)
-    return _noted(_with_label_type(Table.from_frame(frame, target, roles, source), frame[target]))
+    return _with_copies_noted(_with_label_type(_from_frame(frame, target, roles, source), frame[target]))
 
 
 def demo_table(roles: Roles) -> Table:

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Matrix
-from fsframe.data.schema import Schema, require_columns
 from fsframe.data.unpacking import inner_suffix, unpacked, unreadable
-from fsframe.errors import InputError
+from fsframe.errors import InputError, require_columns
 
 SUFFIXES = (".libsvm", ".svm", ".svmlight")
 TARGET = "label"
@@ -51,7 +50,7 @@ def read_libsvm_columns(path: Path, names: Sequence[str]) -> tuple[Matrix, pd.Da
     return as_columns(rows, path.name)[:, indices], labels
 
 
-def as_columns(values: Any, source: str) -> Matrix:
+def as_columns(values: Any, source: str, allows_missing: bool = False) -> Matrix:
     """A CSC array of floats that stores each cell at most once, and no zero."""
     from scipy.sparse import csc_array, safely_cast_index_arrays  # Slow, and dense data never needs it.
 
@@ -61,14 +60,18 @@ def as_columns(values: Any, source: str) -> Matrix:
     columns.sum_duplicates()
     columns.eliminate_zeros()
     columns.indices, columns.indptr = safely_cast_index_arrays(columns)  # scikit-learn's models need 32 bits.
-    if not np.isfinite(columns.data).all():
-        row = columns.indices[np.isfinite(columns.data).argmin()]
-        raise InputError(f"{source} is sparse, so it cannot hold NaN or infinity, as row {row + 1} does.")
+    if (is_bad := np.isinf(columns.data) if allows_missing else ~np.isfinite(columns.data)).any():
+        kinds = "infinity" if allows_missing else "NaN or infinity"
+        raise InputError(
+            f"{source} is sparse, so it cannot hold {kinds}, as row {columns.indices[is_bad][0] + 1} does."
+        )
     return columns
 
 
-def numbered(columns: Array) -> Schema:
-    return Schema(tuple(map(str, columns.tolist())), {})
+def side_by_side(*blocks: Matrix) -> Matrix:
+    from scipy.sparse import csc_array, hstack
+
+    return as_columns(hstack(list(map(csc_array, blocks)), format="csc"), "the data", allows_missing=True)
 
 
 def as_dense(values: Matrix, reader: str) -> Array:

@@ -1,7 +1,7 @@
 """Give each column of a data frame its role, and make a Dataset of it."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -10,10 +10,12 @@ import pandas as pd
 from fsframe.arrays import Array, Mask, Matrix
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.labels import Labels, guess_target
-from fsframe.data.schema import Schema, require_columns
+from fsframe.data.schema import Schema
+from fsframe.data.sparse import side_by_side
 from fsframe.data.targets import Quantity, read_numbers, read_target
 from fsframe.data.times import time_ranks
-from fsframe.errors import InputError, suggestion
+from fsframe.data.words import Wording
+from fsframe.errors import InputError, require_columns, suggestion
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,20 @@ class Roles:
     exclude: tuple[str, ...] = ()
     task: str = "auto"
     include: tuple[str, ...] = ()  # Never set aside.
+    text: tuple[str, ...] = ()
+    merge_by: str | None = None
+    # The rest are no options, but follow from them.
     suited_task: Task | None = None  # The only one that the evaluator and the metric allow.
+    wording: Wording = field(default_factory=Wording)
+    stopped: tuple[str, ...] = ()  # Excluded names that are no columns, and so must be words.
 
     def __post_init__(self) -> None:
         if self.task not in (tasks := ("auto", *get_args(Task))):
             raise InputError(f'--task cannot be "{self.task}". {suggestion(str(self.task), tasks)}')
         if self.task == "regression" and self.positive is not None:
             raise InputError("--positive names a class, which contradicts --task regression. Drop one.")
+        if self.merge_by is not None and not self.text:
+            raise InputError("--merge-by joins the text of several rows, so it needs --text too.")
 
     @property
     def special(self) -> list[str]:
@@ -42,16 +51,27 @@ class Roles:
 
     @property
     def named(self) -> list[str]:
-        return [*self.special, *self.exclude]
+        return [*self.special, *self.exclude, *self.text, *filter(None, [self.merge_by])]
 
     @property
     def read_as_text(self) -> list[str]:
         """As numbers, the group 007 would be 7 and the month 01.2020 would be a fraction."""
-        return [name for name in (self.groups, self.order_by) if name is not None]
+        return [name for name in (self.groups, self.order_by, self.merge_by, *self.text) if name is not None]
+
+    def among(self, columns: Collection[str]) -> Self:
+        """With text, whatever is excluded and is no column is a word."""
+        words = tuple(name for name in self.exclude if self.text and name not in columns)
+        return replace(self, exclude=tuple(name for name in self.exclude if name not in words), stopped=words)
+
+    def weighed_rows(self, frame: pd.DataFrame) -> Array:
+        """The positions of the rows that a table keeps."""
+        return (
+            np.arange(len(frame)) if self.weights is None else np.flatnonzero(_weights(frame[self.weights]))
+        )
 
     def require_features(self, names: Iterable[str]) -> None:
         for name in names:
-            if name in self.named:
+            if name in self.named and not self.text:  # A word may be spelled like any column.
                 role = "is excluded" if name in self.exclude else "has another role"
                 raise InputError(f'column "{name}" {role}, so it cannot be a feature too. Change one option.')
 
@@ -60,7 +80,7 @@ class Roles:
         if self.target is not None and self.named.count(self.target) > 1:
             raise InputError(f'column "{self.target}" is the target, so it cannot have another role too.')
         free = [name for name in columns if name not in self.named]
-        if len(free) < 1 + (self.target is None):
+        if len(free) < (not self.text) + (self.target is None):
             raise InputError(f"{source} has no column left to choose from. Exclude fewer.")
         return guess_target(free) if self.target is None else self.target
 
@@ -80,6 +100,7 @@ class Table:
     given: tuple[str, ...] = ()  # The columns of X, with any that were excluded.
     constants: tuple[str, ...] = ()  # These two were set aside.
     identifiers: tuple[str, ...] = ()
+    documents: pd.DataFrame | None = None  # With text, each row's name, and its size in characters.
 
     @classmethod
     def from_frame(
@@ -108,6 +129,13 @@ class Table:
         )
         return cls(data, source, target, labels, roles, frame[list(set(roles.special))].copy(), labels.notes)
 
+    def widened(self, values: Matrix, schema: Schema) -> Self:
+        """With these sparse columns after its own."""
+        own = self.data.schema
+        joined = replace(own, names=own.names + schema.names, vocabulary=schema.vocabulary)
+        data = replace(self.data, values=side_by_side(self.data.values, values), schema=joined)
+        return replace(self, data=data, given=())
+
     @property
     def n_features(self) -> int:
         """As reported. A model of them all is the same with or without the constant ones."""
@@ -116,11 +144,11 @@ class Table:
     @property
     def file_widths(self) -> tuple[int, ...]:
         """Those at which a file without a header has its columns in the same places."""
-        whole = self.data.n_features + len({self.target, *self.roles.named})
+        whole = self.data.schema.n_plain + len({self.target, *self.roles.named})
         return (whole, whole - 1) if self.target == f"column_{whole}" else (whole,)
 
     def mask(self, names: Collection[str]) -> Mask:
-        if self.target in names:
+        if self.target in names and self.target not in self.data.schema.names:
             raise InputError(f'column "{self.target}" is the target, so it cannot be a feature too.')
         return self.data.schema.mask(names, self.source)
 

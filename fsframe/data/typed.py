@@ -1,24 +1,19 @@
-"""Parquet and ARFF files, which declare their columns' names and types."""
+"""Tables that declare their columns' names and types, such as Parquet files."""
 
-import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from fsframe.data.delimited import INDEX_NAME, explain, find_codec
+from fsframe.data.delimited import INDEX_NAME
 from fsframe.data.schema import require_distinct, spelling
-from fsframe.data.sparse import MOST_DENSE_CELLS
 from fsframe.data.unpacking import unreadable
 from fsframe.errors import InputError
 
 MOST_PARQUET_CELLS = 2_000_000_000
-DATE_TYPE = re.compile(
-    r"""^(\s*@attribute\s+('[^']*'|"[^"]*"|\S+)\s+)date\b.*""", re.IGNORECASE | re.MULTILINE
-)
 
 
 @dataclass(frozen=True)
@@ -27,10 +22,16 @@ class TypedFile:
 
     name: str
     frame: pd.DataFrame  # Its rows count from 1.
+    notes: list[str] = field(default_factory=list)
 
     has_header: ClassVar = True
     decimal: ClassVar = "."
-    notes: ClassVar[list[str]] = []
+
+    @classmethod
+    def of(cls, path: Path, frame: pd.DataFrame) -> Self:
+        if frame.empty:
+            raise InputError(f"{path.name} has no rows.")
+        return cls(path.name, frame.set_axis(range(1, len(frame) + 1)))
 
     @property
     def columns(self) -> list[str]:
@@ -54,46 +55,17 @@ def read_parquet(path: Path) -> TypedFile:
         raise InputError("Parquet needs pyarrow. Install it with: pip install 'fsframe[parquet]'") from error
     try:
         with parquet.ParquetFile(path) as file:
-            _require_few(path, file.metadata.num_rows, file.metadata.num_columns, MOST_PARQUET_CELLS)
+            require_few(path, file.metadata.num_rows, file.metadata.num_columns, MOST_PARQUET_CELLS)
             require_distinct(file.schema_arrow.names, path.name)
             frame = file.read().to_pandas()
     except (ArrowException, OSError) as error:
         raise unreadable(path, error) from error
     is_named = any(name is not None and name not in frame for name in frame.index.names)
-    return _typed(path, frame.reset_index(drop=not is_named).rename(columns=str))
+    return TypedFile.of(path, frame.reset_index(drop=not is_named).rename(columns=str))
 
 
-def read_arff(path: Path, encoding: str | None) -> TypedFile:
-    import arff
-
-    try:
-        text = path.read_text(find_codec(path, encoding)).lstrip("\ufeff")
-        text = DATE_TYPE.sub(r"\1string", text)  # The library knows no dates.
-        width = len(re.findall(r"(?im)^\s*@attribute", text))
-        _require_few(path, text.count("\n") - width, width, MOST_DENSE_CELLS)
-        content = arff.loads(text)
-    except (OSError, UnicodeError) as error:
-        raise explain(error, path) from error
-    except arff.ArffException as error:
-        raise unreadable(path, error) from error
-    cells = np.array(content["data"], object).reshape(-1, width)
-    columns = {
-        name: pd.Series(
-            column, dtype="category" if isinstance(kind, list) else object if kind == "STRING" else float
-        )
-        for (name, kind), column in zip(content["attributes"], cells.T, strict=True)
-    }
-    return _typed(path, pd.DataFrame(columns))
-
-
-def _require_few(path: Path, n_rows: int, n_columns: int, most: int) -> None:
+def require_few(path: Path, n_rows: int, n_columns: int, most: int) -> None:
     if n_rows * n_columns > most:
         raise InputError(
             f"{path.name} has {n_rows:,} rows of {n_columns:,} columns, past the limit of {most:,} cells."
         )
-
-
-def _typed(path: Path, frame: pd.DataFrame) -> TypedFile:
-    if frame.empty:
-        raise InputError(f"{path.name} has no rows.")
-    return TypedFile(path.name, frame.set_axis(range(1, len(frame) + 1)))

@@ -7,28 +7,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsframe.arrays import Matrix
 from fsframe.data import sparse
 from fsframe.data.copies import find_training_rows
 from fsframe.data.dataset import Dataset
 from fsframe.data.formats import open_table
 from fsframe.data.frames import as_frame
+from fsframe.data.merging import as_merged
 from fsframe.data.table import Table
 from fsframe.data.times import time_ranks
 from fsframe.data.unpacking import name_of
-from fsframe.errors import InputError, plural
+from fsframe.data.weka import SparseFile
+from fsframe.errors import InputError, plural, require_columns
 
 
 def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
     """`rows` is a file's path, or a data frame."""
     source = name_of(rows) if isinstance(rows, Path) else "the test frame"
-    if (isinstance(rows, Path) and sparse.is_libsvm(rows)) != table.data.is_sparse:
+    is_libsvm = isinstance(rows, Path) and sparse.is_libsvm(rows)
+    if is_libsvm != sparse.is_libsvm(Path(table.source)):
         raise InputError(f"{source} and {table.source} must both be LIBSVM files, or neither.")
-    if not isinstance(rows, Path):
-        test = _aligned(table, as_frame(rows), source, None)
-    elif table.data.is_sparse:
+    if is_libsvm:
         test = table.align(*sparse.read_libsvm_columns(rows, table.data.schema.names), source)
-    else:
+    elif isinstance(rows, Path):
         test = _read_columns(table, rows, encoding)
+    else:
+        test = _aligned(table, as_frame(rows), source, None)
     notes, is_seen = table.notes, find_training_rows(test, table.data)
     if is_seen.all():
         raise InputError(f"every row of {source} is also a training row. Test on others, or drop --test.")
@@ -45,14 +49,32 @@ def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
 
 def _read_columns(table: Table, path: Path, encoding: str | None) -> Dataset:
     roles, schema = table.roles, table.data.schema
-    with open_table(path, encoding, [table.target]) as file:
-        unused = set(file.columns) - {table.target, *roles.special, *schema.names}
-        frame = file.read([table.target, *roles.read_as_text, *schema.categories], unused)
-    return _aligned(table, frame, file.name, file.decimal)
+    with open_table(path, encoding, [table.target], documents=roles.text) as file:
+        used = {table.target, *roles.special, *roles.read_as_text, *schema.sources}
+        block = None
+        if isinstance(file, SparseFile) and table.data.is_sparse and not roles.text:
+            require_columns(schema.names, file.columns, file.name)
+            numeric = schema.names[len(schema.categories) :]
+            used, block = used.difference(numeric), file.numbers(numeric)
+        frame = file.read([table.target, *roles.read_as_text, *schema.categories], set(file.columns) - used)
+    return _aligned(table, frame, file.name, file.decimal, block)
 
 
-def _aligned(table: Table, frame: pd.DataFrame, source: str, decimal: str | None) -> Dataset:
-    roles, test = table.roles, table.align(table.data.schema.encode(frame, source), frame, source, decimal)
+def _aligned(
+    table: Table, frame: pd.DataFrame, source: str, decimal: str | None, block: Matrix = None
+) -> Dataset:
+    """`block` holds the last columns, if they are not in the frame."""
+    roles, schema = table.roles, table.data.schema
+    frame = as_merged(frame, schema, source, [table.target, *roles.special])
+    if block is not None:
+        values = sparse.side_by_side(
+            schema.select(np.arange(len(schema.categories))).encode(frame, source), block
+        )
+    else:
+        values = schema.encode(frame, source)
+    test = table.align(
+        sparse.side_by_side(values) if table.data.is_sparse else values, frame, source, decimal
+    )
     if roles.groups is not None:
         _require_new_groups(frame[roles.groups], table.role_cells[roles.groups], source)
     if roles.order_by is not None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
+from fsframe.data.learning import weighted
 from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric
@@ -16,6 +17,7 @@ class View(NamedTuple):
 
     rows: Array | None  # None for all.
     folds: list[Fold]  # Numbered within those rows.
+    columns: Array  # Without the terms that those rows lack.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +30,6 @@ class Setup:
 
     def arguments(self, search: int) -> tuple[Dataset, list[Fold], CheckedEvaluator, Metric, int]:
         """For that search's Scorer."""
-        rows, folds = self.views[search]
-        return (
-            self.data if rows is None else self.data.take(rows),
-            folds,
-            self.evaluator,
-            self.metric,
-            self.seed,
-        )
+        rows, folds, columns = self.views[search]
+        data = weighted((self.data if rows is None else self.data.take(rows)).select(columns))
+        return data, folds, self.evaluator, self.metric, self.seed

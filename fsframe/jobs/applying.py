@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fsframe.arrays import Array
-from fsframe.data.fresh import read_fresh
+from fsframe.arrays import Array, Matrix
+from fsframe.data.documents import PREFIX
+from fsframe.data.fresh import read_for_schema, read_fresh
 from fsframe.data.inputs import digest_of
+from fsframe.data.schema import Schema
+from fsframe.data.sparse import as_dense
 from fsframe.data.unpacking import name_of
 from fsframe.data.writing import write_csv
 from fsframe.errors import InputError
@@ -18,7 +21,7 @@ from fsframe.reports.predictions import describe_predictions
 from fsframe.reports.results import Result
 from fsframe.runs.files import damaged, read_json, replacing
 from fsframe.runs.folder import FILES, RESULT_FILE, SETTINGS_FILE, read_record
-from fsframe.runs.models import DESCRIPTION_FILE, load_model
+from fsframe.runs.models import DESCRIPTION_FILE, load_model, stored_schema
 from fsframe.studies.final import FinalModel, as_spamicity
 
 OTHER_FORMATS = (".xls", ".xlsx", ".parquet", ".json", ".libsvm", ".svm", ".arff", ".zip")
@@ -41,19 +44,18 @@ def predict(
     jobs: int | None,
 ) -> Applied:
     if not (run / DESCRIPTION_FILE).exists():
+        read_record(run)
         raise InputError(f"{run} holds no stored model: {_finished(run)['evaluator']} gave none to store.")
     model = load_model(run, plugins, trust)
     threshold, schema = model.checked_threshold(threshold), model.inputs.schema
-    text = [*schema.categories, *(name for name in keep if name not in schema.names)]
-    columns = list(dict.fromkeys([*schema.names, *keep]))
-    rows = read_fresh(data, encoding, columns, text, list(keep), model.target, model.inputs.file_widths)
+    rows = read_for_schema(data, encoding, schema, keep, model.target, model.inputs.file_widths)
     values = schema.encode(rows.frame, name_of(data))
     scores = model.scores(values, jobs)
     decisions = model.decide(scores, threshold)
     frame = _as_table(model, scores, decisions)
     if clashing := [name for name in keep if name in frame]:
         raise InputError(f'--keep names "{clashing[0]}", which the output has too. Rename that column.')
-    if keep:
+    if len(rows.verbatim.columns):
         frame = pd.concat([rows.verbatim, frame], axis=1)
     is_training = model.target in rows.frame and digest_of(values) == model.inputs.digest
     result = describe_predictions(
@@ -63,13 +65,28 @@ def predict(
 
 
 def transform(run: Path, data: Path, keep: Sequence[str], encoding: str | None) -> Applied:
-    found = _finished(run)
-    columns = list(dict.fromkeys([*found["selected"], *keep]))
-    rows = read_fresh(
-        data, encoding, columns, columns, columns, found["target"], read_record(run)["file_widths"]
+    record = read_record(run)
+    found, widths = _finished(run), record["file_widths"]
+    if found["text"]:
+        schema = stored_schema(run)
+        schema = schema.select(np.flatnonzero(schema.mask(found["selected"], DESCRIPTION_FILE)))
+        plain = [*schema.names[: schema.n_plain], *keep]
+        rows = read_for_schema(data, encoding, schema, plain, found["target"], widths)
+        frame = _with_terms(rows.verbatim, schema, schema.encode(rows.frame, name_of(data)))
+    else:
+        columns = list(dict.fromkeys([*found["selected"], *keep]))
+        rows = read_fresh(data, encoding, columns, columns, columns, found["target"], widths)
+        frame = rows.verbatim
+    result = {"data": name_of(data), "n_rows": len(frame), "columns": list(frame.columns)}
+    return Applied(frame, result, rows.decimal == "," and not found["text"])
+
+
+def _with_terms(copied: pd.DataFrame, schema: Schema, values: Matrix) -> pd.DataFrame:
+    names = [PREFIX + name if name in copied else name for name in schema.names[schema.n_plain :]]
+    terms = pd.DataFrame(as_dense(values[:, schema.n_plain :], "a table of rows"), columns=names)
+    return pd.concat(
+        [copied, terms if schema.vocabulary and schema.vocabulary.idf else terms.astype(int)], axis=1
     )
-    result = {"data": name_of(data), "n_rows": len(rows.frame), "columns": columns}
-    return Applied(rows.verbatim, result, rows.decimal == ",")
 
 
 def require_free(out: Path | None, run: Path, data: Path) -> None:
@@ -100,7 +117,6 @@ def write(applied: Applied, out: Path | None) -> None:
 
 
 def _finished(run: Path) -> Result:
-    read_record(run)
     if not (run / RESULT_FILE).exists():
         raise InputError(f"{run} has not finished. Finish it with: fsframe resume {run}")
     found = read_json(run / RESULT_FILE, "result")

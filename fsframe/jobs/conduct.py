@@ -62,13 +62,13 @@ def conduct(
     def work() -> Outcome:
         with progress:
             progress.announce("Reading")
-            table = read(replace(roles, suited_task=plan.yardstick.suited_task))
+            table = read(replace(roles, suited_task=plan.yardstick.suited_task, wording=plan.wording))
         jobs.append(job := Job(table, plan))
         if run is not None:
             fingerprint = _checked_fingerprint(run, job, table)
             run.update(**changes or {}, fingerprint=fingerprint, file_widths=table.file_widths)
         if manner.shows_table:
-            print_table(new_console(), describe_table(table, plan.notes))
+            print_table(new_console(), describe_table(job.table, plan.notes))
         ledgers = partial(run.journal.page, time_limit=plan.settings.seconds) if run else lambda _: Ledger()
         with progress:
             study = job.run([Plugin("progress", progress)], progress.announce, ledgers)

@@ -3,18 +3,22 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from fsframe.data.dataset import Dataset
+from fsframe.data.learning import known_columns, weighted
 from fsframe.errors import InputError
 from fsframe.jobs import applying, searching
 from fsframe.jobs.conduct import Manner
 from fsframe.reports.results import Result
 from fsframe.runs.config import under_config
-from fsframe.runs.options import NAMES, as_names
+from fsframe.runs.options import NAMES, Request, as_names
+from fsframe.studies.settings import Plan
 
 Place = str | PathLike[str]
 
@@ -37,6 +41,15 @@ def resume_search(run: Place, *, progress: bool = True, **options: Any) -> Resul
     """`fsframe resume`. Pass again whatever the run got as an object, such as a data frame."""
     with python_names():
         return searching.resume(Path(run), _with_plugin_list(options), Manner(progress)).result
+
+
+def read_data(data: Any, **options: Any) -> Dataset:
+    """A file, a folder or a data frame as every command reads it, with the vocabulary of all its rows."""
+    with python_names():
+        request = Request.of({"data": data, **options})
+        wording = Plan.resolve(request.settings).wording
+        rows = searching.read_given(request.options, replace(request.roles, wording=wording)).data
+        return weighted(rows.select(known_columns(rows, None)))
 
 
 def predict_file(

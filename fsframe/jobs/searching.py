@@ -40,7 +40,7 @@ def start(options: Options, manner: Manner, read: Reader | None = None) -> Outco
         "plugin_files": _plugin_files(request),
     }
     with Run.create(out, name, record) as run:
-        return conduct(plan, request.roles, read or partial(_read, request.options), run, manner)
+        return conduct(plan, request.roles, read or partial(read_given, request.options), run, manner)
 
 
 def resume(folder: Path, options: Options, manner: Manner, read: Reader | None = None) -> Outcome:
@@ -57,7 +57,9 @@ def resume(folder: Path, options: Options, manner: Manner, read: Reader | None =
         plan = Plan.resolve(replace(request.settings, config_params=standing, params=_given_params(request)))
         plan = replace(plan, notes=(*plan.notes, *_differences(run, request)))
         changes = {"options": request.stored | (IN_MEMORY if read else {}), "params": params}
-        return conduct(plan, request.roles, read or partial(_read, request.options), run, manner, changes)
+        return conduct(
+            plan, request.roles, read or partial(read_given, request.options), run, manner, changes
+        )
 
 
 def _over_stored(stored: Options, given: Options, folder: Path) -> Options:
@@ -71,7 +73,7 @@ def _over_stored(stored: Options, given: Options, folder: Path) -> Options:
     return with_code_named_again(stored, given, folder)
 
 
-def _read(options: Options, roles: Roles) -> Table:
+def read_given(options: Options, roles: Roles) -> Table:
     data, encoding = options.get("data"), options.get("encoding")
     if data is None:
         table = demo_table(roles)

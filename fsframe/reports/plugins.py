@@ -5,6 +5,7 @@ import math
 
 from rich.console import Console
 
+from fsframe.data.words import Wording
 from fsframe.errors import InputError, suggestion
 from fsframe.params import Declaration, declarations
 from fsframe.registry.catalogue import KINDS, Catalogue, Offer
@@ -35,9 +36,9 @@ def describe_catalogue(catalogue: Catalogue) -> Result:
 
 
 def describe_named(catalogue: Catalogue, name: str) -> Result:
-    if name == "search":
-        engine = {"name": name, "kind": "engine", "origin": "fsframe", "summary": _summary(SearchParams)}
-        return {"plugins": [engine | {"stages": [], "params": _params(SearchParams, name)}]}
+    if own := {"search": SearchParams, "text": Wording}.get(name):
+        engine = {"name": name, "kind": "engine", "origin": "fsframe", "summary": _summary(own)}
+        return {"plugins": [engine | {"stages": [], "params": _params(own, name)}]}
     offers = [offer for offer in catalogue.offers if name in (offer.name, offer.source.name)]
     failures = [failure for source, failure in catalogue.failures if source.name == name]
     if not offers:
@@ -59,7 +60,11 @@ def print_catalogue(console: Console, result: Result) -> None:
     console.print()
     for problem in result["problems"]:
         print_line(console, f"Problem: {problem}", "yellow")
-    print_line(console, 'For parameters: fsframe plugins NAME. The engine\'s own are under "search".', "dim")
+    print_line(
+        console,
+        'For parameters: fsframe plugins NAME. The engine\'s own are under "search" and "text".',
+        "dim",
+    )
 
 
 def print_named(console: Console, result: Result) -> None:

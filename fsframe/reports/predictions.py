@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from rich.console import Console
 
-from fsframe.arrays import Array
+from fsframe.arrays import Array, Matrix
 from fsframe.data.dataset import as_class_values
 from fsframe.data.fresh import FreshRows
 from fsframe.data.labels import Labels
@@ -27,7 +27,7 @@ TRAINING_ROWS = "These are the rows that the model was trained on, so these scor
 def describe_predictions(
     model: FinalModel,
     rows: FreshRows,
-    values: Array,
+    values: Matrix,
     source: str,
     scores: Array,
     decisions: Array,
@@ -94,8 +94,10 @@ def print_kept(console: Console, result: Result) -> None:
     print_line(console, f"Kept {columns} and all {rows} of {result['data']}")
 
 
-def _strange_columns(schema: Schema, values: Array) -> list[str]:
+def _strange_columns(schema: Schema, values: Matrix) -> list[str]:
     """A column that was recoded or lost on the way would otherwise spoil the predictions in silence."""
+    if schema.vocabulary is not None:
+        schema, values = schema.select(np.arange(schema.n_plain)), values[:, : schema.n_plain].toarray()
     n_new, is_empty = ((values < 0) & schema.is_categorical).sum(axis=0), np.isnan(values).all(axis=0)
     return [
         f'Column "{name}" is empty.'

@@ -26,6 +26,7 @@ def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
         "n_rows": data.n_rows,
         "n_features": table.n_features,
         "set_aside": {"constant": list(table.constants), "identifiers": list(table.identifiers)},
+        "text": list(table.roles.text),
         "target": table.target,
         "task": data.task,
         "range": None if data.classes else [data.labels.min().item(), data.labels.max().item()],
@@ -36,18 +37,20 @@ def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
 
 
 def describe_study(study: Study, folder: Path | None) -> Result:
-    selection, plan, features = study.selection, study.plan, study.limits.features
+    selection, plan, features = study.selection, study.plan, study.selection.limits.features
     subsets = [_names(features, mask) for mask in selection.masks]
     shares = study.model.committee.models[0].importances if study.model else None
     importances = None if shares is None else dict(zip(subsets[0], shares.tolist(), strict=True))
-    n_required = int(features.to_columns(study.limits.required).sum())
+    n_required = int(features.to_columns(study.selection.limits.required).sum())
     metric, sampler = plan.yardstick.metric_for(study.table.data), plan.yardstick.choices.sampler
     return {
         "selected": subsets[0],
         "size": selection.winner.size,
         "figures": selection.winner.figures,
         "importances": importances,
-        "verdict": verdict(study.validation, len(subsets[0]), study.table.n_features, n_required),
+        "verdict": verdict(
+            study.validation, len(subsets[0]), study.table.data.n_features, study.table.n_features, n_required
+        ),
         "validation": study.validation and _describe_validation(study.validation, metric),
         "front": _describe_front(study),
         "ensemble": subsets if plan.search.ensemble > 1 else None,
@@ -91,7 +94,7 @@ def _describe_front(study: Study) -> list[Result]:
     for size, estimate in smaller.items():
         if size < selection.winner.size and (subset := selection.best_within(size)):
             validated.setdefault(subset.size, estimate)
-    front = [describe_subset(study.limits.features, subset) for subset in selection.front]
+    front = [describe_subset(study.selection.limits.features, subset) for subset in selection.front]
     for point in front:
         unseen = validated.get(point["size"])
         point.update(unseen_score=unseen and unseen.value, interval=unseen and [unseen.low, unseen.high])

@@ -26,6 +26,8 @@ def as_config(options: Options, params: Mapping[str, Mapping[str, object]]) -> s
     entries = {
         name: value for name, value in options.items() if name not in (*TABLES, "guide") and value != []
     }
+    if "text" in entries:  # The option and the table of parameters share a name.
+        entries["text"] = {"columns": entries["text"]}
     for owner, values in params.items():
         table = entries.setdefault(
             Path(options[owner]).name.rpartition(":")[2] if owner == "sampler" else owner, {}
@@ -48,6 +50,8 @@ def _read(path: Path) -> Options:
     except ValueError as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
     tables = {name: entries.pop(name) for name, value in list(entries.items()) if isinstance(value, dict)}
+    if "columns" in tables.get("text", {}):
+        entries["text"] = tables["text"].pop("columns")
     options = dict(_option(key, value, path) for key, value in entries.items())
     options[GROUPS] = tables.pop(GROUPS, {})
     if misplaced := [

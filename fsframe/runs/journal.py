@@ -15,6 +15,7 @@ import numpy as np
 from fsframe.arrays import Array, Masks
 from fsframe.errors import InputError
 from fsframe.runs.files import FORMAT, damaged, newer
+from fsframe.search.archive import key, shortened
 from fsframe.search.ledger import Entry, Ledger
 
 SCHEMA = f"""
@@ -112,7 +113,7 @@ class Journal:
             search, kind, columns, score, arrays = row
             if checksum != _checksum((search, kind, columns, score, arrays)):
                 raise damaged(self._path, f"evaluation {number} was changed after it was written")
-            self._index[search][kind, zlib.decompress(columns)] = (
+            self._index[search][kind, shortened(zlib.decompress(columns))] = (
                 np.nan if score is None else score,
                 arrays and number,
             )
@@ -163,7 +164,7 @@ class Page(Ledger):
         return self._search, self.seconds + time.monotonic() - self._opened, self._time_limit, self.cut
 
     def find(self, kind: str, masks: Masks) -> Entry | None:
-        if not self._index or (found := self._index.get((kind, np.packbits(masks).tobytes()))) is None:
+        if not self._index or (found := self._index.get((kind, key(masks)))) is None:
             return None
         score, row = found
         return Entry(score, {} if row is None else self._journal.arrays(row))

@@ -15,6 +15,7 @@ from fsframe.data.inputs import Inputs
 from fsframe.data.labels import Labels
 from fsframe.data.schema import Schema
 from fsframe.data.targets import Quantity
+from fsframe.data.vocabulary import Vocabulary
 from fsframe.errors import InputError
 from fsframe.evaluation.checked import CheckedEvaluator, takes_sparse
 from fsframe.params import configure
@@ -58,8 +59,9 @@ def _description(model: FinalModel, plan: Plan) -> dict[str, object]:
         "labels": {
             key: value for key, value in vars(model.labels).items() if key not in ("classes", "notes")
         },
-        "columns": model.columns,
+        "columns": inputs.schema.names,
         "categories": inputs.schema.categories,
+        "vocabulary": inputs.schema.vocabulary and inputs.schema.vocabulary.to_plain(),
         "inputs": {key: value for key, value in vars(inputs).items() if key != "schema"},
         "subsets": [inputs.schema.select(np.flatnonzero(mask)).names for mask in model.committee.masks],
         "calibration": calibration and {"slope": calibration.slope, "biases": calibration.biases.tolist()},
@@ -108,9 +110,18 @@ def _evaluator(description: dict[str, Any], catalogue: Catalogue, trust: Collect
     )
 
 
-def _load(folder: Path, description: dict[str, Any], evaluator: CheckedEvaluator) -> FinalModel:
+def stored_schema(run: Path) -> Schema:
+    return _schema(read_sealed(run / DESCRIPTION_FILE, "stored model"))
+
+
+def _schema(description: dict[str, Any]) -> Schema:
     categories = {column: tuple(levels) for column, levels in description["categories"].items()}
-    schema, classes = Schema(tuple(description["columns"]), categories), tuple(description["classes"])
+    vocabulary = description["vocabulary"] and Vocabulary.from_plain(description["vocabulary"])
+    return Schema(tuple(description["columns"]), categories, vocabulary=vocabulary)
+
+
+def _load(folder: Path, description: dict[str, Any], evaluator: CheckedEvaluator) -> FinalModel:
+    schema, classes = _schema(description), tuple(description["classes"])
     masks = np.array([schema.mask(subset, DESCRIPTION_FILE) for subset in description["subsets"]])
     members: list[dict[str, Array]] = [{} for _ in masks]
     with (folder / ARRAYS_FILE).open("rb") as file, np.load(file, allow_pickle=False) as stored:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from fsframe.data.frames import has_names
+from fsframe.data.sources import reads_text
 from fsframe.data.table import Roles
 from fsframe.data.unpacking import STANDARD_INPUT
 from fsframe.errors import InputError, suggestion
@@ -19,9 +20,21 @@ from fsframe.studies.settings import Settings
 Options = dict[str, Any]
 
 PATHS = ("data", "test", "out")
-LISTS = ("include", "exclude", "plugin")
+LISTS = ("include", "exclude", "text", "plugin")
 NUMBERS = ("budget", "min_features", "max_features", "seed", "jobs")
-TEXTS = ("target", "task", "weights", "groups", "order_by", "encoding", "algo", "guide", "preset", "validate")
+TEXTS = (
+    "target",
+    "task",
+    "weights",
+    "groups",
+    "order_by",
+    "merge_by",
+    "encoding",
+    "algo",
+    "guide",
+    "preset",
+    "validate",
+)
 OBJECTS = ("evaluator", "sampler", "metric", "folds")  # From Python, these need not be names or numbers.
 TABLES = ("params", "config_params", "feature_groups")
 NAMES = (*PATHS, *LISTS, *NUMBERS, *TEXTS, *OBJECTS, *TABLES, "positive", "time", "scheduler")
@@ -41,6 +54,7 @@ class Request:
         guide = {"search.guide": options["guide"]} if "guide" in options else {}
         own = {each.name: options[each.name] for each in fields(Settings) if each.name in options}
         own["params"] = {**options.get("params", {}), **guide}
+        own["reads_text"] = reads_text(options.get("data"), roles)
         settings = Settings(**own, plugins=options.get("plugin", ()), seconds=as_seconds(options.get("time")))
         roles.require_features(settings.include)
         return cls(options, roles, settings)

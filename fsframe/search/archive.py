@@ -1,8 +1,12 @@
 """Every subset that a search has scored."""
 
+import hashlib
+
 import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
+
+LONGEST_KEY = 256  # Bytes. A subset of 200,000 terms would take 25,000.
 
 
 class Archive:
@@ -24,4 +28,8 @@ class Archive:
 
 
 def key(mask: Mask) -> bytes:
-    return np.packbits(mask).tobytes()
+    return shortened(np.packbits(mask).tobytes())
+
+
+def shortened(packed: bytes) -> bytes:
+    return packed if len(packed) <= LONGEST_KEY else hashlib.sha256(packed).digest()

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fsframe.arrays import Array, Masks
+from fsframe.data.filter import filter_scores
 from fsframe.evaluation.scorer import Scorer
-from fsframe.search.filter import filter_scores
 from fsframe.search.ledger import Ledger
 from fsframe.search.limits import Limits
 

@@ -48,7 +48,10 @@ class Gate:
             fitness[is_scored] = self.stages.affinity(masks[is_scored], scores[is_scored])
         population = Population(masks, scores, fitness)
         candidates = population[fitness > -np.inf]
-        search.leaders = (search.leaders + candidates).distinct().best(LEADERS).frozen()
+        bar = search.leaders.fitness[-1] if len(search.leaders) == LEADERS else -np.inf
+        search.leaders = (
+            (search.leaders + candidates[candidates.fitness >= bar]).distinct().best(LEADERS).frozen()
+        )
         search.front = (search.front + candidates).front().frozen()
         return population
 

@@ -10,6 +10,7 @@ from fsframe.arrays import Array, Mask, Masks
 from fsframe.search.archive import Archive, key
 from fsframe.search.guide import Guide
 from fsframe.search.limits import Limits
+from fsframe.search.population import count_members
 
 STEP_SHARE, STEP_RANGE = 0.25, (2, 20)  # In a large subset, noise would drown a change of one or two.
 DROP_CHANCE_AT_CAP = 0.2  # Where a cap binds, the gains come from swaps.
@@ -66,7 +67,7 @@ class Moves:
     def repair(self, masks: Masks) -> Masks:
         """Copies that meet the limits. Those that already do are unchanged."""
         repaired = masks | self._limits.required
-        sizes = repaired.sum(axis=1)
+        sizes = count_members(repaired)
         for row in np.flatnonzero((sizes < self._limits.smallest) | (sizes > self._limits.largest)):
             repaired[row] = self._within_limits(repaired[row])
         return repaired
@@ -75,11 +76,11 @@ class Moves:
         required = self._limits.required
         if self._guide is None:
             return self._within_limits((self._rng.random(self._n_features) < 0.5) | required)
-        size = round(self._guide.subset.sum() * self._rng.lognormal(sigma=SIZE_SPREAD))
+        size = round(self._guide.sizing.size * self._rng.lognormal(sigma=SIZE_SPREAD))
         return self._resized(required, self._limits.clip(size))
 
     def _add_or_drop(self, mask: Mask, most: int | None) -> Mask:
-        size = int(mask.sum())
+        size = int(np.count_nonzero(mask))
         most = most or min(max(math.ceil(size * STEP_SHARE), STEP_RANGE[0]), STEP_RANGE[1])
         drop_chance = DROP_CHANCE_AT_CAP if size == self._limits.largest < self._n_features else 0.5
         change = int(self._rng.integers(1, most + 1)) * (-1 if self._rng.random() < drop_chance else 1)
@@ -87,14 +88,14 @@ class Moves:
         return self._within_limits(changed, keep=changed ^ mask)
 
     def _within_limits(self, mask: Mask, keep: Mask | None = None) -> Mask:
-        size = self._limits.clip(int(mask.sum()))
+        size = self._limits.clip(int(np.count_nonzero(mask)))
         if keep is not None:  # Undoing the move itself is the last resort.
             mask = self._resized(mask, size, keep)
         return self._resized(mask, size)
 
     def _resized(self, mask: Mask, size: int, keep: Mask | None = None) -> Mask:
         """Add promising outsiders or drop weak members, as far as features can move."""
-        change = size - int(mask.sum())
+        change = size - int(np.count_nonzero(mask))
         if not change:
             return mask
         fixed = self._limits.required if keep is None else self._limits.required | keep

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsframe.arrays import Array, Masks
+from fsframe.search.archive import key
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Population:
 
     @property
     def sizes(self) -> Array:
-        return self.masks.sum(axis=1)
+        return count_members(self.masks)
 
     def best(self, count: int) -> "Population":
         """The fittest, best first. Ties go to fewer features."""
@@ -38,7 +39,7 @@ class Population:
         """The first of each subset that occurs more than once, and all the others."""
         first: dict[bytes, int] = {}
         for member, mask in enumerate(self.masks):
-            first.setdefault(mask.tobytes(), member)
+            first.setdefault(key(mask), member)
         return self[np.fromiter(first.values(), np.intp)]
 
     def front(self) -> "Population":
@@ -53,7 +54,12 @@ class Population:
         return self
 
 
+def count_members(masks: Masks) -> Array:
+    """Each subset's size. On wide ones, it is many times as fast as a sum."""
+    return np.bitwise_count(np.packbits(masks, axis=1)).sum(axis=1, dtype=np.intp)
+
+
 def diversity(masks: Masks) -> float:
     """The share of one member's features that another lacks, over all pairs: 0 for copies, 1 if disjoint."""
-    holders, n = masks.sum(axis=0), len(masks)
+    holders, n = masks[:, masks.any(axis=0)].sum(axis=0), len(masks)
     return float(holders @ (n - holders) / (holders.sum() * (n - 1))) if n > 1 else 0.0

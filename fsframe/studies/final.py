@@ -10,6 +10,7 @@ from fsframe.arrays import Array, Masks, Matrix
 from fsframe.data.dataset import Dataset, as_class_values, is_one_against_rest
 from fsframe.data.inputs import Inputs
 from fsframe.data.labels import Labels
+from fsframe.data.learning import weighted
 from fsframe.data.table import Table
 from fsframe.data.targets import Quantity
 from fsframe.errors import InputError
@@ -39,7 +40,7 @@ class FinalModel:
         cls, table: Table, masks: Masks, folds: list[Fold], plan: Plan, workers: Workers, ledger: Ledger
     ) -> Self:
         columns, by_votes = np.flatnonzero(masks.any(axis=0)), plan.search.labels == "votes"
-        data, members = table.data.select(columns), masks[:, columns]
+        data, members = weighted(table.data.select(columns)), masks[:, columns]
         calibration, threshold, metric = None, None, plan.yardstick.metric_for(data)
         by_votes |= (
             len(data.classes) > 2 and metric.reads_decisions
@@ -68,7 +69,7 @@ class FinalModel:
     @property
     def columns(self) -> list[str]:
         """Those that it reads. An ensemble reads more than the selected ones."""
-        return list(self.inputs.schema.names)
+        return self.inputs.schema.sources
 
     def predict(self, X: Any, threshold: float | None = None, n_jobs: int | None = -1) -> Array:
         """Each row's class, or its quantity."""

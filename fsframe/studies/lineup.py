@@ -67,6 +67,8 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
             raise InputError(f'the parameter "{name}" needs its plugin\'s name before it: {spellings}.')
         if owner == "sampler" and owner not in values:
             raise InputError(f'"{name}" is for a sampler, and none is in use. Add --sampler.')
+        if owner == "text" and owner not in values:
+            raise InputError(f'"{name}" is for documents, and there are none. Name their column with --text.')
         if owner not in values:
             raise InputError(f'"{name}" is for "{owner}", which is not in use. {suggestion(owner, owners)}')
         values[owner][key] = value
@@ -75,7 +77,7 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
 
 def applicable(params: Mapping[str, object], owners: list[str], catalogue: Catalogue) -> dict[str, object]:
     """Of a preset's or a config file's parameters, those of the plugins in use. Others may stand by."""
-    known = [*owners, "sampler", *catalogue.names("algorithm", "evaluator", "sampler", "add-on")]
+    known = [*owners, "sampler", "text", *catalogue.names("algorithm", "evaluator", "sampler", "add-on")]
     for name in params:
         if (owner := name.rpartition(".")[0]) not in known:
             hint = suggestion(owner, [*known, "feature_groups"])

@@ -7,12 +7,15 @@ from typing import Any, Self
 import numpy as np
 
 from fsframe.arrays import Array, Masks
+from fsframe.data.learning import weighted
 from fsframe.data.sources import require_every_row, table_from_arrays
 from fsframe.data.table import Table
+from fsframe.data.words import Wording
 from fsframe.errors import InputError
 from fsframe.evaluation.folds import resolve_folds
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.workers import Workers
+from fsframe.params import configure
 from fsframe.registry.catalogue import Catalogue
 from fsframe.studies.choices import Choices
 from fsframe.studies.lineup import split_params
@@ -24,6 +27,7 @@ from fsframe.studies.yardstick import Yardstick
 class Scoring:
     yardstick: Yardstick
     seed: int
+    wording: Wording
 
     @classmethod
     def resolve(
@@ -34,16 +38,21 @@ class Scoring:
         params: Mapping[str, object],
         plugins: Iterable[object],
         seed: int,
+        reads_text: bool = False,
     ) -> Self:
         choices = Choices.of(Catalogue(plugins), evaluator, sampler)
-        values = split_params(choices.renamed(params, []), choices.owners)
-        return cls(Yardstick.start(choices, values, metric), checked_seed(seed))
+        values = split_params(choices.renamed(params, []), [*choices.owners, *["text"] * reads_text])
+        return cls(
+            Yardstick.start(choices, values, metric),
+            checked_seed(seed),
+            configure(Wording, "text", values.get("text", {})),
+        )
 
     def score(self, table: Table, masks: Masks, cv: Any, jobs: int | None) -> Array:
         self.yardstick.require_suited(table)
         if not masks.any(axis=1).all():
             raise InputError(f"subset {masks.any(axis=1).argmin()} is empty. Give it at least one column.")
-        data, evaluator = table.data, self.yardstick.evaluator
+        data, evaluator = weighted(table.data), self.yardstick.evaluator
         folds = resolve_folds(data, cv, self.seed)
         with Workers(jobs) as workers:
             scorer = Scorer(data, folds, evaluator, self.yardstick.metric_for(data), self.seed, workers)

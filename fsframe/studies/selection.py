@@ -41,6 +41,7 @@ class Selection:
     history: list[Generation]
     evaluations: int
     stop: Stop
+    limits: Limits
 
     def best_within(self, size: int) -> Subset | None:
         """What a user would take who can have no more than this many features."""
@@ -103,6 +104,7 @@ class Selector:
             list(search.history),
             search.evaluations,
             stop,
+            search.limits,
         )
 
 

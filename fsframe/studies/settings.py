@@ -7,6 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
+from fsframe.data.words import Wording
 from fsframe.errors import InputError, listing, suggestion
 from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.workers import count_threads
@@ -60,6 +61,7 @@ class Settings:
     min_features: int | None = None
     max_features: int | None = None
     include: tuple[str, ...] = ()
+    reads_text: bool = False
     seed: int = 0
     jobs: int | None = -1
     scheduler: object = None  # A Dask scheduler's address, or a client.
@@ -82,6 +84,7 @@ class Plan:
 
     settings: Settings
     search: SearchParams
+    wording: Wording
     yardstick: Yardstick
     new_plugins: Callable[[], list[Plugin]]  # The algorithm and its add-ons.
     notes: tuple[str, ...]
@@ -96,7 +99,7 @@ class Plan:
             for params in ({**preset, **settings.config_params}, settings.params)
         )
         lineup = Lineup.gather(catalogue, settings.algo, [*standing, *given])
-        owners = ["search", *lineup.owners, *choices.owners]
+        owners = ["search", *lineup.owners, *choices.owners, *["text"] * settings.reads_text]
         values = split_params({**applicable(standing, owners, catalogue), **given}, owners)
         lineup.start(values)  # A bad plugin or parameter fails now, not after the data is read.
         yardstick = Yardstick.start(choices, values, settings.metric)
@@ -108,6 +111,7 @@ class Plan:
         return cls(
             settings,
             configure(SearchParams, "search", values["search"]),
+            configure(Wording, "text", values.get("text", {})),
             yardstick,
             partial(lineup.start, values),
             (*yardstick.notes, *_unused(catalogue, settings), *_idle(standing, owners)),
@@ -120,7 +124,11 @@ class Plan:
     @property
     def params(self) -> Values:
         """Every parameter in force, by owner."""
-        owners = [("search", self.search), *self.new_plugins()]
+        owners = [
+            ("search", self.search),
+            *[("text", self.wording)] * self.settings.reads_text,
+            *self.new_plugins(),
+        ]
         return {name: current_values(thing) for name, thing in owners} | self.yardstick.params
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from fsframe.data.features import Features
 from fsframe.data.inputs import digest_of
+from fsframe.data.learning import as_taught
 from fsframe.data.table import Table
 from fsframe.errors import InputError
 from fsframe.evaluation.scorer import Scorer
@@ -22,7 +23,7 @@ from fsframe.search.limits import Limits
 from fsframe.search.stopping import Stop
 from fsframe.studies.final import FinalModel
 from fsframe.studies.selection import Selection, Selector
-from fsframe.studies.settings import Plan
+from fsframe.studies.settings import Plan, Settings
 from fsframe.studies.trials import Trials
 from fsframe.studies.validation import Validation, hold_contest, judge
 
@@ -33,7 +34,6 @@ LARGE_CELLS = 1_000_000
 class Study:
     table: Table
     plan: Plan
-    limits: Limits
     selection: Selection
     validation: Validation | None
     model: FinalModel | None  # None from an evaluator that trains none.
@@ -46,14 +46,11 @@ class Job:
 
     def __init__(self, table: Table, plan: Plan) -> None:
         settings = plan.settings
-        self._table, self._plan = table, plan
         plan.yardstick.require_suited(table)
-        features = Features.of(table.data.schema.names, settings.feature_groups, table.roles.exclude)
-        groups = settings.feature_groups.keys() & settings.include
-        included = table.mask([name for name in settings.include if name not in groups])
-        included |= features.to_columns(np.array([name in groups for name in features.names]))
-        self._limits = Limits.checked(features, included, settings.min_features, settings.max_features)
+        self._whole, self._plan = table, plan
+        self._limits = _limits(table, settings)
         self._trials = Trials.choose(table.data, table.test, settings)
+        self.table = self._as_seen_by(-1)
         self._workers, self._started = Workers(settings.jobs), time.monotonic()
         self._selections: list[Selection] = []
         self._current: Selector | None = None
@@ -62,7 +59,7 @@ class Job:
     def fingerprint(self) -> str:
         """Of the data as it was read, and of how its rows are split."""
         parts: list[object] = []
-        for data in filter(None, (self._table.data, self._table.test)):
+        for data in filter(None, (self._whole.data, self._whole.test)):
             parts += [data.schema.names, dict(data.schema.categories), data.classes]
             parts += [data.values, data.labels, data.weights, data.groups, data.order]
         folds = [*self._trials.outer, *(fold for view in self._trials.views for fold in view.folds)]
@@ -75,7 +72,7 @@ class Job:
         ledgers: Callable[[int], Ledger] = lambda _: Ledger(),
     ) -> Study:
         """`observers` join every search, `announce` hears each phase begin, and each search has a ledger."""
-        plan, trials, limits, contests = self._plan, self._trials, self._limits, []
+        plan, trials, contests = self._plan, self._trials, []
         n_searches = len(trials.views)
         seconds_each = plan.settings.seconds and plan.settings.seconds / n_searches
         self._workers, self._started, self._selections = Workers(plan.settings.jobs), time.monotonic(), []
@@ -85,7 +82,9 @@ class Job:
                     announce(f"Search {number + 1} of {n_searches}" if n_searches > 1 else "Search")
                     scorer, ledger = scorer_of(number), ledgers(number)
                     self._started -= ledger.seconds
-                    self._current = Selector(scorer, plan, limits, seconds_each, ledger, observers)
+                    self._current = Selector(
+                        scorer, plan, self.limits(number), seconds_each, ledger, observers
+                    )
                     found, seen, self._current = self._current.run(), scorer.data, None
                     self._selections.append(found)
                     del scorer
@@ -94,12 +93,12 @@ class Job:
                     if (unseen := trials.unseen(number)) is not None:
                         announce("Scoring on unseen rows")
                         contests.append(
-                            hold_contest(number, seen, unseen, found, limits, plan, workers, ledger)
+                            hold_contest(number, seen, as_taught(unseen, seen), found, plan, workers, ledger)
                         )
             validation, model = judge(contests, trials, plan) if contests else None, None
             if plan.evaluator.trains_model:
                 announce("Fitting the final model")
-                model = FinalModel.fit(self._table, found.masks, trials.whole, plan, workers, ledger)
+                model = FinalModel.fit(self.table, found.masks, trials.whole, plan, workers, ledger)
         return self._study(self._selections, validation, model)
 
     def interrupt(self) -> Study | None:
@@ -114,17 +113,23 @@ class Job:
         best = max(selections[::-1], key=lambda each: each.evaluations)
         return replace(self._study(selections, None, None), selection=replace(best, stop=Stop.INTERRUPTED))
 
+    def limits(self, search: int) -> Limits:
+        if self._whole.data.schema.vocabulary is None:
+            return self._limits
+        return _limits(self._as_seen_by(search), self._plan.settings)
+
+    def _as_seen_by(self, search: int) -> Table:
+        return replace(self._whole, data=self._whole.data.select(self._trials.views[search].columns))
+
     def _study(
         self, selections: list[Selection], validation: Validation | None, model: FinalModel | None
     ) -> Study:
         evaluations, seconds = sum(each.evaluations for each in selections), time.monotonic() - self._started
-        return Study(
-            self._table, self._plan, self._limits, selections[-1], validation, model, evaluations, seconds
-        )
+        return Study(self.table, self._plan, selections[-1], validation, model, evaluations, seconds)
 
     @contextmanager
     def _scorers(self) -> Iterator[Callable[[int], Scorer]]:
-        plan, data = self._plan, self._table.data
+        plan, data = self._plan, self._whole.data
         setup = Setup(
             data, self._trials.views, plan.evaluator, plan.yardstick.metric_for(data), plan.settings.seed
         )
@@ -139,3 +144,11 @@ class Job:
             ) from error
         with Cluster.open(plan.settings.scheduler, setup) as cluster:
             yield partial(RemoteScorer, cluster, setup)
+
+
+def _limits(table: Table, settings: Settings) -> Limits:
+    features = Features.of(table.data.schema.names, settings.feature_groups, table.roles.exclude)
+    groups = settings.feature_groups.keys() & settings.include
+    included = table.mask([name for name in settings.include if name not in groups])
+    included |= features.to_columns(np.array([name in groups for name in features.names]))
+    return Limits.checked(features, included, settings.min_features, settings.max_features)

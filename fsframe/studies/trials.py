@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from fsframe.data.dataset import Dataset
+from fsframe.data.learning import known_columns
 from fsframe.errors import InputError
 from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, resolve_folds
 from fsframe.evaluation.setups import View
@@ -35,7 +36,7 @@ class Trials:
     def choose(cls, data: Dataset, test: Dataset | None, settings: Settings) -> Self:
         cv, seed, validate = settings.folds, settings.seed, settings.validate
         whole = resolve_folds(data, cv, seed)
-        everything = [View(None, whole)]
+        everything = [View(None, whole, known_columns(data, None, settings.include))]
         if test is not None or validate == "none":
             return cls("none" if test is None else "test", data, whole, [], everything, test)
         is_number = isinstance(cv, int | np.integer)
@@ -48,13 +49,10 @@ class Trials:
             outer = make_folds(data, cv, seed, cv) if is_number else whole
         bare = data.select(np.arange(0))
         try:
-            views = [
-                View(
-                    rows,
-                    make_folds(bare.take(rows), cv, seed)
-                    if is_number
-                    else resolve_folds(data.take(rows), cv, seed),
-                )
+            inner = [
+                make_folds(bare.take(rows), cv, seed)
+                if is_number
+                else resolve_folds(data.take(rows), cv, seed)
                 for rows, _ in outer
             ]
         except ValueError:
@@ -62,6 +60,10 @@ class Trials:
                 "once rows are set aside for validation, too few rows, groups or times are left to "
                 "cross-validate. Add data, or use --test or --validate none."
             ) from None
+        views = [
+            View(rows, folds, known_columns(data, rows, settings.include))
+            for (rows, _), folds in zip(outer, inner, strict=True)
+        ]
         return (
             cls("holdout", data, whole, outer, views)
             if is_holdout

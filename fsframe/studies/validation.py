@@ -13,7 +13,6 @@ from fsframe.evaluation.metrics import USUAL
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import Blame
 from fsframe.search.ledger import Ledger
-from fsframe.search.limits import Limits
 from fsframe.studies.committee import predict_unseen
 from fsframe.studies.intervals import Estimate, Intervals
 from fsframe.studies.selection import Selection, Subset
@@ -58,13 +57,12 @@ def hold_contest(
     seen: Dataset,
     unseen: Dataset,
     found: Selection,
-    limits: Limits,
     plan: Plan,
     workers: Workers,
     ledger: Ledger,
 ) -> Contest:
     """Fit every contender on the seen rows, and predict the unseen ones."""
-    seed, masks = plan.settings.seed, found.masks
+    seed, masks, limits = plan.settings.seed, found.masks, found.limits
     # Random subsets hold the required columns too, or they would be too easy to beat.
     keys = np.random.default_rng([seed, 2, trial]).random((RANDOM_SUBSETS, len(limits.features)))
     random = (keys - limits.required).argsort(axis=1).argsort(axis=1) < found.winner.size

@@ -23,11 +23,13 @@ class Encoder(NamedTuple):
     def learn(cls, data: Dataset, standardise: bool = True) -> Self:
         columns, levels = dimensions(data)
         if data.is_sparse:
-            values = _clipped(data.values, HUGE)
-            means = values.sum(axis=0) / data.n_rows
+            values = _clipped(spread_out(data.values, columns, levels), HUGE)
+            n_known = data.n_rows - by_column(values, np.isnan(values.data))
+            means = filled(values, np.zeros(len(columns))).sum(axis=0) / np.maximum(n_known, 1)
+            values = filled(values, means)
             # Centring a mostly empty column would fill it in, and distances do not depend on it.
             centres = means * (np.diff(values.indptr) > data.n_rows / 2)
-            squares = _shifted(values, centres).power(2).sum(axis=0) / data.n_rows
+            squares = shifted(values, centres).power(2).sum(axis=0) / data.n_rows
             variances = np.maximum(squares - (means - centres) ** 2, 0)
         else:
             spread = _clipped(spread_out(data.values, columns, levels), HUGE)
@@ -44,7 +46,8 @@ class Encoder(NamedTuple):
     def encode(self, values: Matrix) -> Matrix:
         """Points in float32, sparse if the values are."""
         if not isinstance(values, np.ndarray):
-            points = _shifted(_clipped(values, HUGE), self.centres).multiply(self.scales).tocsc()
+            points = filled(_clipped(spread_out(values, self.columns, self.levels), HUGE), self.centres)
+            points = shifted(points, self.centres).multiply(self.scales).tocsc()
         else:
             points = _clipped(spread_out(values, self.columns, self.levels), HUGE)
             points -= self.centres
@@ -59,8 +62,8 @@ class Encoder(NamedTuple):
 def dimensions(data: Dataset, most_levels: int = MOST_LEVELS) -> tuple[Array, Array]:
     """The column and the level of each dimension."""
     counts, common = np.ones(data.n_features, np.intp), []
-    for column in np.flatnonzero(data.schema.is_categorical):
-        cells = data.values[:, column]
+    for column in np.flatnonzero(data.schema.is_categorical).tolist():
+        cells = data.column(column)
         rows = np.bincount(cells[cells >= 0].astype(np.intp), minlength=1)
         common.append(np.argsort(-rows, kind="stable")[: np.clip(np.count_nonzero(rows), 1, most_levels)])
         counts[column] = len(common[-1])
@@ -70,11 +73,31 @@ def dimensions(data: Dataset, most_levels: int = MOST_LEVELS) -> tuple[Array, Ar
     return columns, levels
 
 
-def spread_out(values: Array, columns: Array, levels: Array) -> Array:
+def spread_out(values: Matrix, columns: Array, levels: Array) -> Matrix:
     """A copy with a column for each dimension, in which a level is 1 or 0."""
     spread, is_level = values.T[columns].T, ~np.isnan(levels)
-    spread[:, is_level] = spread[:, is_level] == levels[is_level]
+    if isinstance(spread, np.ndarray):
+        spread[:, is_level] = spread[:, is_level] == levels[is_level]
+    elif is_level.any():
+        spread = shifted(spread, -2.0 * is_level)  # So that level 0 is stored too.
+        wanted = (levels + 2).repeat(np.diff(spread.indptr))
+        spread.data = np.where(np.isnan(wanted), spread.data, spread.data == wanted)
+        spread.eliminate_zeros()
     return spread
+
+
+def by_column(values: Matrix, flags: Array) -> Array:
+    """How many of each CSC column's stored cells are flagged."""
+    return np.diff(np.append(0, np.cumsum(flags))[values.indptr])
+
+
+def filled(values: Matrix, fills: Array) -> Matrix:
+    """A sparse array with each column's fill in place of its missing values."""
+    if not (is_missing := np.isnan(values.data)).any():
+        return values
+    values = values.tocsc()
+    cells = np.where(is_missing, fills.repeat(np.diff(values.indptr)), values.data)
+    return type(values)((cells, values.indices, values.indptr), values.shape)
 
 
 def by_range(points: Matrix) -> Matrix:
@@ -110,7 +133,9 @@ def _clipped(values: Matrix, limit: float) -> Matrix:
     return type(values)((values.data.clip(-limit, limit), values.indices, values.indptr), values.shape)
 
 
-def _shifted(values: Matrix, centres: Array) -> Matrix:
+def shifted(values: Matrix, centres: Array) -> Matrix:
     from scipy.sparse import csc_array
 
+    if not centres.any():
+        return values
     return values - csc_array(np.ones((values.shape[0], 1))) @ csc_array(centres[np.newaxis])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -56,7 +57,11 @@ class AnyEstimator:
             if self._weights_name is None:
                 raise InputError(f"{template.name} takes no sample_weight. Drop the weights, or use another.")
             options[self._weights_name] = data.weights
-        inputs = AsGiven(data.schema) if self._has_pipeline else Numbers.learn(data, self._allows_nan)
+        inputs = (
+            AsGiven(replace(data.schema, vocabulary=None))
+            if self._has_pipeline
+            else Numbers.learn(data, self._allows_nan)
+        )
         rows, owners = inputs(data.values), getattr(inputs, "columns", np.arange(data.n_features))
         with running(template.config):
             estimator = template.copy(seed)

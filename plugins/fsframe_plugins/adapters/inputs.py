@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsframe import Array, Dataset, Matrix, Schema, as_columns
-from fsframe_plugins.encoding import MOST_LEVELS, dimensions, spread_out
+from fsframe_plugins.encoding import MOST_LEVELS, dimensions, filled, spread_out
 
 LEVEL_CELLS = 20_000_000  # For one categorical column. Beyond that, its rarest levels count as none.
 
@@ -23,20 +23,21 @@ class Numbers(NamedTuple):
             unfilled = cls(np.arange(data.n_features), np.full(data.n_features, np.nan), None)
         else:
             unfilled = cls(*dimensions(data, max(MOST_LEVELS, LEVEL_CELLS // data.n_rows)), None)
-        if allows_nan or data.is_sparse:
+        if allows_nan:
             return unfilled
         spread = unfilled(data.values)
         means = spread.mean(axis=0)
         for dimension in np.flatnonzero(np.isnan(means)):
-            known = spread[~np.isnan(spread[:, dimension]), dimension]
+            cells = spread[:, [dimension]].toarray() if data.is_sparse else spread[:, dimension]
+            known = cells[~np.isnan(cells)]
             means[dimension] = known.mean() if len(known) else 0
         means[data.schema.is_categorical[unfilled.columns]] = -1  # Only a code can be missing.
         return cls(unfilled.columns, unfilled.levels, means)
 
     def __call__(self, values: Matrix) -> Matrix:
-        if not isinstance(values, np.ndarray):
-            return values.tocsr()
         spread = spread_out(values, self.columns, self.levels)
+        if not isinstance(spread, np.ndarray):
+            return (spread if self.fills is None else filled(spread, self.fills)).tocsr()
         if self.fills is not None and (is_missing := np.isnan(spread)).any():
             spread[is_missing] = self.fills[is_missing.nonzero()[1]]
         return spread
@@ -44,7 +45,9 @@ class Numbers(NamedTuple):
     def decode(self, spread: Matrix) -> Matrix:
         """Made-up rows as values again. A categorical cell gets the level with the largest share."""
         if not isinstance(spread, np.ndarray):
-            return as_columns(spread, "the sample")
+            if np.isnan(self.levels).all():
+                return as_columns(spread, "the sample", allows_missing=True)
+            spread = spread.toarray()
         values = np.asfortranarray(spread[:, np.unique(self.columns, return_index=True)[1]], float)
         for column in np.unique(self.columns[~np.isnan(self.levels)]):
             shares, levels = spread[:, self.columns == column], self.levels[self.columns == column]

@@ -35,7 +35,7 @@ class AnyResampler:
             raise InputError(f"{template.name} makes up rows, which have no weights. Drop the weights or it.")
         labels = np.array(list(map(template.labels_by_name(data).get, targets.tolist())))
         values = inputs.decode(rows)
-        if data.schema.categories:
+        if data.schema.categories and isinstance(values, np.ndarray):
             values[(values < 0) & data.schema.is_categorical] = np.nan
         return Dataset(values, data.schema, labels, data.classes)
 

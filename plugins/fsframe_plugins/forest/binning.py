@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsframe import Array, Dataset
+from fsframe import Array, Dataset, Matrix
 from fsframe_plugins.compiling import inlined, kernel
 from fsframe_plugins.forest.categories import apply_order, learn_order
 from fsframe_plugins.forest.kernels import MISSING
@@ -20,7 +20,7 @@ class Bins:
     cuts: Array  # By column.
     orders: dict[int, Array]  # For each categorical column, the number that stands for each level.
 
-    def encode(self, values: Array, rows: Array) -> Array:
+    def encode(self, values: Matrix, rows: Array) -> Array:
         """The bins of some rows, by column and then row."""
         codes = np.empty((len(self.cuts), len(rows)), np.uint8)
         for span, block in _blocks(values, rows):
@@ -52,12 +52,13 @@ def _balanced_sample(labels: Array) -> Array:
     return np.concatenate([np.resize(np.flatnonzero(labels == c), per_class) for c in np.flatnonzero(counts)])
 
 
-def _blocks(values: Array, rows: Array) -> Iterator[tuple[slice, Array]]:
+def _blocks(values: Matrix, rows: Array) -> Iterator[tuple[slice, Array]]:
     """Copies of a few columns at a time, so that the table is never copied whole."""
     n_columns, width = values.shape[1], max(1, BLOCK_CELLS // max(1, len(rows)))
     for start in range(0, n_columns, width):
         span = slice(start, min(start + width, n_columns))
-        yield span, values.T[span].take(rows, axis=1)
+        block = values.T[span]
+        yield span, (block if isinstance(block, np.ndarray) else block.toarray()).take(rows, axis=1)
 
 
 @inlined

@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from fsframe import Array, Dataset, Fold, FoldPredictor, Prediction, Workers
 from fsframe_plugins.forest.evidence import grade_columns, levelled
 from fsframe_plugins.forest.model import ForestModel
+from fsframe_plugins.forest.narrowing import Narrowing
 from fsframe_plugins.forest.training import Shape, Training
 from fsframe_plugins.forest.trees import sum_votes
 from fsframe_plugins.forest.voting import Tally
@@ -16,32 +18,50 @@ SEARCH_TREES = 50
 FINAL_TREES = 500
 
 
+class PreparedFold:
+    def __init__(self, data: Dataset, fold: Fold, shape: Shape, seed: np.random.SeedSequence) -> None:
+        self._training, self._hard_votes = Training(data, fold.train, shape, seed), shape.hard_votes
+        self._codes = self._training.bins.encode(data.values, fold.test)
+        self._grades = grade_columns(self._training.bins.cuts)
+
+    def predict(self, columns: Array, workers: Workers) -> Prediction:
+        training, codes = self._training, self._codes
+        tally = Tally(training.n_classes, codes.shape[1], self._hard_votes, training.voter_batches)
+        total = np.zeros((2, len(columns)))
+        for votes, gains in training.grow(columns, lambda nodes: sum_votes(nodes, codes), workers):
+            tally.add(votes)
+            total += gains
+        return Prediction(
+            tally.outputs(training.standard), levelled(total[0], total[1], self._grades[columns])
+        )
+
+
 class ForestEvaluator(ABC):
+    takes_sparse = True
+
     @abstractmethod
     def shape(self, total_trees: int) -> Shape: ...
 
     def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> FoldPredictor:
         shape = self.shape(SEARCH_TREES)
 
-        def prepare_fold(number: int) -> tuple[Training, Array]:
-            training = Training(data, folds[number].train, shape, np.random.SeedSequence([seed, number]))
-            return training, training.bins.encode(data.values, folds[number].test)
+        def prepare_fold(rows: Dataset, number: int) -> PreparedFold:
+            return PreparedFold(rows, folds[number], shape, np.random.SeedSequence([seed, number]))
 
-        prepared = list(workers.map(prepare_fold, range(len(folds))))
-        grades = [grade_columns(training.bins.cuts) for training, _ in prepared]
+        if not data.is_sparse:
+            prepared = list(workers.map(partial(prepare_fold, data), range(len(folds))))
+            return lambda columns, fold: prepared[fold].predict(columns, workers)
+        narrowings = [Narrowing(data, fold.train) for fold in folds]
 
-        def predict(columns: Array, fold: int) -> Prediction:
-            training, codes = prepared[fold]
-            tally = Tally(training.n_classes, codes.shape[1], shape.hard_votes, training.voter_batches)
-            total = np.zeros((2, len(columns)))
-            for votes, gains in training.grow(columns, lambda nodes: sum_votes(nodes, codes), workers):
-                tally.add(votes)
-                total += gains
-            return Prediction(
-                tally.outputs(training.standard), levelled(total[0], total[1], grades[fold][columns])
+        def predict_sparse(columns: Array, fold: int) -> Prediction:
+            read = narrowings[fold].positions(columns)
+            outputs, gains = prepare_fold(data.select(columns[read]), fold).predict(
+                np.arange(len(read)), workers
             )
+            assert gains is not None
+            return Prediction(outputs, narrowings[fold].widened(gains, read, columns))
 
-        return predict
+        return predict_sparse
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> ForestModel:
         return ForestModel.fit(data, self.shape(FINAL_TREES), seed, workers)

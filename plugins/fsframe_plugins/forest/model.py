@@ -6,12 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from fsframe import Array, Dataset, Workers
+from fsframe import Array, Dataset, Matrix, Workers
 from fsframe_plugins.forest.binning import N_CUTS, Bins
 from fsframe_plugins.forest.kernels import Nodes
+from fsframe_plugins.forest.narrowing import Narrowing
 from fsframe_plugins.forest.training import Shape, Training
 from fsframe_plugins.forest.trees import VOTING_BLOCK, join_trees, stay_in_bounds, sum_votes
 from fsframe_plugins.forest.voting import Standard, Tally
+from fsframe_plugins.storing import require_below
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,23 @@ class ForestModel:
     hard_votes: bool
     importances: Array
     standard: Standard | None
+    columns: Array  # Those that it reads.
 
     @classmethod
     def fit(cls, data: Dataset, shape: Shape, seed: int, workers: Workers) -> Self:
-        training = Training(data, np.arange(data.n_rows), shape, np.random.SeedSequence(seed))
+        rows, columns, importances = (
+            np.arange(data.n_rows),
+            np.arange(data.n_features),
+            np.zeros(data.n_features),
+        )
+        if data.is_sparse:
+            columns = Narrowing(data, rows).positions(columns)
+        training = Training(data.select(columns), rows, shape, np.random.SeedSequence(seed))
         # The copy frees each batch's spare capacity.
-        grown = training.grow(np.arange(data.n_features), lambda nodes: join_trees([nodes]), workers)
+        grown = training.grow(np.arange(len(columns)), lambda nodes: join_trees([nodes]), workers)
         batches, gains = zip(*grown, strict=True)
         total = np.sum(gains, axis=0)[0]
-        importances = total / (total.sum() or 1.0)
+        importances[columns] = total / (total.sum() or 1.0)
         return cls(
             training.bins,
             join_trees(batches),
@@ -38,25 +48,31 @@ class ForestModel:
             shape.hard_votes,
             importances,
             training.standard,
+            columns,
         )
 
-    def predict(self, values: Array, workers: Workers) -> Array:
+    def predict(self, values: Matrix, workers: Workers) -> Array:
+        values = values if len(self.columns) == values.shape[1] else values[:, self.columns]
         voters = self.nodes.roots.reshape(self.n_forests if self.hard_votes else 1, -1)
 
         def predict_block(start: int) -> Array:
-            block = np.asfortranarray(values[start : start + VOTING_BLOCK])
-            codes = self.bins.encode(block, np.arange(len(block)))
-            tally = Tally(self.nodes.shares.shape[1], len(block), self.hard_votes)
+            block = values[start : start + VOTING_BLOCK]
+            block = np.asfortranarray(block) if isinstance(block, np.ndarray) else block.tocsc()
+            codes = self.bins.encode(block, np.arange(block.shape[0]))
+            tally = Tally(self.nodes.shares.shape[1], block.shape[0], self.hard_votes)
             for roots in voters:
                 tally.add(sum_votes(self.nodes._replace(roots=roots), codes))
             return tally.outputs(self.standard)
 
-        return np.concatenate(list(workers.map(predict_block, range(0, max(1, len(values)), VOTING_BLOCK))))
+        return np.concatenate(
+            list(workers.map(predict_block, range(0, max(1, values.shape[0]), VOTING_BLOCK)))
+        )
 
     def to_arrays(self) -> dict[str, Array]:
         return {
             **self.nodes._asdict(),
             **{f"order_{column}": order for column, order in self.bins.orders.items()},
+            "read": self.columns,
             "cuts": self.bins.cuts,
             "n_forests": np.array(self.n_forests),
             "hard_votes": np.array(self.hard_votes),
@@ -67,7 +83,9 @@ class ForestModel:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> Self:
         nodes, cuts = Nodes(*(arrays[name] for name in Nodes._fields)), arrays["cuts"].astype(np.float64)
-        n_forests = int(arrays["n_forests"])
+        n_forests, columns = int(arrays["n_forests"]), arrays["read"]
+        require_below(columns, n_features)
+        n_features = len(columns)
         if cuts.shape != (n_features, N_CUTS) or not stay_in_bounds(nodes, n_features, n_classes or 2):
             raise ValueError("its trees point outside their arrays")
         if not 0 < n_forests <= len(nodes.roots) or len(nodes.roots) % n_forests:
@@ -77,4 +95,4 @@ class ForestModel:
             bool(arrays["hard_votes"]),
             None if n_classes else Standard(*arrays["standard"]),
         )
-        return cls(Bins(cuts, orders), nodes, n_forests, hard_votes, arrays["importances"], standard)
+        return cls(Bins(cuts, orders), nodes, n_forests, hard_votes, arrays["importances"], standard, columns)

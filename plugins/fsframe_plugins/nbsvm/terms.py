@@ -7,6 +7,7 @@ import numpy as np
 
 from fsframe import Array, Matrix, Schema
 from fsframe_plugins.compiling import kernel
+from fsframe_plugins.encoding import by_column, filled, shifted
 from fsframe_plugins.lanes import LANES
 
 ZERO_SHARE = 0.1  # A column with so many zeros counts something, and is cut at 0.
@@ -38,7 +39,7 @@ class Terms(NamedTuple):
     @classmethod
     def learn(cls, cells: Matrix, schema: Schema, trains: Sequence[Array]) -> Self:
         cuts = np.array([_cuts(cells, train) for train in trains])
-        widths = 1 + (cuts.any(axis=0) | (_by_column(cells, cells.data < 0) > 0))
+        widths = 1 + (cuts.any(axis=0) | (by_column(cells, cells.data < 0) > 0))
         for column in np.flatnonzero(schema.is_categorical):
             cuts[:, column], widths[column] = np.nan, max(1, len(schema.categories[schema.names[column]]))
         return cls(cuts, widths)
@@ -64,23 +65,21 @@ def as_cells(values: Matrix, is_categorical: Array) -> Matrix:
     from scipy.sparse import csc_array
 
     if not isinstance(values, np.ndarray):
-        if not is_categorical.any():
-            return csc_array(values)
-        values = values.toarray()
-    shifted = (values + is_categorical).T
-    is_term = (shifted != 0) & ~np.isnan(shifted)
+        cells = csc_array(values)
+        if is_categorical.any() or np.isnan(cells.data).any():
+            cells = filled(shifted(cells, -1.0 * is_categorical), np.zeros(len(is_categorical))).copy()
+            cells.eliminate_zeros()
+        return cells
+    raised = (values + is_categorical).T
+    is_term = (raised != 0) & ~np.isnan(raised)
     starts = np.append(0, np.cumsum(is_term.sum(axis=1)))
-    return csc_array((shifted[is_term], is_term.nonzero()[1], starts), shape=values.shape)
-
-
-def _by_column(cells: Matrix, flags: Array) -> Array:
-    return np.diff(np.append(0, np.cumsum(flags))[cells.indptr])
+    return csc_array((raised[is_term], is_term.nonzero()[1], starts), shape=values.shape)
 
 
 def _cuts(cells: Matrix, train: Array) -> Array:
     is_trained = np.isin(np.arange(cells.shape[0]), train)[cells.indices]
     cuts = np.zeros(cells.shape[1])
-    for column in np.flatnonzero(_by_column(cells, is_trained) > (1 - ZERO_SHARE) * len(train)):
+    for column in np.flatnonzero(by_column(cells, is_trained) > (1 - ZERO_SHARE) * len(train)):
         stored = slice(*cells.indptr[column : column + 2])
         cuts[column] = _middle(cells.data[stored][is_trained[stored]])
     return cuts

@@ -45,8 +45,6 @@ class SvmModel:
 
     def margins(self, values: Matrix, workers: Workers) -> Array:
         """By row and then problem."""
-        if not isinstance(values, np.ndarray) and not np.isnan(self.encoder.levels).all():
-            values = values.toarray()
         n_rows, n_vectors = values.shape[0], self.vectors.shape[0]
         # In float64, so that a row's margin does not depend on how BLAS groups the rows.
         kernel = Kernel(self.encoder.encode(values).astype(float), self.vectors.astype(float), self.gamma)

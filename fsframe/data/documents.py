@@ -1,0 +1,50 @@
+"""Make a table of a data frame whose text becomes a column for each term, after any other columns."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fsframe.data.merging import merge_rows
+from fsframe.data.schema import Schema
+from fsframe.data.screening import screened
+from fsframe.data.table import Roles, Table
+from fsframe.data.vocabulary import Vocabulary, documents_of
+from fsframe.data.words import count_terms
+from fsframe.errors import InputError, listing, plural
+
+PREFIX = "text:"  # Before a word that is also a column's name.
+
+
+def table_of_documents(
+    frame: pd.DataFrame, target: str, roles: Roles, source: str, decimal: str | None, titles: str | None
+) -> Table:
+    """`titles` is the column that names each document, if there is one."""
+    notes = []
+    if roles.merge_by is not None:
+        merged = merge_rows(frame, roles.merge_by, roles.text, [target, *roles.special], source)
+        notes.append(f'Merged {plural(len(frame), "row")} into one document for each "{roles.merge_by}".')
+        if varying := [name for name in frame.columns if name not in merged and name not in roles.exclude]:
+            notes.append(f"Set aside, as they differ between merged rows: {listing(varying)}.")
+        frame, titles = merged, roles.merge_by
+    plain = screened(Table.from_frame(frame, target, roles, source, decimal), has_others=True)
+    frame = frame.iloc[roles.weighed_rows(frame)]
+    documents = documents_of(frame, roles.text)
+    wording = roles.wording.settled(documents)
+    values, terms, spellings = count_terms(documents, wording)
+    if not terms:
+        raise InputError(f"{source} has no words in {listing(roles.text)}. Check --text.")
+    taken = {*plain.data.schema.names, *plain.constants, *plain.identifiers}
+    words = Schema(
+        tuple(PREFIX + word if word in taken else word for word in spellings),
+        {},
+        vocabulary=Vocabulary(roles.text, roles.merge_by, wording, tuple(terms)),
+    )
+    kept = np.flatnonzero(~words.mask(roles.stopped, f"the columns or words of {source}"))
+    table = plain.widened(values[:, kept], words.select(kept))
+    names = frame[titles].map(str) if titles else [f"row {number}" for number in frame.index]
+    return replace(
+        table,
+        notes=(*notes, *table.notes),
+        documents=pd.DataFrame({"name": list(names), "size": list(map(len, documents))}),
+    )

@@ -1,0 +1,58 @@
+"""The terms that stand for a table's text, and the step from new documents to their columns."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fsframe.arrays import Array, Matrix
+from fsframe.data.words import Wording, count_terms
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    columns: tuple[str, ...]  # That hold the text.
+    merge_by: str | None
+    wording: Wording
+    terms: tuple[str, ...]
+    idf: tuple[float, ...] | None = None  # Once it has been learned.
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        idf = None if plain["idf"] is None else tuple(map(float, plain["idf"]))
+        return cls(
+            tuple(plain["columns"]),
+            plain["merge_by"],
+            Wording(**plain["wording"]),
+            tuple(plain["terms"]),
+            idf,
+        )
+
+    def to_plain(self) -> dict[str, Any]:
+        return vars(self) | {"wording": asdict(self.wording)}
+
+    def select(self, numbers: Array) -> Self:
+        kept = numbers.tolist()
+        idf = self.idf and tuple(map(self.idf.__getitem__, kept))
+        return replace(self, terms=tuple(map(self.terms.__getitem__, kept)), idf=idf)
+
+    def encode(self, frame: pd.DataFrame) -> Matrix:
+        """A CSC array with a column for each term. Other words are dropped."""
+        values, terms, _ = count_terms(documents_of(frame, self.columns), self.wording)
+        values.resize(len(frame), len(terms) + 1)  # A term that these documents lack gets the empty last one.
+        return scaled(values[:, pd.Index(terms).get_indexer(pd.Index(self.terms))], self.idf)
+
+
+def documents_of(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    cells = (frame[name].astype(object).fillna("").map(str).tolist() for name in columns)
+    return list(map("\n".join, zip(*cells, strict=True)))
+
+
+def scaled(values: Matrix, idf: Sequence[float] | None) -> Matrix:
+    """A CSC array whose last columns are multiplied by these weights."""
+    if not idf:
+        return values
+    factors = np.append(np.ones(values.shape[1] - len(idf)), idf).repeat(np.diff(values.indptr))
+    return type(values)((values.data * factors, values.indices, values.indptr), values.shape)
