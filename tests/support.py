@@ -56,6 +56,20 @@ def planted(n_rows=400, n_features=12, shift=1.5, share=0.3, seed=0):
     return frame.assign(label=np.where(is_spam, "spam", "ham"))
 
 
+def messages(n_rows=300, seed=0):
+    """Only "prize" and "winner" tell spam from ham."""
+    rng = np.random.default_rng(seed)
+    is_spam = rng.permutation(n_rows) < 0.3 * n_rows
+    texts = [
+        " ".join(
+            [f"w{n}" for n in rng.integers(60, size=10)]
+            + [word for word in ("prize", "winner") if rng.random() < 0.03 + 0.7 * spam]
+        )
+        for spam in is_spam
+    ]
+    return pd.DataFrame({"text": texts, "label": np.where(is_spam, "spam", "ham")})
+
+
 def table_of(frame, **roles):
     return Table.from_frame(frame, "label", Roles(**roles), "data")
 

@@ -7,14 +7,16 @@ from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 
 NOTABLE_SHARE = 0.01
+FEW_COLUMNS = 4
 
 
 def note_copies(data: Dataset) -> list[str]:
     if data.groups is not None:
         return []
-    n_copies = data.n_rows - len(pd.unique(_fingerprints(data)))
-    if n_copies <= NOTABLE_SHARE * data.n_rows:
-        return []
+    for width in (min(FEW_COLUMNS, data.n_features), data.n_features):  # A few often tell all rows apart.
+        n_copies = np.count_nonzero(np.diff(np.sort(_fingerprints(data, width))) == 0)
+        if n_copies <= NOTABLE_SHARE * data.n_rows:
+            return []
     return [f"{n_copies:,} rows repeat another row. If they are the same record, the score is too high."]
 
 
@@ -30,11 +32,13 @@ def find_training_rows(test: Dataset, train: Dataset) -> Array:
     return is_seen & (is_seen.mean() > chance + 4 * noise)
 
 
-def _fingerprints(data: Dataset) -> Array:
+def _fingerprints(data: Dataset, width: int | None = None) -> Array:
     prints = pd.util.hash_array(data.labels)
     # A random mixture of a sparse row's values tells it from any other.
     columns = (
-        [data.values @ np.random.default_rng(0).random(data.n_features)] if data.is_sparse else data.values.T
+        [data.values @ np.random.default_rng(0).random(data.n_features)]
+        if data.is_sparse
+        else data.values.T[:width]
     )
     for column in columns:
         prints = (prints ^ column.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)

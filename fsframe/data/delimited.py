@@ -14,6 +14,7 @@ import pandas as pd
 import webencodings
 
 from fsframe.arrays import Array
+from fsframe.data import blocks
 from fsframe.data.cells import MISSING, as_numbers_or_text, as_text
 from fsframe.data.layout import Layout, find_known_layout, find_layout
 from fsframe.data.schema import require_distinct
@@ -71,11 +72,11 @@ class DelimitedFile:
         `keeps_empty` drops only blank lines, and keeps a row whose cells are all missing.
         """
         frame = self._read_cells(text)
-        has_cells = frame.notna().to_numpy()
-        is_filled = np.any(has_cells, axis=1)
+        is_filled = frame[frame.columns[0]].notna().to_numpy(copy=True)
+        is_filled[~is_filled] = frame[~is_filled].notna().any(axis=1)
         if keeps_empty and not is_filled.all():
             is_filled |= self._find_rows()[: len(frame)]
-        self._require_rows_to_fit_header(frame, has_cells, is_filled)
+        self._require_rows_to_fit_header(frame, is_filled)
         frame = frame.set_axis(self.layout.names, axis=1)[[name for name in self.columns if name not in skip]]
         if not is_filled.all():
             frame = frame.drop(index=frame.index[np.flatnonzero(~is_filled)])
@@ -106,24 +107,27 @@ class DelimitedFile:
     def _read_cells(self, text: Collection[str]) -> pd.DataFrame:
         """Every column by position, as plain numbers or tidied text."""
         names = self.layout.names
-        frame = self._parse(dtype={number: str for number, name in enumerate(names) if name in text})
+        dtypes = {number: str for number, name in enumerate(names) if name in text}
+        frame = self._parse_in_blocks(dtypes)
+        if frame is None:
+            frame = self._parse(dtype=dtypes)
+            if len(names) >= WIDE:
+                frame = frame.copy()  # Joins the columns, or each later step would loop over them.
         # pandas types a long file piece by piece, so a late word leaves a column of mixed types.
         mixed = [number for number, dtype in enumerate(frame.dtypes) if dtype == "object"]
         if mixed:
             frame[mixed] = self._parse(usecols=mixed, dtype=str)
-        if len(names) >= WIDE:
-            frame = frame.copy()  # Joins the columns into one block, or each later step would loop over them.
         frame.index += self.layout.skipped + 1
         for number, dtype in enumerate(frame.dtypes):
             if dtype.kind == "O":
-                frame[number] = as_text(frame[number])
                 self._require_no_swallowed_rows(frame[number], names[number] in self.documents)
+                frame[number] = as_text(frame[number])
         return frame
 
-    def _require_rows_to_fit_header(self, frame: pd.DataFrame, has_cells: Array, is_filled: Array) -> None:
+    def _require_rows_to_fit_header(self, frame: pd.DataFrame, is_filled: Array) -> None:
         names, source = self.layout.names, self.path.name
         for number, name in enumerate(names):
-            if number and not name and has_cells[:, number].any():
+            if number and not name and frame[number].notna().any():
                 raise InputError(
                     f"row {frame[number].first_valid_index()!s} of {source} has a cell in column "
                     f"{number + 1}, which has no name in the header. Name the column, or remove the cell."
@@ -131,12 +135,12 @@ class DelimitedFile:
         if not is_filled.any():
             raise InputError(f"{source} has a header but no rows.")
         last = max(number for number, name in enumerate(names) if name)
-        if (is_filled & ~has_cells[:, last]).any():
+        if (is_filled & frame[last].isna().to_numpy()).any():
             self._require_full_rows(last + 1)
 
     def _require_no_swallowed_rows(self, cells: "pd.Series[Any]", is_prose: bool) -> None:
         least_lines = PROSE_LINES if is_prose and self.layout.delimiter == "," else 1
-        for text in cells.dropna().unique():
+        for text in cells[cells.str.contains("\n", regex=False, na=False)]:
             lines = text.split("\n")[1:-1]
             widths = (line.count(self.layout.delimiter) + 1 for line in lines)
             if len(lines) >= least_lines and all(width == len(self.layout.names) for width in widths):
@@ -153,6 +157,13 @@ class DelimitedFile:
                     f"row {number} of {self.path.name} has {plural(len(row), 'cell')}, but the header "
                     f"has {width}. Complete the row, or remove it."
                 )
+
+    def _parse_in_blocks(self, dtypes: dict[int, Any]) -> pd.DataFrame | None:
+        if self.encoding != "utf-8" or self.documents or self.path.stat().st_size < blocks.LEAST_BYTES:
+            return None
+        head = self._parse(dtype=dtypes, nrows=LAYOUT_LINES)
+        numeric = {number for number, dtype in enumerate(head.dtypes) if dtype.kind in "if"}
+        return blocks.parse_in_blocks(self.path, self.layout, numeric)
 
     def _parse(self, **options: Any) -> pd.DataFrame:
         layout = self.layout

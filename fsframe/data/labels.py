@@ -39,7 +39,6 @@ class Labels:
 
     @classmethod
     def infer(cls, cells: "pd.Series[Any]", positive: object, source: str) -> Self:
-        require_labels(cells, source)
         names: dict[str, str] = {}
         counts: dict[str, int] = {}
         notes: tuple[str, ...] = ()
@@ -75,9 +74,9 @@ class Labels:
         )
 
     def encode(self, cells: "pd.Series[Any]", source: str) -> Array:
-        require_labels(cells, source)
         numbers = self.look_up(cells)
         if (numbers < 0).any():
+            require_labels(cells, source)
             unknown = str(cells.iloc[numbers.argmin()])
             hint = suggestion(unknown, self.classes)
             raise InputError(f'{source} has the class "{unknown}", which the training rows lack. {hint}')

@@ -94,7 +94,7 @@ class Schema:
             values[:, is_plain] = frame.loc[:, is_plain].to_numpy(np.float64, na_value=np.nan)
             for column in map(int, np.flatnonzero(~is_plain)):
                 values[:, column] = self._encode_column(self.names[column], frame.iloc[:, column], source)
-        if np.isinf(values).any():
+        if any(np.isinf(part).any() for part in np.array_split(values, 1 + values.size // 2**20, axis=1)):
             row, column = np.argwhere(np.isinf(values))[0]
             raise InputError(
                 f'column "{self.names[column]}" of {source} is infinite in row {frame.index[row]}. '

@@ -63,11 +63,15 @@ def _without_useless_columns(table: Table, has_others: bool) -> Table:
 
 def _note_giveaways(data: Dataset) -> list[str]:
     """It only tells, since setting a column aside by the labels would leak them."""
-    shuffled = np.random.default_rng(0).permutation(data.n_rows)
-    turns = pd.Series(data.strata[shuffled]).groupby(data.strata[shuffled]).cumcount().to_numpy()
-    by_turns = shuffled[np.argsort(turns, kind="stable")]  # So that a rare class is in any sample.
+    rng, most = np.random.default_rng(0), 20 * SAMPLE_ROWS
+    strata = [np.flatnonzero(data.strata == each) for each in np.flatnonzero(np.bincount(data.strata))]
+    drawn = [rng.choice(rows, min(len(rows), most), replace=False) for rows in strata]
+    turns = np.concatenate([np.arange(len(rows)) for rows in drawn])
+    by_turns = np.concatenate(drawn)[
+        np.argsort(turns, kind="stable")
+    ]  # So that a rare class is in any sample.
     suspects = np.arange(data.n_features)
-    for n_rows in (SAMPLE_ROWS, 20 * SAMPLE_ROWS):
+    for n_rows in (SAMPLE_ROWS, most):
         rows = np.random.default_rng(1).permutation(by_turns[:n_rows])
         suspects = suspects[
             _sorts_target(data.values[np.ix_(rows, suspects)], data.labels[rows], bool(data.classes))

@@ -88,7 +88,9 @@ def count_terms(documents: Sequence[str], wording: Wording) -> Counted:
     is_term = [wording.punctuation or bool(LETTER.search(term)) for term in terms]
     order = sorted(compress(range(len(terms)), is_term), key=terms.__getitem__)
     rows, columns = map(np.concatenate, zip(*cells, strict=True))
-    values = csc_array((np.ones(len(rows)), (rows, columns.astype(np.int32))), (len(documents), len(terms)))[:, order]
+    values = csc_array((np.ones(len(rows)), (rows, columns.astype(np.int32))), (len(documents), len(terms)))[
+        :, order
+    ]
     if wording.weighting == "tfidf":
         values.data /= np.sqrt(np.bincount(values.indices, values.data**2))[values.indices]
     return Counted(values, [terms[n] for n in order], [spellings[n] for n in order])

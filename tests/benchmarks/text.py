@@ -28,9 +28,13 @@ def reproduction():
     for ngrams in (1, 2):
         rows.append([f"Up to {ngrams}"])
         for name, published in PUBLISHED.items():
-            data = fsframe.read_data(data_path(f"text/{name}.csv.gz"), text="text", params={"text.ngrams": ngrams})
+            data = fsframe.read_data(
+                data_path(f"text/{name}.csv.gz"), text="text", params={"text.ngrams": ngrams}
+            )
             every = np.ones(data.n_features, bool)
-            (accuracy,) = fsframe.score_subsets(data.values, data.labels, every, evaluator="nbsvm", cv=10, scoring="accuracy")
+            (accuracy,) = fsframe.score_subsets(
+                data.values, data.labels, every, evaluator="nbsvm", cv=10, scoring="accuracy"
+            )
             rows[-1].append(f"{100 * accuracy:.1f} ({published[ngrams - 1]})")
     print_table(["Words in a term", *PUBLISHED], rows)
 
@@ -42,7 +46,9 @@ def search(folder, data, **options):
 
 def against_chi_squared(name, seed, folder):
     frame = pd.read_csv(data_path(f"text/{name}.csv.gz"), keep_default_na=False)[["text", "class"]]
-    train, test = train_test_split(np.arange(len(frame)), test_size=0.3, stratify=frame["class"], random_state=seed)
+    train, test = train_test_split(
+        np.arange(len(frame)), test_size=0.3, stratify=frame["class"], random_state=seed
+    )
     data = fsframe.read_data(frame, text="text")
     X, y, names = data.values.tocsr(), data.labels, pd.Index(data.schema.names)
     known = np.flatnonzero(X[train].sum(axis=0))
@@ -52,10 +58,14 @@ def against_chi_squared(name, seed, folder):
         return roc_auc_score(y[test], model.decision_function(X[test][:, columns]))
 
     def ours(**options):
-        return names.get_indexer(search(folder, frame.iloc[train], text="text", validate="none", seed=seed, **options)["selected"])
+        return names.get_indexer(
+            search(folder, frame.iloc[train], text="text", validate="none", seed=seed, **options)["selected"]
+        )
 
     free, seconds = timed(ours)
-    filters = (SelectKBest(chi2, k=CAP).fit(each[train][:, known], y[train]).get_support() for each in (X, X > 0))
+    filters = (
+        SelectKBest(chi2, k=CAP).fit(each[train][:, known], y[train]).get_support() for each in (X, X > 0)
+    )
     capped = judged(ours(max_features=CAP)), *(judged(known[each]) for each in filters)
     return len(known), judged(known), len(free), judged(free), seconds, *capped
 
@@ -65,7 +75,10 @@ def selection(folder):
     for name in ("lingspam", "sms", "waimai"):
         means = np.mean([against_chi_squared(name, seed, folder) for seed in SEEDS], axis=0)
         rows.append([name, *map(format, means, [",.0f", ".4f", ",.0f", ".4f", ".1f", ".4f", ".4f", ".4f"])])
-    print_table(["Set", "Terms", "All", "Kept", "AUC", "Seconds", f"Cap of {CAP}", "Chi², counts", "Chi², presence"], rows)
+    print_table(
+        ["Set", "Terms", "All", "Kept", "AUC", "Seconds", f"Cap of {CAP}", "Chi², counts", "Chi², presence"],
+        rows,
+    )
 
 
 def pages(folder, evaluators=("nbsvm", "rf_us")):
@@ -83,6 +96,10 @@ def pages(folder, evaluators=("nbsvm", "rf_us")):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        parts = {"reproduction": reproduction, "selection": lambda: selection(scratch), "pages": lambda: pages(scratch)}
+        parts = {
+            "reproduction": reproduction,
+            "selection": lambda: selection(scratch),
+            "pages": lambda: pages(scratch),
+        }
         for part in sys.argv[1:] or parts:
             parts[part]()

@@ -130,3 +130,26 @@ def test_a_minus_may_follow_its_number(tmp_path):
     assert np.array_equal(
         read_table(tmp_path / "a.csv", Roles()).data.values[:, 0], [-1.5, 2, np.nan], equal_nan=True
     )
+
+
+def test_a_sparse_arff_file_stays_sparse_through_a_search_a_test_and_predict(cli):
+    def write(name, frame):
+        head = [f"@attribute {column} numeric" for column in frame.columns[:-1]]
+        head += ["@attribute kind {a,b}", "@attribute label {ham,spam}", "@data"]
+        rows = [
+            [f"{n} {value}" for n, value in enumerate(row[:-1]) if value > 0.5]
+            + [f"12 {'b?'[number % 2]}"] * (number % 3 == 0)
+            + ["13 spam"] * (row[-1] == "spam")
+            for number, row in enumerate(frame.to_numpy())
+        ]
+        Path(name).write_text("\n".join(["@relation r", *head, *(f"{{{','.join(row)}}}" for row in rows)]))
+
+    write("a.arff", frame := planted())
+    write("b.arff", planted(seed=1))
+    data = read_table(Path("a.arff"), Roles()).data
+    assert data.schema.categories == {"kind": ("a", "b")}
+    assert np.array_equal(data.values.toarray()[:, 1:], frame.iloc[:, :-1].where(lambda x: x > 0.5, 0))
+    assert np.array_equal(data.column(0)[:4], [1, 0, 0, np.nan], equal_nan=True)
+    result = cli("search", "a.arff", "--test=b.arff", "--budget=30", "--out=run", "--json").json
+    predicted = cli("predict", "run", "b.arff", "--json").json
+    assert predicted["metrics"]["roc_auc"] == pytest.approx(result["validation"]["selected"])
