@@ -49,7 +49,7 @@ def describe_study(study: Study, folder: Path | None) -> Result:
         "figures": selection.winner.figures,
         "importances": importances,
         "verdict": verdict(
-            study.validation, len(subsets[0]), study.table.data.n_features, study.table.n_features, n_required
+            study.validation, len(subsets[0]), study.table.n_features, n_required, len(study.table.constants)
         ),
         "validation": study.validation and _describe_validation(study.validation, metric),
         "front": _describe_front(study),

@@ -10,16 +10,16 @@ HIGH_SKILL = 0.6  # An AUC of 0.8.
 
 
 def verdict(
-    validation: Validation | None, n_selected: int, n_offered: int, n_features: int, n_required: int
+    validation: Validation | None, n_selected: int, n_features: int, n_required: int, n_constant: int = 0
 ) -> str:
     if validation is None:
         return "Not validated: nothing here says how this subset does on new rows."
     scope = " This judges the best subset alone, not the final model." if validation.ensemble else ""
-    return _conclusion(validation, n_selected, n_offered, n_features, n_required) + scope
+    return _conclusion(validation, n_selected, n_features, n_required, n_constant) + scope
 
 
 def _conclusion(
-    validation: Validation, n_selected: int, n_offered: int, n_features: int, n_required: int
+    validation: Validation, n_selected: int, n_features: int, n_required: int, n_constant: int
 ) -> str:
     if not validation.selected_beats_chance:
         if validation.selected_skill >= HIGH_SKILL:
@@ -33,7 +33,7 @@ def _conclusion(
             "Nothing was found: on unseen rows neither the selection nor all features "
             "are clearly better than chance. Do not rely on these columns."
         )
-    if n_selected == n_offered:
+    if n_selected + n_constant == n_features:
         return "Selection did not help: it kept every column."
     subject = f"Keeping {n_selected:,} of {plural(n_features, 'column')}"
     if n_selected == n_required:

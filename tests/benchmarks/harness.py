@@ -44,12 +44,12 @@ def load(name):
     return frame.to_numpy(float), (labels == labels.value_counts().index[-1]).to_numpy(int)
 
 
-def load_text(name, **options):
+def load_text(name):
     """Each document's word counts, and 1 for the rarer class."""
     from sklearn.feature_extraction.text import CountVectorizer
 
     frame = pd.read_csv(data_path(f"text/{name}.csv.gz"), keep_default_na=False)
-    counts = CountVectorizer(token_pattern=r"\w+|[^\w\s]", **options).fit_transform(frame["text"])
+    counts = CountVectorizer(token_pattern=r"\w+|[^\w\s]").fit_transform(frame["text"])
     return counts, (frame["class"] == frame["class"].value_counts().index[-1]).to_numpy(int)
 
 

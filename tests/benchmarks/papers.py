@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.datasets import make_circles
 from sklearn.metrics.cluster import adjusted_rand_score, contingency_matrix
-from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
+from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler, minmax_scale
 from threadpoolctl import threadpool_limits
 
@@ -111,19 +111,6 @@ def reduction():
     print_table(["Set", "Rows kept", "Same predictions", "Time to retrain"], rows)
 
 
-def sentences():
-    folds, rows = StratifiedKFold(10, shuffle=True, random_state=0), []
-    for label, longest in (("Unigrams", 1), ("With bigrams", 2)):
-        sets = (load_text(name, ngram_range=(1, longest)) for name in ("rt_s", "mpqa", "subj"))
-        rows.append(
-            [
-                label,
-                *(f"{100 * cross_val_score(NBSVMClassifier(), *each, cv=folds).mean():.1f}" for each in sets),
-            ]
-        )
-    print_table(["Accuracy", "RT-s", "MPQA", "Subj"], rows)
-
-
 def refinement():
     (X, y), rows = load_text("subj"), []
     for method in ("none", "pca_sgd", "minibatch", "sgd", "batch"):
@@ -140,7 +127,7 @@ def refinement():
 
 
 if __name__ == "__main__":
-    parts = [clustering, undersampling, feedback, reduction, sentences, refinement]
+    parts = [clustering, undersampling, feedback, reduction, refinement]
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for part in parts:
             if part.__name__ in sys.argv or len(sys.argv) == 1:

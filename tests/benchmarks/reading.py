@@ -1,4 +1,4 @@
-"""Reading a clean CSV file beside `pandas.read_csv`, each in a process of its own, as the best of two runs.
+"""A clean CSV file, beside `pandas.read_csv`, in processes of their own: the median of five turns.
 
 Memory is the peak above that of the imports alone, as a multiple of the resulting array's size.
 """
@@ -34,8 +34,8 @@ def write(path, n_rows, n_columns):
 
 
 def measure(statement, folder):
-    runs = [run_measured([sys.executable, "-c", SCRIPT.format(statement)], folder) for _ in range(2)]
-    return min(float(output) for output, _, _ in runs), runs[0][2]
+    output, _, peak = run_measured([sys.executable, "-c", SCRIPT.format(statement)], folder)
+    return float(output), peak
 
 
 if __name__ == "__main__":
@@ -44,8 +44,9 @@ if __name__ == "__main__":
         bare = measure("", folder)[1]
         for n_rows, n_columns in SHAPES:
             write(path := Path(folder, "a.csv"), n_rows, n_columns)
-            ours, peak = measure("read_table(Path('a.csv'), Roles())", folder)
-            theirs, _ = measure("pandas.read_csv('a.csv')", folder)
+            statements = "read_table(Path('a.csv'), Roles())", "pandas.read_csv('a.csv')"
+            turns = [[measure(each, folder) for each in statements] for _ in range(5)]
+            (ours, peak), (theirs, _) = np.median(turns, axis=0)
             memory = (peak - bare) / (n_rows * n_columns * 8 / 1e6)
             size = f"{n_rows:,} × {n_columns}, {path.stat().st_size / 1e6:.0f} MB"
             rows.append([size, f"{ours:.1f}", f"{ours / theirs:.2f}×", f"{memory:.1f}×"])

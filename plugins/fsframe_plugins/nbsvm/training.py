@@ -30,7 +30,7 @@ class Trainer:
         """Each fold's model, and its margins for all rows."""
         ratios, sizes = counts.ratios(self.alpha)
         positives = np.array(positive_classes(counts.masses.shape[1]))
-        values = np.empty_like(ratios)
+        values, pulls = np.empty((2, *ratios.shape))
         margins = np.empty((len(sizes), len(positives), len(labels)))
         losses = np.zeros((len(sizes), 0 if self.method == "none" else 1 + self.epochs))
         jobs = np.indices(values.shape[:2]).reshape(2, -1)
@@ -39,19 +39,20 @@ class Trainer:
             bags = counts.terms.bags(rows, folds)
             signs = np.where(labels == positives[problems, np.newaxis], 1.0, -1.0)
             costs = self.c * counts.weights[folds]
-            found, curves = self._solve(bags, ratios[folds, problems], signs, costs, sizes[folds])
+            weights = solve(bags, own := ratios[folds, problems], signs, costs)
+            found, curves = self._mixed(weights, bags, own, signs, costs, sizes[folds])
+            pulls[folds, problems] = weights * own
             values[folds, problems], margins[folds, problems] = found, sums(bags, found)
             np.add.at(losses, folds, curves)
-        for fold, spreads in enumerate(counts.spreads(values)):
+        for fold, spreads in enumerate(counts.spreads(pulls)):
             terms = Terms(counts.terms.cuts[[fold]], counts.terms.widths)
             biases = NEVER * (counts.masses[fold, positives] == 0)
             yield NbsvmModel(terms, values[fold], biases, spreads, losses[fold]), margins[fold].T + biases
 
-    def _solve(
-        self, bags: Bags, ratios: Array, signs: Array, costs: Array, sizes: Array
+    def _mixed(
+        self, weights: Array, bags: Bags, ratios: Array, signs: Array, costs: Array, sizes: Array
     ) -> tuple[Array, Array]:
         """By lane, what each term adds to a margin, and the refinement's losses."""
-        weights = solve(bags, ratios, signs, costs)
         means = np.abs(weights).sum(axis=1) / sizes
         weights = ((1 - self.beta) * means[:, np.newaxis] + self.beta * weights) * (ratios != 0)
         if self.method == "none":
