@@ -26,11 +26,14 @@ if TYPE_CHECKING:
     from fsframe.faults import PluginError as PluginError
     from fsframe.hookspecs import hookimpl as hookimpl
     from fsframe.jobs.conduct import Interrupted as Interrupted
+    from fsframe.jobs.python import compare as compare
     from fsframe.jobs.python import predict_file as predict_file
     from fsframe.jobs.python import read_data as read_data
+    from fsframe.jobs.python import report as report
     from fsframe.jobs.python import resume_search as resume_search
     from fsframe.jobs.python import run_search as run_search
     from fsframe.jobs.python import transform_file as transform_file
+    from fsframe.jobs.python import tune as tune
     from fsframe.params import configure as configure
     from fsframe.params import param as param
     from fsframe.reports.terminal import summary as summary
@@ -64,6 +67,7 @@ _HOMES = {
     "Search": "search.state",
     "Workers": "evaluation.workers",
     "as_columns": "data.sparse",
+    "compare": "jobs.python",
     "configure": "params",
     "filter_scores": "data.filter",
     "hookimpl": "hookspecs",
@@ -72,11 +76,13 @@ _HOMES = {
     "predict_file": "jobs.python",
     "quietly": "evaluation.quiet",
     "read_data": "jobs.python",
+    "report": "jobs.python",
     "resume_search": "jobs.python",
     "run_search": "jobs.python",
     "score_subsets": "studies.scoring",
     "summary": "reports.terminal",
     "transform_file": "jobs.python",
+    "tune": "jobs.python",
 }
 
 if not TYPE_CHECKING:

@@ -57,7 +57,7 @@ def configure(plugin: type[Plugin], name: str, values: Mapping[str, object]) -> 
     for key, value in values.items():
         if key not in declared:
             raise InputError(f'{name} has no parameter "{key}". {_hint(name, key, declared)}')
-        checked[key] = _check(f"{name}.{key}", value, declared[key])
+        checked[key] = checked_value(f"{name}.{key}", value, declared[key])
     with Blame(name, "to start"):
         return plugin(**checked)
 
@@ -93,7 +93,7 @@ def _fields(plugin: object) -> list[dataclasses.Field[Any]]:
     return [field for field in fields if "help" in field.metadata]
 
 
-def _check(name: str, value: Any, declared: Declaration) -> object:
+def checked_value(name: str, value: Any, declared: Declaration) -> Any:
     kind = declared.kind
     if declared.is_optional and str(value).casefold() in ("none", "auto"):
         return None
@@ -105,7 +105,7 @@ def _check(name: str, value: Any, declared: Declaration) -> object:
         return choices[str(value)]
     if kind == NumberTable and isinstance(value, Mapping):
         number = declared._replace(kind=float, is_optional=False)
-        return {key: _check(f"{name}.{key}", each, number) for key, each in value.items()}
+        return {key: checked_value(f"{name}.{key}", each, number) for key, each in value.items()}
 
     accepted, description = _KINDS[kind]
     parsed: Any

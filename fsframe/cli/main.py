@@ -10,12 +10,15 @@ from typing import Annotated
 
 import typer
 
+from fsframe.cli.compare import compare
 from fsframe.cli.plugins import plugins
 from fsframe.cli.predict import predict
+from fsframe.cli.report import report
 from fsframe.cli.resume import resume
 from fsframe.cli.score import score
 from fsframe.cli.search import search
 from fsframe.cli.transform import transform
+from fsframe.cli.tune import tune
 from fsframe.errors import InputError
 from fsframe.reports.text import printable
 
@@ -23,7 +26,7 @@ BAD_INPUT = 2
 GRACE_SECONDS = 0.3  # After a signal, for work that is still running to end in good order.
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (search, resume, predict, transform, score, plugins):
+for command in (search, resume, predict, transform, score, compare, tune, report, plugins):
     app.command()(command)
 
 

@@ -34,6 +34,16 @@ Encoding = Annotated[str | None, _option("Data", "NAME", "The file's encoding, i
 
 Algo = Annotated[str, _option("Search", "NAME", "The search strategy. `fsframe plugins` lists them.")]
 Budget = Annotated[int | None, _option("Search", "N", "Evaluations per search. Default: while it gains.")]
+Algos = Annotated[str, _option("Search", "A,B", "Strategies, with any parameters as in ga:population=50.")]
+SeriesBudget = Annotated[
+    int | None, _option("Search", "N", "Evaluations per search. Default: 300, or 100 to tune.")
+]
+Repeats = Annotated[int, _option("Search", "N", "Splits into seen and unseen rows.")]
+Trials = Annotated[int, _option("Search", "N", "Settings to try, with the defaults.")]
+Ranges = Annotated[
+    list[str] | None,
+    _option("Search", "NAME=LOW:HIGH", "Tune it within these bounds, or among A,B,C.", "--range"),
+]
 Time = Annotated[str | None, _option("Search", "90s", "A limit on all searching: 90s, 5m or 2h.")]
 MinFeatures = Annotated[int | None, _option("Search", "K", "The fewest columns to keep.")]
 MaxFeatures = Annotated[int | None, _option("Search", "K", "The most columns to keep.")]
@@ -73,9 +83,10 @@ def given(context: Context) -> dict[str, Any]:
     """The options that the user typed, by the names that a config file gives them."""
     sources = {name: getattr(context.get_parameter_source(name), "name", "") for name in context.params}
     typed = {name: value for name, value in context.params.items() if sources[name] == "COMMANDLINE"}
-    parsers: dict[str, Any] = dict.fromkeys(("include", "exclude", "text"), parse_names) | {
-        "params": parse_params
-    }
+    parsers: dict[str, Any] = dict.fromkeys(("include", "exclude", "text"), parse_names)
+    parsers |= {"params": parse_params, "ranges": _parse_ranges}
+    if isinstance(typed.get("data"), tuple):
+        parsers["data"] = list
     return {
         RENAMED.get(name, name): parsers.get(name, lambda each: each)(value) for name, value in typed.items()
     }
@@ -90,6 +101,10 @@ def parse_names(lists: list[str] | None) -> tuple[str, ...]:
     """Names separated by commas. One that holds a comma goes in double quotes, as in a CSV file."""
     rows = csv.reader((text.replace("\n", " ") for text in lists or ()), skipinitialspace=True)
     return tuple(dict.fromkeys(name.strip() for row in rows for name in row if name.strip()))
+
+
+def _parse_ranges(assignments: list[str]) -> dict[str, object]:
+    return parse_params([each if "=" in each else f"{each}=" for each in assignments])
 
 
 def parse_params(assignments: list[str] | None) -> dict[str, object]:

@@ -1,19 +1,33 @@
-"""Print how a search ended, whether it finished or was interrupted."""
+"""Print how a run ended, whether it finished or was interrupted."""
 
 import json
 from collections.abc import Callable
+from functools import partial
+
+from typer import Context
 
 from fsframe.cli import options
-from fsframe.jobs.conduct import Interrupted, Manner, Outcome
+from fsframe.jobs.conduct import Interrupted, Manner
 from fsframe.reports.results import Result
-from fsframe.reports.terminal import print_study
+from fsframe.reports.terminal import print_result
 from fsframe.reports.text import new_console, print_line
+from fsframe.runs.config import under_config
+from fsframe.runs.options import Options
 
 
-def report_search(work: Callable[[Manner], Outcome], as_json: bool) -> None:
+def start(context: Context, job: Callable[[Options, Manner], Result]) -> None:
+    """Run a job with the options that were typed, and under those the config file's."""
+    given = options.given(context)
+    config = given.pop("config", None)
+    merged = under_config(config, given)
+    as_json = bool(merged.pop("json", False))
+    conclude(partial(job, merged), as_json)
+
+
+def conclude(work: Callable[[Manner], Result], as_json: bool) -> None:
     try:
         with options.stdout_kept_for(as_json):
-            result = work(Manner(shows_table=True, in_background=True)).result
+            result = work(Manner(shows_table=True, in_background=True))
     except Interrupted as stop:
         if stop.result is not None:
             _print(stop.result, as_json)
@@ -22,7 +36,7 @@ def report_search(work: Callable[[Manner], Outcome], as_json: bool) -> None:
                 {"selected": [], "evaluations": 0, "stopped": "interrupted", "run_dir": stop.run_dir}, as_json
             )
         else:
-            print_line(new_console(), "Interrupted before any subset was scored.")
+            print_line(new_console(), "Interrupted before there was a result.")
         print_line(new_console(stderr=as_json), f"To go on: {stop.resume_command}", unbroken=True)
         raise
     _print(result, as_json)
@@ -32,4 +46,4 @@ def _print(result: Result, as_json: bool) -> None:
     if as_json:
         print(json.dumps(result, indent=2), flush=True)
     else:
-        print_study(new_console(), result)
+        print_result(new_console(), result)

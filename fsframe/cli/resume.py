@@ -15,11 +15,12 @@ def resume(
     budget: Annotated[
         int | None, Option(metavar="N", help="Extend each search to N evaluations in all.")
     ] = None,
+    trials: Annotated[int | None, Option(metavar="N", help="Extend a tuning run to N trials in all.")] = None,
     time: Annotated[
         str | None, Option(metavar="90s", help="A new limit on all searching, with the past.")
     ] = None,
     data: Annotated[
-        Path | None, Option(metavar="FILE", help="Where the data lies now, if it has moved.")
+        list[Path] | None, Option(metavar="FILE", help="Where the data lies now, if it has moved.")
     ] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="Where the test file lies now.")] = None,
     evaluator: Annotated[
@@ -33,8 +34,8 @@ def resume(
 ) -> None:
     """Go on with a run that was stopped or killed, or extend a finished one."""
     # Imported here, so that --help stays instant.
-    from fsframe.cli.outcome import report_search
-    from fsframe.jobs import searching
+    from fsframe.cli.outcome import conclude
+    from fsframe.jobs import resuming
 
     given = {name: value for name, value in options.given(context).items() if name not in ("run", "json")}
-    report_search(partial(searching.resume, run, given), as_json)
+    conclude(partial(resuming.resume, run, given), as_json)

@@ -1,6 +1,5 @@
 """`fsframe search`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -50,12 +49,7 @@ def search(
 ) -> None:
     """Find the columns worth keeping, and score them on rows that the search never saw."""
     # Imported here, so that --help stays instant.
-    from fsframe.cli.outcome import report_search
-    from fsframe.jobs.searching import start
-    from fsframe.runs.config import under_config
+    from fsframe.cli.outcome import start
+    from fsframe.jobs import searching
 
-    given = options.given(context)
-    given.pop("config", None)
-    merged = under_config(config, given)
-    as_json = bool(merged.pop("json", False))
-    report_search(partial(start, merged), as_json)
+    start(context, lambda given, manner: searching.start(given, manner).result)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fsframe.arrays import Array
+from fsframe.arrays import Array, Matrix
 from fsframe.data.dataset import Dataset
 
 NOTABLE_SHARE = 0.01
@@ -34,13 +34,14 @@ def find_training_rows(test: Dataset, train: Dataset) -> Array:
 
 def _fingerprints(data: Dataset, width: int | None = None) -> Array:
     prints = pd.util.hash_array(data.labels)
-    # A random mixture of a sparse row's values tells it from any other.
-    columns = (
-        [data.values @ np.random.default_rng(0).random(data.n_features)]
-        if data.is_sparse
-        else data.values.T[:width]
-    )
+    columns = [_mixture(data.values)] if data.is_sparse else data.values.T[:width]
     for column in columns:
         prints = (prints ^ column.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
         prints ^= prints >> np.uint64(32)
     return prints
+
+
+def _mixture(values: Matrix) -> Array:
+    """A random mixture of a sparse row's values tells it from any other."""
+    known = type(values)((np.nan_to_num(values.data, nan=np.pi), values.indices, values.indptr), values.shape)
+    return known @ np.random.default_rng(0).random(values.shape[1])

@@ -14,6 +14,7 @@ from fsframe.data.words import count_terms
 from fsframe.errors import InputError, listing, plural
 
 PREFIX = "text:"  # Before a word that is also a column's name.
+OPENING = 60
 
 
 def table_of_documents(
@@ -26,7 +27,7 @@ def table_of_documents(
         notes.append(f'Merged {plural(len(frame), "row")} into one document for each "{roles.merge_by}".')
         if varying := [name for name in frame.columns if name not in merged and name not in roles.exclude]:
             notes.append(f"Set aside, as they differ between merged rows: {listing(varying)}.")
-        frame, titles = merged, roles.merge_by
+        frame = merged
     plain = screened(Table.from_frame(frame, target, roles, source, decimal), has_others=True)
     frame = frame.iloc[roles.weighed_rows(frame)]
     documents = documents_of(frame, roles.text)
@@ -40,11 +41,26 @@ def table_of_documents(
         {},
         vocabulary=Vocabulary(roles.text, roles.merge_by, wording, tuple(terms)),
     )
-    kept = np.flatnonzero(~words.mask(roles.stopped, f"the columns or words of {source}"))
+    stopped = [
+        PREFIX + word if word in taken else word
+        for word in (name.removeprefix(PREFIX) for name in roles.stopped)
+    ]
+    kept = np.flatnonzero(~words.mask(stopped, f"the columns or words of {source}"))
     table = plain.widened(values[:, kept], words.select(kept))
-    names = frame[titles].map(str) if titles else [f"row {number}" for number in frame.index]
-    return replace(
-        table,
-        notes=(*notes, *table.notes),
-        documents=pd.DataFrame({"name": list(names), "size": list(map(len, documents))}),
+    return replace(table, notes=(*notes, *table.notes), documents=list_documents(frame, roles, titles))
+
+
+def list_documents(frame: pd.DataFrame, roles: Roles, titles: str | None) -> pd.DataFrame:
+    """Each one's name, or else its row and first words, its size, and a hash to know it again."""
+    documents, titles = documents_of(frame, roles.text), roles.merge_by or titles
+    openings = (
+        f"{number}: {' '.join(text[:OPENING].split())}"
+        for number, text in zip(frame.index, documents, strict=True)
+    )
+    return pd.DataFrame(
+        {
+            "name": list(map(str, frame[titles]) if titles else openings),
+            "size": list(map(len, documents)),
+            "digest": list(map(hash, documents)),
+        }
     )

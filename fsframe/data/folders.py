@@ -25,7 +25,7 @@ def read_folder(folder: Path, encoding: str | None, needs_classes: bool) -> Type
     texts = {file: _text(folder / file, encoding) for file in files if len(file.parts) > needs_classes}
     binary = [file for file, text in texts.items() if text is None]
     rows = [
-        (file.as_posix(), text, file.parts[0] if len(file.parts) > 1 else None)
+        (_spelled(file), text, _spelled(Path(file.parts[0])) if len(file.parts) > 1 else None)
         for file, text in texts.items()
         if text is not None
     ]
@@ -34,13 +34,17 @@ def read_folder(folder: Path, encoding: str | None, needs_classes: bool) -> Type
         kind = "two subfolders of documents, one for each class" if needs_classes else "documents"
         raise InputError(f"{folder} is a folder, but has no {kind}. Add them, or name a file.")
     notes = [
-        f"Skipped {plural(len(skipped), 'file')} {reason}: {listing(map(Path.as_posix, skipped), 3)}."
+        f"Skipped {plural(len(skipped), 'file')} {reason}: {listing(map(_spelled, skipped), 3)}."
         for skipped, reason in ((loose, "outside the classes' subfolders"), (binary, "that hold no text"))
         if skipped
     ]
     return TypedFile(
         folder.resolve().name, frame if frame[CLASS].notna().any() else frame[[NAME, TEXT]], notes
     )
+
+
+def _spelled(path: Path) -> str:
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
 
 
 def _files(folder: Path) -> list[Path]:
@@ -67,7 +71,8 @@ def _text(path: Path, encoding: str | None) -> str | None:
         with path.open("rb") as file:
             raw = file.read(MOST_BYTES + 1)
         is_binary = raw.startswith(b"%PDF") or (b"\0" in raw[:1024] and not codec.startswith("utf-16"))
-        is_page = pages.is_page(raw[: 64 if is_binary else None], path.suffix)
+        start = raw[: 64 if is_binary else pages.SNIFFED_BYTES]
+        is_page = pages.is_page(start.decode(codec, "replace").encode(), path.suffix)
         if is_binary and not is_page:
             return None
         if len(raw) > MOST_BYTES:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from fsframe.data import excel
@@ -37,6 +38,9 @@ def open_table(
         elif suffix in excel.SUFFIXES:
             with scratch_file(plain.name) as text:
                 excel.write_sheet(plain, sheet, text)
-                yield open_delimited(text, None, named, needed, documents)
+                file = open_delimited(text, None, named, needed, documents)
+                # Its own numbers have a point, whatever mark a cell of text has.
+                decimal = None if file.decimal == "," else file.decimal
+                yield replace(file, layout=replace(file.layout, decimal=decimal))
         else:
             yield open_delimited(plain, encoding, named, needed, documents)

@@ -57,7 +57,7 @@ class Inputs:
             if (
                 isinstance(rows, str)
                 or np.ndim(np.asarray(rows, object)) != 1
-                or len(self.schema.sources) > 1
+                or self.schema.sources != [vocabulary.columns[0]]
             ):
                 raise InputError(
                     f"this model reads text. Give a data frame with {listing(self.schema.sources)}."

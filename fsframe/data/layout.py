@@ -112,6 +112,8 @@ def _looks_like_data(first: list[str], body: list[list[str]], named: Collection[
     first = first[: _width(first)]
     if any(cell in named or cell.casefold() in USUAL_NAMES for cell in first):
         return False
+    if any(map(_POSITIONAL.fullmatch, named)):
+        return not any(map(_POSITIONAL.fullmatch, first))
     if first[-2:] == [str(len(first) - 2), str(len(first) - 1)] and first[0] == "0":
         return False  # The names that pandas gives to an array's columns.
     columns = [[row[n] for row in body if n < len(row)] for n in range(len(first))]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -55,7 +56,8 @@ class Schema:
     @property
     def sources(self) -> list[str]:
         """The columns that `encode` reads."""
-        return [*self.names[: self.n_plain], *(self.vocabulary.columns if self.vocabulary else ())]
+        text = self.vocabulary.columns if self.vocabulary and self.vocabulary.terms else ()
+        return [*self.names[: self.n_plain], *text]
 
     def select(self, columns: Array) -> "Schema":
         names = tuple(map(self.names.__getitem__, columns.tolist()))
@@ -83,7 +85,7 @@ class Schema:
         require_distinct(frame.columns, source)
         require_columns(self.sources, frame.columns, source)
         if self.vocabulary is not None:
-            plain = Schema(self.names[: self.n_plain], self.categories)
+            plain = Schema(self.names[: self.n_plain], self.categories, self.dtypes)
             return side_by_side(plain.encode(frame, source), self.vocabulary.encode(frame))
         frame = frame[list(self.names)]
         is_plain = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], bool) & ~self.is_categorical
@@ -116,8 +118,11 @@ class Schema:
             codes, spellings = _spellings(cells)
             return np.append(_positions(spellings, self.categories[name]), np.nan)[codes]
         cells = _interpret(cells, source)
+        if cells.dtype.kind == "O" and self.dtypes.get(name, "").startswith(("date", "object")):
+            with suppress(ValueError):  # A file of text spells the times that the training rows had.
+                cells = pd.to_datetime(cells, format="ISO8601", utc=True)
         if cells.dtype.kind in "mM":
-            elapsed = cells if cells.dtype.kind == "m" else cells - pd.Timestamp(0, tz=cells.dt.tz)
+            elapsed: Any = cells if cells.dtype.kind == "m" else cells - pd.Timestamp(0, tz=cells.dt.tz)
             return elapsed.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
         numbers = pd.to_numeric(cells.astype(object), errors="coerce")
         strays = cells[numbers.isna() & cells.notna()]

@@ -1,6 +1,7 @@
 """Where tables come from: a file, arrays in Python, or the demo set."""
 
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from fsframe.data.table import Roles, Table
 from fsframe.data.weka import SparseFile
 from fsframe.errors import InputError, require_columns
 
+FULL_SHARE = 0.9  # A sparse column with so many values may be an identifier, and is screened.
 DEMO_NOTE = (
     "No file was given, so this is a demo: is a handwritten digit an 8? "
     "The data is scikit-learn's copy of Alpaydin and Kaynak's digits."
@@ -44,7 +46,7 @@ def _with_copies_noted(table: Table) -> Table:
 def _read_columns(path: Path, roles: Roles, encoding: str | None) -> Table:
     titles = folders.NAME if path.is_dir() else None
     if titles:
-        roles = replace(roles, text=roles.text or (folders.TEXT,))
+        roles = replace(roles, text=roles.text or (folders.TEXT,), target=roles.target or folders.CLASS)
     with open_table(path, encoding, roles.named, documents=roles.text) as file:
         roles = roles.among(set(file.columns) - {titles})
         roles = replace(roles, exclude=(*roles.exclude, *filter(None, [titles])))
@@ -72,7 +74,8 @@ def _from_frame(
 
 
 def _from_sparse_file(file: SparseFile, target: str, roles: Roles) -> Table:
-    plain = {target, *roles.named, *file.frame.columns}
+    is_full = np.diff(file.values.indptr) > len(file.frame) * FULL_SHARE
+    plain = {target, *roles.named, *file.frame.columns, *compress(file.columns, is_full)}
     numeric = tuple(name for name in file.columns if name not in plain)
     frame = file.read((), set(numeric))
     table = screened(Table.from_frame(frame, target, roles, file.name), has_others=bool(numeric))

@@ -59,8 +59,9 @@ class Roles:
         return [name for name in (self.groups, self.order_by, self.merge_by, *self.text) if name is not None]
 
     def among(self, columns: Collection[str]) -> Self:
-        """With text, whatever is excluded and is no column is a word."""
-        words = tuple(name for name in self.exclude if self.text and name not in columns)
+        """With text, an excluded name that is no feature column is a word."""
+        features = set(columns) - {self.target, *self.text}
+        words = tuple(name for name in self.exclude if self.text and name not in features)
         return replace(self, exclude=tuple(name for name in self.exclude if name not in words), stopped=words)
 
     def weighed_rows(self, frame: pd.DataFrame) -> Array:
@@ -101,6 +102,7 @@ class Table:
     constants: tuple[str, ...] = ()  # These two were set aside.
     identifiers: tuple[str, ...] = ()
     documents: pd.DataFrame | None = None  # With text, each row's name, and its size in characters.
+    test_documents: pd.DataFrame | None = None
 
     @classmethod
     def from_frame(
@@ -127,7 +129,15 @@ class Table:
         data = _with_roles(
             Dataset(values, schema, labels.encode(cells, source), labels.classes), frame, roles
         )
-        return cls(data, source, target, labels, roles, frame[list(set(roles.special))].copy(), labels.notes)
+        return cls(
+            data,
+            source,
+            target,
+            labels,
+            roles,
+            frame[list({*roles.special, *filter(None, [roles.merge_by])})].copy(),
+            labels.notes,
+        )
 
     def widened(self, values: Matrix, schema: Schema) -> Self:
         """With these sparse columns after its own."""

@@ -7,7 +7,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -24,6 +24,9 @@ BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, Run
 
 def inner_suffix(path: Path) -> str:
     """As in `.csv` for `a.CSV.gz`."""
+    if path.suffix.lower() == ".zip":
+        with suppress(*BROKEN), path.open("rb") as file:  # If it fails, unpacking will say why.
+            return Path(_only_member(file).name).suffix.lower()
     return Path(path.stem if path.suffix.lower() in OPENERS else path.name).suffix.lower()
 
 

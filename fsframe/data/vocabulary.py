@@ -40,13 +40,17 @@ class Vocabulary:
 
     def encode(self, frame: pd.DataFrame) -> Matrix:
         """A CSC array with a column for each term. Other words are dropped."""
-        values, terms, _ = count_terms(documents_of(frame, self.columns), self.wording)
+        documents = documents_of(frame, self.columns) if self.terms else [""] * len(frame)
+        values, terms, _ = count_terms(documents, self.wording)
         values.resize(len(frame), len(terms) + 1)  # A term that these documents lack gets the empty last one.
         return scaled(values[:, pd.Index(terms).get_indexer(pd.Index(self.terms))], self.idf)
 
 
 def documents_of(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    cells = (frame[name].astype(object).fillna("").map(str).tolist() for name in columns)
+    def as_text(cell: object) -> str:
+        return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+
+    cells = (map(as_text, frame[name].astype(object).fillna("").tolist()) for name in columns)
     return list(map("\n".join, zip(*cells, strict=True)))
 
 

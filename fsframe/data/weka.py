@@ -16,9 +16,13 @@ from fsframe.data.typed import TypedFile, require_few
 from fsframe.data.unpacking import unreadable
 from fsframe.errors import InputError
 
-DATE_TYPE = re.compile(
-    r"""^(\s*@attribute\s+('[^']*'|"[^"]*"|\S+)\s+)date\b.*""", re.IGNORECASE | re.MULTILINE
-)
+ATTRIBUTE = r"""(?im)^(\s*@attribute\s+('[^']*'|"[^"]*"|\S+)\s+)"""
+# The library wants a space after a keyword, knows no dates, and truncates integers, which Weka does not.
+REWRITES = {
+    r"(?im)^(\s*@\w+)\t": r"\1 ",
+    ATTRIBUTE + r"date\b.*": r"\1string",
+    ATTRIBUTE + r"integer\b": r"\1numeric",
+}
 DENSE_ROW = re.compile(r"(?m)^[ \t]*[^\s{%@]")
 
 
@@ -52,7 +56,8 @@ def read_arff(path: Path, encoding: str | None) -> TypedFile:
 
     try:
         text = path.read_text(find_codec(path, encoding)).lstrip("\ufeff")
-        text = DATE_TYPE.sub(r"\1string", text)  # The library knows no dates.
+        for pattern, replacement in REWRITES.items():
+            text = re.sub(pattern, replacement, text)
         if not DENSE_ROW.search(text) and not re.search(r"(?im)^\s*@attribute.*\sstring\s*$", text):
             return _sparse(path, arff.loads(text, encode_nominal=True, return_type=arff.LOD))
         width = len(re.findall(r"(?im)^\s*@attribute", text))
@@ -60,7 +65,11 @@ def read_arff(path: Path, encoding: str | None) -> TypedFile:
         content = arff.loads(text)
     except (OSError, UnicodeError) as error:
         raise explain(error, path) from error
-    except arff.ArffException as error:
+    except InputError:
+        raise
+    except arff.ArffException as error:  # Its own text fails on a value with a per cent sign.
+        raise unreadable(path, ValueError(error.message.replace("%d", str(error.line)))) from error
+    except (ValueError, IndexError) as error:
         raise unreadable(path, error) from error
     cells = np.array(content["data"], object).reshape(-1, width)
     columns = {

@@ -37,11 +37,17 @@ class Wording:
     min_documents: int = param(1, "Drop terms that fewer of the search's documents have", minimum=1)
 
     def __post_init__(self) -> None:
-        if self.stem is not None:
-            import Stemmer
+        if self.stem is None and self.stop_words is None:
+            return
+        import Stemmer
 
-            if self.stem not in (known := Stemmer.algorithms()):
-                raise InputError(f'text.stem cannot be "{self.stem}". {suggestion(self.stem, known)}')
+        languages = Stemmer.algorithms()
+        if self.stem is not None and self.stem not in languages:
+            raise InputError(f'text.stem cannot be "{self.stem}". {suggestion(self.stem, languages)}')
+        if self.stop_words in {*languages, "chinese"} - {"english"}:
+            raise InputError(
+                f"text.stop_words has no list for {self.stop_words}. Give the words, between commas."
+            )
 
     def settled(self, documents: Sequence[str]) -> Self:
         """With nothing left open, so that new documents are cut as these are."""

@@ -84,8 +84,11 @@ class Scorer:
         predictor = self.prepare()
         return self._workers.map(lambda task: predictor.predict(*task), tasks)
 
+    def get_ready(self) -> None:
+        """Prepare the evaluator now, wherever it runs."""
+        self.shares_work()
+
     def shares_work(self) -> bool:
-        """Asking prepares the evaluator, wherever it runs."""
         return self.prepare().shares_work
 
     def _resample(self, measurement: Measurement) -> Array:

@@ -19,8 +19,8 @@ from fsframe.data.writing import write_csv
 from fsframe.errors import InputError
 from fsframe.reports.predictions import describe_predictions
 from fsframe.reports.results import Result
-from fsframe.runs.files import damaged, read_json, replacing
-from fsframe.runs.folder import FILES, RESULT_FILE, SETTINGS_FILE, read_record
+from fsframe.runs.files import damaged, replacing
+from fsframe.runs.folder import FILES, RESULT_FILE, SETTINGS_FILE, read_record, read_result
 from fsframe.runs.models import DESCRIPTION_FILE, load_model, stored_schema
 from fsframe.studies.final import FinalModel, as_spamicity
 
@@ -44,7 +44,6 @@ def predict(
     jobs: int | None,
 ) -> Applied:
     if not (run / DESCRIPTION_FILE).exists():
-        read_record(run)
         raise InputError(f"{run} holds no stored model: {_finished(run)['evaluator']} gave none to store.")
     model = load_model(run, plugins, trust)
     threshold, schema = model.checked_threshold(threshold), model.inputs.schema
@@ -65,9 +64,8 @@ def predict(
 
 
 def transform(run: Path, data: Path, keep: Sequence[str], encoding: str | None) -> Applied:
-    record = read_record(run)
-    found, widths = _finished(run), record["file_widths"]
-    if found["text"]:
+    found, widths = _finished(run), read_record(run)["file_widths"]
+    if is_text := bool(found.get("text")):
         schema = stored_schema(run)
         schema = schema.select(np.flatnonzero(schema.mask(found["selected"], DESCRIPTION_FILE)))
         plain = [*schema.names[: schema.n_plain], *keep]
@@ -78,7 +76,7 @@ def transform(run: Path, data: Path, keep: Sequence[str], encoding: str | None) 
         rows = read_fresh(data, encoding, columns, columns, columns, found["target"], widths)
         frame = rows.verbatim
     result = {"data": name_of(data), "n_rows": len(frame), "columns": list(frame.columns)}
-    return Applied(frame, result, rows.decimal == "," and not found["text"])
+    return Applied(frame, result, rows.decimal == "," and not is_text)
 
 
 def _with_terms(copied: pd.DataFrame, schema: Schema, values: Matrix) -> pd.DataFrame:
@@ -117,9 +115,11 @@ def write(applied: Applied, out: Path | None) -> None:
 
 
 def _finished(run: Path) -> Result:
-    if not (run / RESULT_FILE).exists():
-        raise InputError(f"{run} has not finished. Finish it with: fsframe resume {run}")
-    found = read_json(run / RESULT_FILE, "result")
+    found = read_result(run)
+    if found.get("command") in ("compare", "tune"):
+        raise InputError(
+            f"{run} is from `fsframe {found['command']}`, which chooses no subset. Name a search's run."
+        )
     selected = found.get("selected")
     names = (
         [*selected, found.get("target"), found.get("evaluator")]

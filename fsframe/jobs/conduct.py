@@ -3,24 +3,29 @@
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import pandas as pd
 
 from fsframe.data.table import Roles, Table
-from fsframe.errors import InputError
 from fsframe.faults import PluginError
+from fsframe.jobs.records import require_same_data
+from fsframe.jobs.reporting import publish
 from fsframe.registry.hooks import Plugin
+from fsframe.reports.details import search_details
 from fsframe.reports.progress import Progress
 from fsframe.reports.results import Result, describe_study, describe_table
 from fsframe.reports.terminal import print_table
 from fsframe.reports.text import new_console
-from fsframe.runs.folder import Run
+from fsframe.runs.folder import HISTORY_FILE, Run
 from fsframe.runs.models import model_arrays, save_model
 from fsframe.search.ledger import Ledger
 from fsframe.studies.settings import Plan
 from fsframe.studies.study import Job, Study
 
+Answer = TypeVar("Answer")
 Reader = Callable[[Roles], Table]
 
 
@@ -62,10 +67,11 @@ def conduct(
     def work() -> Outcome:
         with progress:
             progress.announce("Reading")
-            table = read(replace(roles, suited_task=plan.yardstick.suited_task, wording=plan.wording))
+            table = read(plan.completed(roles))
         jobs.append(job := Job(table, plan))
         if run is not None:
-            fingerprint = _checked_fingerprint(run, job, table)
+            fingerprint = job.splits.fingerprint
+            require_same_data(run, fingerprint, table.source + " or the test file" * (table.test is not None))
             run.update(**changes or {}, fingerprint=fingerprint, file_widths=table.file_widths)
         if manner.shows_table:
             print_table(new_console(), describe_table(job.table, plan.notes))
@@ -75,26 +81,17 @@ def conduct(
         result = describe_study(study, folder)
         if run is not None:
             result["model_stored"] = _store_model(run, study)
-            run.save_result(study, result)
+            history = pd.DataFrame(study.selection.history)
+            publish(run, result, search_details(study), {HISTORY_FILE: history})
         return Outcome(study, result)
 
     try:
-        return _in_background(work) if manner.in_background else work()
+        return in_background(work) if manner.in_background else work()
     except KeyboardInterrupt:
         progress.close()
         study = jobs[0].interrupt() if jobs else None
         outcome = Outcome(study, describe_study(study, folder)) if study else None
         raise Interrupted(outcome, run) from None
-
-
-def _checked_fingerprint(run: Run, job: Job, table: Table) -> str:
-    fingerprint = job.fingerprint
-    if run.record.get("fingerprint", fingerprint) != fingerprint:
-        raise InputError(
-            f"{table.source}{' or the test file' * (table.test is not None)} has changed since {run.folder} "
-            "began, so its scores no longer hold. Give the original with --data, or search again."
-        )
-    return fingerprint
 
 
 def _store_model(run: Run, study: Study) -> bool:
@@ -110,8 +107,8 @@ def _store_model(run: Run, study: Study) -> bool:
     return True
 
 
-def _in_background(work: Callable[[], Outcome]) -> Outcome:
-    future: Future[Outcome] = Future()
+def in_background(work: Callable[[], Answer]) -> Answer:
+    future: Future[Answer] = Future()
 
     def settle() -> None:
         try:

@@ -13,9 +13,11 @@ import pandas as pd
 from fsframe.data.dataset import Dataset
 from fsframe.data.learning import known_columns, weighted
 from fsframe.errors import InputError
-from fsframe.jobs import applying, searching
+from fsframe.jobs import applying, resuming, searching
 from fsframe.jobs.conduct import Manner
+from fsframe.jobs.reporting import write_report
 from fsframe.reports.results import Result
+from fsframe.reports.series import comparison_frame, trials_frame
 from fsframe.runs.config import under_config
 from fsframe.runs.options import NAMES, Request, as_names
 from fsframe.studies.settings import Plan
@@ -30,17 +32,43 @@ def run_search(
 
     `params` is a dict in place of `--set`, and `feature_groups` one in place of the config's table.
     """
-    given = {name: value for name, value in {"data": data, **options}.items() if value is not None}
     with python_names():
-        merged = under_config(None if config is None else Path(config), _with_plugin_list(given))
-        merged.pop("json", None)
-        return searching.start(merged, Manner(progress)).result
+        return searching.start(_merged(config, data=data, **options), Manner(progress)).result
+
+
+def compare(*data: Any, config: Place | None = None, progress: bool = True, **options: Any) -> pd.DataFrame:
+    """`fsframe compare`. Returns a row for each data set and strategy, with the JSON in `attrs`."""
+    from fsframe.jobs import comparing  # SciPy's statistics are slow to import.
+
+    sources = [each for given in data for each in (given if isinstance(given, list | tuple) else [given])]
+    with python_names():
+        return _as_frame(
+            comparing.compare(_merged(config, data=sources or None, **options), Manner(progress))
+        )
+
+
+def tune(
+    data: Any = None, *, config: Place | None = None, progress: bool = True, **options: Any
+) -> pd.DataFrame:
+    """`fsframe tune`. Returns a row for each trial, with the JSON in `attrs`.
+
+    `ranges` maps parameters to a tuple of bounds or a list of choices.
+    """
+    from fsframe.jobs import tuning  # Optuna is slow to import.
+
+    with python_names():
+        return _as_frame(tuning.tune(_merged(config, data=data, **options), Manner(progress)))
+
+
+def report(run: Place) -> pd.DataFrame:
+    """`fsframe report`. Returns the run's chosen features, strategies or trials, with the JSON in `attrs`."""
+    return _as_frame(write_report(Path(run)))
 
 
 def resume_search(run: Place, *, progress: bool = True, **options: Any) -> Result:
     """`fsframe resume`. Pass again whatever the run got as an object, such as a data frame."""
     with python_names():
-        return searching.resume(Path(run), _with_plugin_list(options), Manner(progress)).result
+        return resuming.resume(Path(run), _with_plugin_list(options), Manner(progress))
 
 
 def read_data(data: Any, **options: Any) -> Dataset:
@@ -91,13 +119,34 @@ def python_names(**renamed: str) -> Iterator[None]:
 
     def rename(flag: re.Match[str]) -> str:
         name = flag[1].replace("-", "_")
-        return f"`{renamed.get(name, name)}`" if name in (*NAMES, "threshold", "keep", "trust") else flag[0]
+        return (
+            f"`{renamed.get(name, name)}`"
+            if name in (*NAMES, "threshold", "keep", "trust", "repeats", "trials")
+            else flag[0]
+        )
 
     try:
         yield
     except InputError as error:
         error.args = (re.sub(r"(?<![\w\"])--([a-z]+(-[a-z]+)?)", rename, str(error)),)
         raise
+
+
+def _merged(config: Place | None, **options: Any) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    merged = under_config(None if config is None else Path(config), _with_plugin_list(given))
+    merged.pop("json", None)
+    return merged
+
+
+def _as_frame(result: Result) -> pd.DataFrame:
+    if result["command"] == "search":
+        frame = pd.DataFrame({"feature": result["selected"]})
+        frame["importance"] = frame["feature"].map(result["importances"] or {})
+    else:
+        frame = comparison_frame(result) if result["command"] == "compare" else trials_frame(result)
+    frame.attrs = dict(result.items())
+    return frame
 
 
 def _with_plugin_list(options: dict[str, Any]) -> dict[str, Any]:

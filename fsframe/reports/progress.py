@@ -18,7 +18,8 @@ NOTEBOOK_SECONDS = 0.25
 class Progress:
     """A plugin that observes searches. Use it in a `with` block."""
 
-    def __init__(self, console: Console, is_shown: bool = True) -> None:
+    def __init__(self, console: Console, is_shown: bool = True, logs_ends: bool = True) -> None:
+        self._logs_ends = logs_ends
         self._console, self._is_shown = console, is_shown
         self._phase = "Starting"
         self._search: Search | None = None
@@ -53,7 +54,7 @@ class Progress:
     def fsframe_observe(self, search: Search) -> None:
         self._search = search
         is_due = time.monotonic() - self._logged >= (NOTEBOOK_SECONDS if self._cell else LOG_SECONDS)
-        if self._is_shown and not self._live.is_started and (is_due or search.finished):
+        if self._is_shown and not self._live.is_started and (is_due or (search.finished and self._logs_ends)):
             self._logged = time.monotonic()
             self._update_cell(self._status())
             if not self._cell:

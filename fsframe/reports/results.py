@@ -44,6 +44,7 @@ def describe_study(study: Study, folder: Path | None) -> Result:
     n_required = int(features.to_columns(study.selection.limits.required).sum())
     metric, sampler = plan.yardstick.metric_for(study.table.data), plan.yardstick.choices.sampler
     return {
+        "command": "search",
         "selected": subsets[0],
         "size": selection.winner.size,
         "figures": selection.winner.figures,

@@ -1,13 +1,16 @@
 """Summaries for people."""
 
 import io
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
 from fsframe.errors import listing, plural
 from fsframe.reports.results import Result
+from fsframe.reports.series import number, print_comparison, print_tuning, span
 from fsframe.reports.text import print_heading, print_line, print_rows
+from fsframe.runs.folder import REPORT_FILE
 from fsframe.studies.calibration import ONE_SIDED
 from fsframe.studies.verdict import decimals
 
@@ -96,14 +99,23 @@ def print_study(console: Console, result: Result) -> None:
         print_line(
             console, f"No model is stored: {result['evaluator']} cannot be saved without a pickle.", "dim"
         )
-    print_line(console, f"Saved in {result['run_dir']}", unbroken=True)
+
+
+def print_result(console: Console, result: Result) -> None:
+    {"search": print_study, "compare": print_comparison, "tune": print_tuning}[result["command"]](
+        console, result
+    )
+    if result["run_dir"] is not None and result.get("stopped") != "interrupted":
+        print_line(console, f"Saved in {result['run_dir']}", unbroken=True)
+        print_line(console, f"Report: {Path(result['run_dir'], REPORT_FILE)}", unbroken=True)
 
 
 def summary(result: Result) -> str:
-    """What `fsframe search` prints, as text."""
+    """What the command prints, as text."""
     console = Console(file=(text := io.StringIO()), width=100, markup=False, emoji=False, force_jupyter=False)
-    print_table(console, result)
-    print_study(console, result)
+    for table in result.get("datasets", [result]):
+        print_table(console, table)
+    print_result(console, result)
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
@@ -120,14 +132,16 @@ def _print_columns(console: Console, result: Result) -> None:
         print_line(console, f"  and {len(names) - MOST_COLUMNS:,} more{where}", "dim")
 
 
-def _print_validation(console: Console, result: Result) -> None:
-    validation, sizes = result["validation"], result["validation"]["sizes"]
-    unseen = {
+def unseen_rows(validation: Result) -> str:
+    return {
         "holdout": f"{validation['n_rows']:,} held-out rows that the search never saw",
         "test": f"the test file's {validation['n_rows']:,} rows",
-        "nested": f"unseen rows, in {len(sizes)} nested folds that each ran their own search",
-    }
-    print_heading(console, f"Score on {unseen[validation['method']]}")
+        "nested": f"unseen rows, in {len(validation['sizes'])} nested folds that each ran their own search",
+    }[validation["method"]]
+
+
+def contender_labels(result: Result) -> dict[str, str]:
+    sizes = result["validation"]["sizes"]
     size = f"{min(sizes):,}" + (f" to {max(sizes):,}" if max(sizes) > min(sizes) else "")
     labels = {
         "selected": f"Selected ({size})",
@@ -135,10 +149,19 @@ def _print_validation(console: Console, result: Result) -> None:
         "all_features": f"All features ({result['n_features']:,})",
         "random_subsets": f"Random subsets ({size})",
     }
+    return {key: label for key, label in labels.items() if key in result["validation"]}
+
+
+def places_for(validation: Result) -> int:
+    return decimals(validation["unit"]) + (validation["unit"] == 1 and validation["selected"] > 0.99)
+
+
+def _print_validation(console: Console, result: Result) -> None:
+    validation = result["validation"]
+    print_heading(console, f"Score on {unseen_rows(validation)}")
     rows = [
         [label, *_with_interval(validation[key], validation["intervals"][key], validation)]
-        for key, label in labels.items()
-        if key in validation
+        for key, label in contender_labels(result).items()
     ]
     bold = [Text(cell, "bold") for cell in rows[0]]
     print_rows(console, ["", validation["metric"], "95% interval"], [bold, *rows[1:]], numbers=[1])
@@ -179,5 +202,4 @@ def format_score(value: float) -> str:
 
 
 def _with_interval(value: float, interval: list[float], validation: Result) -> list[str]:
-    digits = decimals(validation["unit"]) + (validation["unit"] == 1 and validation["selected"] > 0.99)
-    return [f"{value:,.{digits}f}", f"{interval[0]:,.{digits}f} to {interval[1]:,.{digits}f}"]
+    return [number(value, places_for(validation)), span(interval, places_for(validation))]

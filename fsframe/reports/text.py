@@ -41,6 +41,8 @@ def print_rows(
 
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that none can move the cursor or break a line."""
+    if text.isprintable():
+        return text
     return "".join(ascii(char)[1:-1] if _is_control(char) else char for char in text)
 
 

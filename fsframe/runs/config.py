@@ -13,7 +13,7 @@ from fsframe.runs.options import LISTS, NAMES, PATHS, TABLES, Options, code_in, 
 
 GROUPS = "feature_groups"
 NONE_NOTE = '# For a parameter that adapts, "none" is the same as "auto".'
-KEYS = [*(name for name in NAMES if name not in TABLES), "json"]
+KEYS = [*(name for name in NAMES if name not in TABLES), "json", "repeats", "trials"]
 
 
 def under_config(path: Path | None, given: Options) -> Options:
@@ -21,7 +21,12 @@ def under_config(path: Path | None, given: Options) -> Options:
     return given if path is None else with_code_named_again(_read(Path(path)), given, path)
 
 
-def as_config(options: Options, params: Mapping[str, Mapping[str, object]]) -> str:
+def as_config(
+    options: Options,
+    params: Mapping[str, Mapping[str, object]],
+    command: str = "search",
+    file: str = "config.toml",
+) -> str:
     """The file that repeats a run, from its stored options and every parameter in force."""
     entries = {
         name: value for name, value in options.items() if name not in (*TABLES, "guide") and value != []
@@ -34,12 +39,12 @@ def as_config(options: Options, params: Mapping[str, Mapping[str, object]]) -> s
         )
         table |= {key: "none" if value is None else value for key, value in values.items()}
     entries[GROUPS] = options.get(GROUPS, {})
-    command = [
-        "fsframe search --config config.toml",
+    words = [
+        f"fsframe {command} --config {file}",
         *(f"--{name} {value!r}" for name, value in code_in(options)),
     ]
     tables = tomli_w.dumps({key: each for key, each in entries.items() if each != {}})
-    return f"# {' '.join(command)}\n{NONE_NOTE}\n{tables}"
+    return f"# {' '.join(words)}\n{NONE_NOTE}\n{tables}"
 
 
 def _read(path: Path) -> Options:
@@ -54,12 +59,21 @@ def _read(path: Path) -> Options:
         entries["text"] = tables["text"].pop("columns")
     options = dict(_option(key, value, path) for key, value in entries.items())
     options[GROUPS] = tables.pop(GROUPS, {})
+    if "ranges" in tables:
+        options["ranges"] = _flattened(tables.pop("ranges"))
     if misplaced := [
         key for key, value in options[GROUPS].items() if key in KEYS and not isinstance(value, list)
     ]:
         raise InputError(f'"{misplaced[0]}" in {path} is under [{GROUPS}]. Options go above the first table.')
     params = {f"{owner}.{key}": value for owner, table in tables.items() for key, value in table.items()}
     return options | {"config_params": params}
+
+
+def _flattened(table: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML reads the key `svm.C` as a table within a table."""
+    inner = ((owner, values) for owner, values in table.items() if isinstance(values, dict))
+    plain = {name: value for name, value in table.items() if not isinstance(value, dict)}
+    return plain | {f"{owner}.{key}": value for owner, values in inner for key, value in values.items()}
 
 
 def _option(key: str, value: Any, path: Path) -> tuple[str, Any]:
@@ -72,6 +86,8 @@ def _option(key: str, value: Any, path: Path) -> tuple[str, Any]:
         raise InputError(f'"{key}" in {path} is not the name of a file.')
     if name in LISTS:
         return name, value if isinstance(value, list) else [value]
+    if name == "data" and isinstance(value, list):  # For a comparison.
+        return name, [_option(key, each, path)[1] for each in value]
     if isinstance(value, list):
         raise InputError(f'"{key}" in {path} takes one value, not a list.')
     return name, path.parent / str(value) if name in PATHS and value != STANDARD_INPUT else value

@@ -72,7 +72,7 @@ def file_checksum(path: Path) -> str:
 
 
 def damaged(path: Path, cause: object) -> InputError:
-    can_rebuild = path.stem in ("model", "result")
+    can_rebuild = path.stem in ("model", "result", "details")
     way_out = "Resume the run to rebuild it" if can_rebuild else "Restore it from a copy, or search again"
     return InputError(f"{path} is damaged: {str(cause).rstrip('.')}. {way_out}.")
 

@@ -12,13 +12,13 @@ from typing import Any, Self
 
 import pandas as pd
 
+from fsframe.data.writing import write_csv
 from fsframe.errors import InputError
 from fsframe.runs.config import as_config
-from fsframe.runs.files import read_sealed, write_sealed, write_text
+from fsframe.runs.files import read_json, read_sealed, replacing, write_sealed, write_text
 from fsframe.runs.journal import Journal
 from fsframe.runs.models import MODEL_FILES
 from fsframe.runs.options import code_in
-from fsframe.studies.study import Study
 
 DEFAULT_PARENT = Path("fsframe-runs")
 SETTINGS_FILE = "settings.json"
@@ -26,6 +26,13 @@ CONFIG_FILE = "config.toml"
 JOURNAL_FILE = "evaluations.sqlite"
 RESULT_FILE = "result.json"
 HISTORY_FILE = "history.csv"
+DETAILS_FILE = "details.json"
+REPORT_FILE = "report.html"
+SUMMARY_FILE = "summary.csv"
+REPEATS_FILE = "repeats.csv"
+TRIALS_FILE = "trials.csv"
+STUDY_FILE = "optuna.sqlite"
+BEST_FILE = "best.toml"
 FILES = (
     SETTINGS_FILE,
     CONFIG_FILE,
@@ -33,6 +40,13 @@ FILES = (
     f"{JOURNAL_FILE}-wal",
     RESULT_FILE,
     HISTORY_FILE,
+    DETAILS_FILE,
+    REPORT_FILE,
+    SUMMARY_FILE,
+    REPEATS_FILE,
+    TRIALS_FILE,
+    STUDY_FILE,
+    BEST_FILE,
     *MODEL_FILES,
 )
 LIBRARIES = ("fsframe", "numpy", "numba", "pandas", "scikit-learn")
@@ -81,11 +95,24 @@ class Run:
     def update(self, **changes: object) -> None:
         self.record |= changes
         write_sealed(self.folder / SETTINGS_FILE, self.record)
-        write_text(self.folder / CONFIG_FILE, as_config(self.record["options"], self.record["params"]))
+        config = as_config(self.record["options"], self.record["params"], self.record["command"])
+        write_text(self.folder / CONFIG_FILE, config)
 
-    def save_result(self, study: Study, result: Mapping[str, object]) -> None:
-        write_text(self.folder / HISTORY_FILE, pd.DataFrame(study.selection.history).to_csv(index=False))
+    def save_result(
+        self, result: Mapping[str, object], details: object, tables: Mapping[str, pd.DataFrame]
+    ) -> None:
+        for name, table in tables.items():
+            with replacing(self.folder / name) as file:
+                write_csv(table, file)
+        write_text(self.folder / DETAILS_FILE, json.dumps(details))
         write_text(self.folder / RESULT_FILE, json.dumps(result, indent=2))
+
+
+def read_result(folder: Path) -> dict[str, Any]:
+    if not (folder / RESULT_FILE).exists():
+        read_record(folder)
+        raise InputError(f"{folder} has not finished. Finish it with: fsframe resume {folder}")
+    return read_json(folder / RESULT_FILE, "result")
 
 
 def read_record(folder: Path) -> dict[str, Any]:

@@ -20,7 +20,9 @@ from fsframe.search.ledger import Entry, Ledger
 
 SCHEMA = f"""
 BEGIN;
-CREATE TABLE evaluations (search INTEGER, kind TEXT, columns BLOB, score REAL, arrays BLOB, checksum INTEGER);
+CREATE TABLE evaluations (
+    search INTEGER, kind TEXT, columns BLOB, score REAL, seconds REAL, arrays BLOB, checksum INTEGER
+);
 CREATE TABLE searches (search INTEGER PRIMARY KEY, seconds REAL, time_limit REAL, cut INT, checksum INT);
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -28,8 +30,8 @@ COMMIT;
 COUNTED = ("subset", "sizing", "ranking")  # The kinds that a budget pays for.
 FLUSH_SECONDS = 0.5  # Within a slow batch.
 
-Row = tuple[int, str, bytes, float | None, bytes | None]
-Index = dict[tuple[str, bytes], tuple[float, int | None]]  # To the score, and the row of any arrays.
+Row = tuple[int, str, bytes, float | None, float, bytes | None]
+Index = dict[tuple[str, bytes], tuple[float, float, int | None]]  # Score, seconds, and any arrays' row.
 
 
 class Journal:
@@ -78,7 +80,7 @@ class Journal:
             if rows or page.cut is not None:
                 with self._database:
                     sealed = [(*row, _checksum(row)) for row in rows]
-                    self._database.executemany("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?)", sealed)
+                    self._database.executemany("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?)", sealed)
                     self._database.execute(
                         "REPLACE INTO searches VALUES (?, ?, ?, ?, ?)", (*clock, _crc(clock))
                     )
@@ -110,11 +112,12 @@ class Journal:
         if query("PRAGMA quick_check").fetchone() != ("ok",):
             raise damaged(self._path, "its pages do not fit together")
         for number, *row, checksum in query("SELECT rowid, * FROM evaluations"):
-            search, kind, columns, score, arrays = row
-            if checksum != _checksum((search, kind, columns, score, arrays)):
+            search, kind, columns, score, seconds, arrays = row
+            if checksum != _checksum((search, kind, columns, score, seconds, arrays)):
                 raise damaged(self._path, f"evaluation {number} was changed after it was written")
             self._index[search][kind, shortened(zlib.decompress(columns))] = (
                 np.nan if score is None else score,
+                seconds,
                 arrays and number,
             )
         for *clock, checksum in query("SELECT * FROM searches"):
@@ -166,14 +169,21 @@ class Page(Ledger):
     def find(self, kind: str, masks: Masks) -> Entry | None:
         if not self._index or (found := self._index.get((kind, key(masks)))) is None:
             return None
-        score, row = found
-        return Entry(score, {} if row is None else self._journal.arrays(row))
+        score, seconds, row = found
+        return Entry(score, {} if row is None else self._journal.arrays(row), seconds)
 
     def add(self, kind: str, masks: Masks, entry: Entry) -> None:
         columns = zlib.compress(np.packbits(masks).tobytes(), level=1)
         score = None if np.isnan(entry.score) else float(entry.score) + 0.0  # SQLite has no NaN or -0.
         self._journal.append(
-            (self._search, kind, columns, score, _packed(entry.arrays) if entry.arrays else None)
+            (
+                self._search,
+                kind,
+                columns,
+                score,
+                entry.seconds,
+                _packed(entry.arrays) if entry.arrays else None,
+            )
         )
         if time.monotonic() - self._flushed > FLUSH_SECONDS:
             self.flush()
@@ -191,7 +201,7 @@ def _packed(arrays: Mapping[str, Array]) -> bytes:
 
 
 def _checksum(row: Row) -> int:
-    return zlib.crc32(row[4] or b"", _crc(row[:4]))
+    return zlib.crc32(row[-1] or b"", _crc(row[:-1]))
 
 
 def _crc(values: tuple[object, ...]) -> int:

@@ -61,6 +61,7 @@ def _description(model: FinalModel, plan: Plan) -> dict[str, object]:
         },
         "columns": inputs.schema.names,
         "categories": inputs.schema.categories,
+        "dtypes": inputs.schema.dtypes,
         "vocabulary": inputs.schema.vocabulary and inputs.schema.vocabulary.to_plain(),
         "inputs": {key: value for key, value in vars(inputs).items() if key != "schema"},
         "subsets": [inputs.schema.select(np.flatnonzero(mask)).names for mask in model.committee.masks],
@@ -117,7 +118,7 @@ def stored_schema(run: Path) -> Schema:
 def _schema(description: dict[str, Any]) -> Schema:
     categories = {column: tuple(levels) for column, levels in description["categories"].items()}
     vocabulary = description["vocabulary"] and Vocabulary.from_plain(description["vocabulary"])
-    return Schema(tuple(description["columns"]), categories, vocabulary=vocabulary)
+    return Schema(tuple(description["columns"]), categories, description["dtypes"], vocabulary)
 
 
 def _load(folder: Path, description: dict[str, Any], evaluator: CheckedEvaluator) -> FinalModel:

@@ -137,6 +137,10 @@ def _safe_names(offer: Any) -> tuple[str, ...]:
 
 def _checked(name: str, value: Any) -> Any:
     flag = f"--{name.replace('_', '-')}"
+    if name in ("repeats", "trials", "ranges") or (name == "data" and isinstance(value, list)):
+        raise InputError(
+            f"{'a list of data' if name == 'data' else name} is not for this command. Remove it."
+        )
     if name not in NAMES:
         raise InputError(f'there is no option "{name}". {suggestion(name, NAMES)}')
     if name in LISTS:

@@ -22,6 +22,9 @@ class Archive:
     def add(self, mask: Mask, score: float) -> None:
         self._scores[key(mask)] = score
 
+    def in_order(self) -> list[float]:
+        return list(self._scores.values())
+
     def scores(self, masks: Masks) -> Array:
         """NaN for a subset that has not been scored."""
         return np.array([self._scores.get(key(mask), np.nan) for mask in masks])

@@ -75,6 +75,10 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
     return values
 
 
+def flattened(values: Values) -> dict[str, object]:
+    return {f"{owner}.{key}": value for owner in values for key, value in values[owner].items()}
+
+
 def applicable(params: Mapping[str, object], owners: list[str], catalogue: Catalogue) -> dict[str, object]:
     """Of a preset's or a config file's parameters, those of the plugins in use. Others may stand by."""
     known = [*owners, "sampler", "text", *catalogue.names("algorithm", "evaluator", "sampler", "add-on")]

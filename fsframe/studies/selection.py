@@ -1,5 +1,6 @@
 """Select features on one set of rows."""
 
+import gc
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsframe.arrays import Mask, Masks
+from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.dataset import Dataset
 from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
@@ -23,6 +24,7 @@ BUDGET_RANGE = (40, 1000)
 BUDGET_WORK = 20_000_000  # Many rows or classes make an evaluation dear, so they get fewer.
 PATIENCE = 300
 LISTED = 20
+LARGE_CELLS = 1_000_000
 
 
 class Subset(NamedTuple):
@@ -42,6 +44,8 @@ class Selection:
     evaluations: int
     stop: Stop
     limits: Limits
+    picks: Array  # For each column, the share of the fittest subsets that hold it.
+    ascent: Array  # The best score so far, after each evaluation. NaN until there is one.
 
     def best_within(self, size: int) -> Subset | None:
         """What a user would take who can have no more than this many features."""
@@ -63,7 +67,7 @@ class Selector:
     ) -> None:
         ledger = ledger or Ledger()
         if not ledger.is_replaying:
-            scorer.shares_work()  # The evaluator is prepared before the clock starts.
+            scorer.get_ready()  # Before the clock starts.
         allowance = _allowance(plan, scorer.data, None if seconds is None else seconds - ledger.seconds)
         plugins = [*plan.new_plugins(), *observers]
         self._plan, self._engine = (
@@ -105,13 +109,27 @@ class Selector:
             search.evaluations,
             stop,
             search.limits,
+            search.features.to_columns((search.leaders + winner).distinct().masks.mean(axis=0)),
+            np.fmax.accumulate(np.append(np.full(search.evaluations, np.nan), search.archive.in_order()))[
+                len(search.archive) :
+            ],
         )
+
+
+def free_search(data: Dataset) -> None:
+    """Hooks and a search refer to each other, and would keep its tables alive."""
+    if data.values.size > LARGE_CELLS:
+        gc.collect()
+
+
+def affordable_budget(data: Dataset) -> int:
+    return int(np.clip(BUDGET_WORK / (data.n_rows * np.log2(len(data.classes) or 2)), *BUDGET_RANGE))
 
 
 def _allowance(plan: Plan, data: Dataset, seconds: float | None) -> Allowance:
     budget, generations, patience = plan.settings.budget, plan.search.generations, plan.search.patience
     if budget is None and generations is None:  # A length that the user chose is run in full.
-        budget = int(np.clip(BUDGET_WORK / (data.n_rows * np.log2(len(data.classes) or 2)), *BUDGET_RANGE))
+        budget = affordable_budget(data)
         patience = PATIENCE if patience is None else patience
     deadline = None if seconds is None else time.monotonic() + seconds
     planned = Allowance(budget, generations, patience, deadline)

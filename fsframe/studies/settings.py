@@ -7,6 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
+from fsframe.data.table import Roles
 from fsframe.data.words import Wording
 from fsframe.errors import InputError, listing, suggestion
 from fsframe.evaluation.checked import CheckedEvaluator
@@ -120,6 +121,10 @@ class Plan:
     @property
     def evaluator(self) -> CheckedEvaluator:
         return self.yardstick.evaluator
+
+    def completed(self, roles: Roles) -> Roles:
+        """With what the evaluator and the parameters say about reading the data."""
+        return replace(roles, suited_task=self.yardstick.suited_task, wording=self.wording)
 
     @property
     def params(self) -> Values:

@@ -1,6 +1,6 @@
 """Measure a selection on rows that its search never saw, beside all features and random subsets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ import numpy as np
 from fsframe.arrays import Array, Masks
 from fsframe.data.dataset import Dataset
 from fsframe.errors import InputError
-from fsframe.evaluation.metrics import USUAL
+from fsframe.evaluation.metrics import USUAL, Metric
+from fsframe.evaluation.tested import Tested, Weighted
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import Blame
 from fsframe.search.ledger import Ledger
@@ -17,7 +18,7 @@ from fsframe.studies.committee import predict_unseen
 from fsframe.studies.intervals import Estimate, Intervals
 from fsframe.studies.selection import Selection, Subset
 from fsframe.studies.settings import Plan
-from fsframe.studies.trials import Method, Trials
+from fsframe.studies.splits import Method, Splits
 
 RANDOM_SUBSETS = 10
 SMALLER_SIZES = (1, 2, 3, *(digit * 10**power for power in range(6) for digit in (5, 10, 20)))
@@ -42,10 +43,11 @@ class Validation:
     selected_skill: float  # From 0 for chance to 1 for perfect.
     selected_beats_chance: bool
     all_features_beat_chance: bool
+    outputs: list[Array] = field(default_factory=list)  # Of the selection and of all features.
 
 
 class Contest(NamedTuple):
-    """Predictions for the unseen rows of one trial."""
+    """Predictions for the unseen rows of one search."""
 
     winner: Subset
     outputs: list[Array]  # The selected subset, all features, the random subsets, any ensemble.
@@ -53,7 +55,7 @@ class Contest(NamedTuple):
 
 
 def hold_contest(
-    trial: int,
+    number: int,
     seen: Dataset,
     unseen: Dataset,
     found: Selection,
@@ -64,7 +66,7 @@ def hold_contest(
     """Fit every contender on the seen rows, and predict the unseen ones."""
     seed, masks, limits = plan.settings.seed, found.masks, found.limits
     # Random subsets hold the required columns too, or they would be too easy to beat.
-    keys = np.random.default_rng([seed, 2, trial]).random((RANDOM_SUBSETS, len(limits.features)))
+    keys = np.random.default_rng([seed, 2, number]).random((RANDOM_SUBSETS, len(limits.features)))
     random = (keys - limits.required).argsort(axis=1).argsort(axis=1) < found.winner.size
     contenders = [masks[:1], np.ones_like(masks[:1]), *limits.features.to_columns(random)[:, np.newaxis]]
     if plan.search.ensemble > 1:
@@ -82,33 +84,25 @@ def hold_contest(
     return Contest(found.winner, list(map(predict_with, contenders)), smaller)
 
 
-def judge(contests: list[Contest], trials: Trials, plan: Plan) -> Validation:
-    tested, seed = trials.tested, plan.settings.seed
+def judge(contests: list[Contest], splits: Splits, plan: Plan) -> Validation:
+    tested, seed = splits.tested, plan.settings.seed
     pooled = [np.concatenate(parts) for parts in zip(*(c.outputs for c in contests), strict=True)]
     largest = max(contest.winner.size for contest in contests)
     sizes = [size for size in SMALLER_SIZES if size < largest and all(size in c.smaller for c in contests)]
     pooled += [np.concatenate([contest.smaller[size] for contest in contests]) for size in sizes]
     # Whatever the metric, the AUC or R² says whether anything was found, since its chance level is known.
-    metric, (usual, chance) = plan.yardstick.metric_for(trials.data), USUAL[trials.data.task]
+    metric, (usual, chance) = plan.yardstick.metric_for(splits.data), USUAL[splits.data.task]
     measures = [usual.measure(tested, each) for each in pooled[:2]]
     measures += [metric.measure(tested, each) for each in pooled]
-    affordable = 0 if metric.is_slow else RESAMPLED_CELLS // tested.n_scores
-    with Blame(metric.name, "on the unseen rows", noun="metric"):
-        scores = [measure(tested.weights) for measure in measures]
-        resampled = tested.resample(measures, int(np.clip(affordable, *RESAMPLES_RANGE)), seed)
-    if not np.isfinite(scores).all():
-        raise InputError(f"{metric.name} gave no number on the unseen rows. Check the model and the metric.")
-
-    # Each series is the score itself, followed by its resamples.
-    series = np.vstack([scores, resampled[np.isfinite(resampled).all(axis=1)]]).T
+    series = bootstrapped(measures, metric, tested, seed)
     selected_usual, all_usual, selected, everything = series[:4]
     randoms, ensemble, smaller = np.split(series[4:], [RANDOM_SUBSETS, len(series) - 4 - len(sizes)])
     random = _mean_of_sample(randoms, seed)
     intervals, signal = (
-        Intervals.for_metric(each, tested, trials.method == "nested") for each in (metric, usual)
+        Intervals.for_metric(each, tested, splits.method == "nested") for each in (metric, usual)
     )
     return Validation(
-        trials.method,
+        splits.method,
         len(tested.labels),
         [int(contest.winner.columns.sum()) for contest in contests],
         selected=intervals.of_score(selected),
@@ -122,7 +116,30 @@ def judge(contests: list[Contest], trials: Trials, plan: Plan) -> Validation:
         selected_skill=float(selected_usual[0] - chance) / (1 - chance),
         selected_beats_chance=signal.of_score(selected_usual, SIGNAL_LEVEL).low > chance,
         all_features_beat_chance=signal.of_score(all_usual, SIGNAL_LEVEL).low > chance,
+        outputs=pooled[:2],
     )
+
+
+def bootstrapped(measures: list[Weighted], metric: Metric, tested: Tested, seed: int) -> Array:
+    """A series for each measure: the score itself, followed by its resamples."""
+    affordable = 0 if metric.is_slow else RESAMPLED_CELLS // tested.n_scores
+    with Blame(metric.name, "on the unseen rows", noun="metric"):
+        scores = [measure(tested.weights) for measure in measures]
+        resampled = tested.resample(measures, int(np.clip(affordable, *RESAMPLES_RANGE)), seed)
+    _require_finite(scores, metric)
+    return np.vstack([scores, resampled[np.isfinite(resampled).all(axis=1)]]).T
+
+
+def unseen_score(outputs: Array, unseen: Dataset, metric: Metric) -> float:
+    with Blame(metric.name, "on the unseen rows", noun="metric"):
+        score = float(metric.score(Tested.of(unseen, np.arange(unseen.n_rows)), outputs))
+    _require_finite([score], metric)
+    return score
+
+
+def _require_finite(scores: list[float], metric: Metric) -> None:
+    if not np.isfinite(scores).all():
+        raise InputError(f"{metric.name} gave no number on the unseen rows. Check the model and the metric.")
 
 
 def _mean_of_sample(series: Array, seed: int) -> Array:

@@ -45,20 +45,20 @@ def _conclusion(
 def _against_all(validation: Validation) -> str:
     gain, unit = validation.gain_over_all, validation.unit
     if gain.low > 0:
-        return f"does better than keeping all, by {_amount(gain.value, unit)}."
+        return f"does better than keeping all, by {amount(gain.value, unit)}."
     if gain.low > -SLIGHT * unit:
-        return f"does as well as keeping all: any loss is under {_amount(SLIGHT * unit, unit)}."
+        return f"does as well as keeping all: any loss is under {amount(SLIGHT * unit, unit)}."
     if gain.high < 0:
-        return f"does worse than keeping all, by {_amount(gain.value, unit)}."
-    return f"cannot be told apart from keeping all, but could be up to {_amount(gain.low, unit)} worse."
+        return f"does worse than keeping all, by {amount(gain.value, unit)}."
+    return f"cannot be told apart from keeping all, but could be up to {amount(gain.low, unit)} worse."
 
 
 def _against_random(validation: Validation) -> str:
     gain, unit = validation.gain_over_random, validation.unit
     if gain.low > 0:
-        return f"The choice beats random subsets of that size, by {_amount(gain.value, unit)}."
+        return f"The choice beats random subsets of that size, by {amount(gain.value, unit)}."
     if gain.value > SLIGHT * unit:
-        lead = _amount(gain.value, unit)
+        lead = amount(gain.value, unit)
         return f"The choice is not clearly better than random: its lead of {lead} could be luck."
     return "The choice is no better than a random subset of that size, so selection did not help."
 
@@ -68,7 +68,7 @@ def decimals(unit: float) -> int:
     return max(0, 3 - round(math.log10(unit)))
 
 
-def _amount(difference: float, unit: float) -> str:
+def amount(difference: float, unit: float) -> str:
     places = decimals(unit)
     return (
         f"{abs(difference):,.{places}f}" if round(difference, places) else f"under {0.1**places:.{places}f}"

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -130,6 +131,23 @@ def test_a_minus_may_follow_its_number(tmp_path):
     assert np.array_equal(
         read_table(tmp_path / "a.csv", Roles()).data.values[:, 0], [-1.5, 2, np.nan], equal_nan=True
     )
+
+
+def test_a_cell_of_text_does_not_change_what_a_workbooks_numbers_mean(tmp_path):
+    frame = pd.DataFrame({"a": [1.125, 250, 3.375, 17], "b": ["0,1", "0,2"] * 2, "label": list("xyxy")})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    assert read_table(tmp_path / "a.xlsx", Roles()).data.values.T.tolist() == [
+        [1.125, 250, 3.375, 17],
+        [0.1, 0.2] * 2,
+    ]
+
+
+def test_an_arff_integer_keeps_its_fraction_in_a_zip_of_any_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr(
+            "b.arff", "@relation\tr\n@attribute\tx integer\n@attribute class {a,b}\n@data\n0.9,a\n0.1,b"
+        )
+    assert read_table(tmp_path / "a.zip", Roles()).data.values.ravel().tolist() == [0.9, 0.1]
 
 
 def test_a_sparse_arff_file_stays_sparse_through_a_search_a_test_and_predict(cli):

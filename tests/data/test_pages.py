@@ -20,6 +20,7 @@ HEADERS = b"HTTP/1.0 200 OK\r\nServer: NCSA/1.5\r\nContent-type: text/html"
         (b"Date: today\nServer: x\n<h1>No blank line</h1>", "No blank line"),
         (HEADERS + b"; charset=gbk\n\n<p>" + "中文".encode("gbk"), "中文"),
         (b'<meta charset="windows-1251"><p>' + "Привет".encode("cp1251"), "Привет"),
+        (b"<html hidden><p>shown" + b"<font>x" * 50, "shown" + "x" * 50),
         (b"<p>bad \xe9 byte", "bad \ufffd byte"),
     ],
 )
@@ -28,8 +29,16 @@ def test_a_page_is_reduced_to_its_visible_text(page, text):
     assert visible_text(page, None) == text
 
 
-def test_a_letter_is_no_page():
-    assert not is_page(b"From: a@b.c\nDate: today\nContent-Type: text/plain\n\nIs a <b and b> c?", "")
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"From: a@b.c\nDate: today\nContent-Type: text/plain\n\nIs a <b and b> c?",
+        b"Server: db01\nProblem: disk is full\n",
+        b"<a.smith@example.com> wrote: x<y",
+    ],
+)
+def test_plain_text_is_no_page(text):
+    assert not is_page(text, "")
 
 
 @pytest.fixture

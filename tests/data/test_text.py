@@ -194,3 +194,19 @@ def test_nbsvm_reproduces_wang_and_manning(cli, public_table, name, ngrams, publ
     assert cli("score", path, "--text=text", "--json", *options).json["score"] == pytest.approx(
         published, abs=0.01
     )
+
+
+def test_new_test_documents_are_kept_whatever_their_values(cli, csv):
+    train = messages().assign(age=[np.nan, 1, 2] * 100)
+    train.loc[:1, "text"] = ""
+    test = messages(90, seed=1).assign(age=[np.nan, 1, 2] * 30)
+    test.loc[::3, "text"] = [f"unknown{n}" for n in range(30)]
+    result = cli("search", csv(train), "--test", csv(test, "test.csv"), *QUICK).json
+    assert (result["validation"]["n_rows"], result["notes"]) == (90, [])
+
+
+def test_a_user_cannot_be_in_the_test_file_too(cli, csv):
+    outcome = cli(
+        "search", csv(posts()), "--test", csv(posts()[:50], "test.csv"), "--text=tags", "--merge-by=user"
+    )
+    assert "which has training rows too" in outcome.err

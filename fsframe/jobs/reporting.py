@@ -1,0 +1,31 @@
+"""Write a finished run's result and its page, and rebuild that page."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from fsframe.reports.results import Result
+from fsframe.runs.files import damaged, read_json, write_text
+from fsframe.runs.folder import DETAILS_FILE, REPORT_FILE, RESULT_FILE, Run, read_record, read_result
+
+
+def publish(run: Run, result: Result, details: Result, tables: Mapping[str, pd.DataFrame]) -> None:
+    run.save_result(result, details, tables)
+    write_report(run.folder)
+
+
+def write_report(folder: Path) -> Result:
+    """From the stored result alone, which it returns. It reads no data and runs no plugin."""
+    from jinja2 import TemplateError
+
+    from fsframe.reports.html.page import render
+
+    read_record(folder)
+    result, details = read_result(folder), read_json(folder / DETAILS_FILE, "details")
+    try:
+        page = render(result, details)
+    except (TemplateError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise damaged(folder / RESULT_FILE, f"it does not fit {DETAILS_FILE} ({error})") from error
+    write_text(folder / REPORT_FILE, page)
+    return result

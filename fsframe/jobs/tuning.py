@@ -1,0 +1,75 @@
+"""Start a tuning run, or go on with a stored one."""
+
+import shlex
+from collections.abc import Mapping
+
+from fsframe.errors import InputError
+from fsframe.jobs import records, series
+from fsframe.jobs.conduct import Manner
+from fsframe.jobs.reporting import publish
+from fsframe.reports.results import Result
+from fsframe.reports.series import trials_frame
+from fsframe.reports.tuning import describe_tuning
+from fsframe.runs.config import as_config
+from fsframe.runs.files import write_text
+from fsframe.runs.folder import BEST_FILE, STUDY_FILE, TRIALS_FILE, Run
+from fsframe.runs.options import Options, as_plain, code_in
+from fsframe.runs.trials import open_study
+from fsframe.studies.settings import Plan
+from fsframe.studies.space import tuning_space
+from fsframe.studies.tuning import Tuning
+
+TRIALS = 30
+
+
+def tune(options: Options, manner: Manner, run: Run | None = None) -> Result:
+    n_trials = series.checked_count(options.get("trials"), "trials", TRIALS)
+    request = series.request_without(options, ("trials", "ranges"), ("validate", "time"), run)
+    if not isinstance(ranges := options.get("ranges", {}), Mapping):
+        raise InputError('ranges must map parameters to ranges, as in {"svm.C": (0.1, 100)}.')
+    # As text, since JSON could not tell a pair of bounds from a list of two choices.
+    ranges = {
+        name: ":".join(map(str, each)) if isinstance(each, tuple) else each or ""
+        for name, each in ranges.items()
+    }
+    plan = Plan.resolve(request.settings)
+    space = tuning_space(plan, ranges)
+    stored = request.stored | {"trials": n_trials, "ranges": as_plain(ranges)}
+
+    def work(sitting: series.Sitting) -> Result:
+        tuning, folder = Tuning(sitting.read(request, plan), plan, space), sitting.run.folder
+        records.require_same_data(
+            sitting.run, fingerprint := tuning.splits.fingerprint, tuning.splits.table.source
+        )
+        sitting.run.update(options=stored, fingerprint=fingerprint)
+        with open_study(folder / STUDY_FILE) as study, sitting.progress:
+            tuning.run(study, n_trials, sitting.bench)
+            best = study.best_trial.params
+            result = describe_tuning(tuning, study, tuning.judge(best, sitting.bench))
+        kept = {
+            name: value
+            for name, value in request.stored.items()
+            if not (name in ("data", "test") and value.startswith("<"))
+        }
+        write_text(
+            folder / BEST_FILE, as_config(kept, as_plain(tuning.plan_for(best).params), file=BEST_FILE)
+        )
+        command = [
+            "fsframe",
+            "search",
+            "--config",
+            str(folder / BEST_FILE),
+            *(f"--{name}={value}" for name, value in code_in(kept)),
+        ]
+        result |= {
+            "config": str((folder / BEST_FILE).resolve()),
+            "search_command": shlex.join(command),
+        } | sitting.footer
+        publish(sitting.run, result, {}, {TRIALS_FILE: trials_frame(result)})
+        return result
+
+    if run is not None:
+        records.require_unchanged(run.record["options"], stored, run.folder, ["trials"])
+        return series.attend(run, manner, plan.settings.jobs, work)
+    with records.new_run("tune", request, request.options.get("data"), stored, plan.params) as run:
+        return series.attend(run, manner, plan.settings.jobs, work)

@@ -1,0 +1,92 @@
+"""What a search's page shows beyond its result: curves, the confusion matrix and the documents."""
+
+from collections import Counter
+from itertools import compress
+
+import numpy as np
+
+from fsframe.arrays import Array
+from fsframe.evaluation.tested import Tested
+from fsframe.reports.results import Result
+from fsframe.studies.study import Study
+
+POINTS = 300
+SCATTERED = 800
+CURVED_CLASSES = 8
+LISTED_DOCUMENTS = 2000  # Of a class.
+
+
+def search_details(study: Study) -> Result:
+    selection, names = study.selection, study.selection.limits.features.columns
+    history = [each for each in selection.history if each.best_size]
+    chosen = list(compress(names, selection.winner.columns))
+    by_folds = Counter(
+        name
+        for each in study.rehearsals
+        for name in compress(each.limits.features.columns, each.winner.columns)
+    )
+    details = {
+        "picks": dict(zip(chosen, selection.picks[selection.winner.columns].tolist(), strict=True)),
+        "fold_picks": {name: by_folds[name] for name in chosen} if study.rehearsals else None,
+        "history": [
+            [
+                history[n].evaluations,
+                history[n].best_score,
+                np.nan_to_num(history[n].mean_score, nan=history[n].best_score),
+            ]
+            for n in _thinned(len(history), POINTS)
+        ],
+    }
+    if study.validation is None:
+        return details
+    tested, (outputs, of_all) = study.splits.tested, study.validation.outputs
+    classes, predicted = study.table.data.classes, outputs.argmax(axis=1)
+    if not classes:
+        rows = _thinned(len(outputs), SCATTERED)
+        return details | {"predictions": [tested.labels[rows].tolist(), outputs[rows, 0].tolist()]}
+    counts = np.bincount(tested.labels, minlength=len(classes))
+    common = [label for label in np.argsort(-counts, kind="stable")[:CURVED_CLASSES] if counts[label]]
+    curves = {classes[label]: _curve(tested, outputs, label) for label in sorted(common)}
+    if len(classes) == 2:
+        curves = {"Selected": _curve(tested, outputs, 1), "All features": _curve(tested, of_all, 1)}
+    cells, n = tested.labels * len(classes) + predicted, len(classes)
+    confusion = np.bincount(cells, tested.weights, n * n).reshape(n, n)
+    return details | {
+        "curves": curves,
+        "confusion": confusion.tolist(),
+        "documents": _documents(study, tested.labels, predicted),
+    }
+
+
+def _thinned(count: int, most: int) -> Array:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def _curve(tested: Tested, outputs: Array, label: int) -> Result:
+    """One class against the rest, at each distinct score."""
+    levels, is_positive = np.unique(-outputs[:, label], return_inverse=True)[1], tested.labels == label
+    hits, alarms = (
+        np.bincount(levels, tested.weights * side).cumsum() for side in (is_positive, ~is_positive)
+    )
+    recall, fallout = hits / hits[-1], alarms / alarms[-1]
+    kept = np.unique(np.searchsorted(recall + fallout, np.linspace(0, 2, POINTS)).clip(max=len(hits) - 1))
+    rates = {"recall": recall, "fallout": fallout, "precision": hits / (hits + alarms)}
+    return {name: each[kept].round(4).tolist() for name, each in rates.items()}
+
+
+def _documents(study: Study, labels: Array, predicted: Array) -> list[Result] | None:
+    """For each class, the unseen documents that have it or were given it, the mistakes first."""
+    table, splits = study.table, study.splits
+    if table.documents is None:
+        return None
+    documents = (
+        table.documents.iloc[splits.tested_rows] if table.test_documents is None else table.test_documents
+    )
+    cells = np.column_stack(
+        [documents[["name", "size"]].to_numpy(object), labels.astype(object), predicted.astype(object)]
+    )
+    order = np.argsort(labels == predicted, kind="stable")
+    members = (
+        order[((labels == label) | (predicted == label))[order]] for label in range(len(table.data.classes))
+    )
+    return [{"count": len(rows), "rows": cells[rows[:LISTED_DOCUMENTS]].tolist()} for rows in members]

@@ -1,0 +1,32 @@
+"""Fill in a run's template. Everything that comes from the run is escaped."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from fsframe.errors import plural
+from fsframe.reports import series, terminal
+from fsframe.reports.html import plots
+from fsframe.reports.html.charts import Axis
+from fsframe.reports.results import Result
+from fsframe.reports.text import printable
+from fsframe.studies.verdict import decimals
+
+TEMPLATES = {"search": "search.html", "compare": "comparison.html", "tune": "tuning.html"}
+
+_environment = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: printable(value) if type(value) is str else value,
+)
+_environment.filters.update(number=series.number, span=series.span, setting=series.setting, plural=plural)
+_environment.globals.update(
+    plots=plots, Axis=Axis, decimals=decimals, ranked=series.ranked, terminal=terminal, zip=zip
+)
+
+
+def render(result: Result, details: Result) -> str:
+    return _environment.get_template(TEMPLATES[result["command"]]).render(result=result, details=details)

@@ -1,0 +1,77 @@
+"""What `fsframe tune` says, as plain data."""
+
+import optuna
+from optuna.trial import FrozenTrial
+
+from fsframe.errors import plural
+from fsframe.reports.results import Result, describe_table
+from fsframe.studies.tuning import Judgement, Tuning
+from fsframe.studies.verdict import amount
+
+STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
+LEAST_TRIALS = 5  # Complete ones, to say which parameters mattered.
+
+
+def describe_tuning(tuning: Tuning, study: optuna.Study, judgement: Judgement) -> Result:
+    trials, best = (
+        [_trial(each, tuning) for each in study.trials if each.state.is_finished()],
+        study.best_trial,
+    )
+    estimates = {"tuned": judgement.tuned, "defaults": judgement.defaults, "gain": judgement.gain}
+    errors = [each["error"] for each in trials if each["error"]]
+    notes = [f"{plural(len(errors), 'trial')} failed, first because {errors[0]}"] if errors else []
+    has_enough = sum(each["state"] == "complete" for each in trials) >= LEAST_TRIALS
+    return {
+        "command": "tune",
+        "verdict": _verdict(best.number, judgement),
+        "gained": bool(best.number) and judgement.gain.low > 0,
+        "best_trial": best.number,
+        "best_params": best.params or tuning.defaults,
+        "default_params": tuning.defaults,
+        "validation": {
+            "method": tuning.splits.method,
+            "metric": tuning.metric.name,
+            "unit": judgement.unit,
+            "n_rows": judgement.n_rows,
+            **{name: each.value for name, each in estimates.items()},
+            "intervals": {name: [each.low, each.high] for name, each in estimates.items()},
+        },
+        "ranges": {
+            name: {key: value for key, value in vars(each).items() if key != "step"}
+            for name, each in tuning.space.items()
+        },
+        "importances": {
+            name: float(share) for name, share in optuna.importance.get_param_importances(study).items()
+        }
+        if has_enough
+        else None,
+        "trials": trials,
+        "algo": tuning.plan.settings.algo,
+        "evaluator": tuning.plan.evaluator.name,
+        "budget": tuning.budget,
+        **describe_table(tuning.splits.table_for(0), [*tuning.plan.notes, *notes]),
+    }
+
+
+def _trial(trial: FrozenTrial, tuning: Tuning) -> Result:
+    return {
+        "number": trial.number,
+        "state": STATES[trial.state.name],
+        "score": trial.value,
+        "params": trial.params or tuning.defaults,
+        "error": trial.user_attrs.get("error"),
+    }
+
+
+def _verdict(best: int, judgement: Judgement) -> str:
+    gain, unit = judgement.gain, judgement.unit
+    if not best:
+        return "Tuning gained nothing. No trial beat the defaults."
+    if gain.low > 0:
+        return f"Tuning helped. On rows that no trial saw, the winner is ahead by {amount(gain.value, unit)}."
+    if gain.value > 0:
+        return (
+            "Tuning gained nothing clear. On rows that no trial saw, the winner's lead of "
+            f"{amount(gain.value, unit)} over the defaults could be luck."
+        )
+    return "Tuning gained nothing. On rows that no trial saw, the winner is no better. Keep the defaults."

@@ -1,0 +1,114 @@
+"""Run several strategies on the same splits of one table, with the same folds and budget."""
+
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from fsframe.arrays import Array, Masks
+from fsframe.data.dataset import Dataset
+from fsframe.data.table import Table
+from fsframe.evaluation.folds import Fold, make_folds, make_holdout, resolve_folds
+from fsframe.evaluation.scorer import Scorer
+from fsframe.search.ledger import SharedLedger
+from fsframe.studies.bench import Bench
+from fsframe.studies.committee import predict_unseen
+from fsframe.studies.contenders import ALL_FEATURES, BASELINE
+from fsframe.studies.selection import Selector, affordable_budget, free_search
+from fsframe.studies.settings import Plan
+from fsframe.studies.splits import Splits
+from fsframe.studies.validation import unseen_score
+
+BUDGET = 300
+
+
+class Attempt(NamedTuple):
+    """One strategy on one split. All features have only the first four."""
+
+    strategy: str
+    repeat: int
+    score: float  # On unseen rows.
+    n_selected: int
+    search_score: float = np.nan
+    evaluations: int = 0
+    seconds: float = 0.0
+    # Of the fittest subset, before the guard.
+    own_score: float = np.nan
+    own_n_selected: int = 0
+    selected: Sequence[str] = ()
+    ascent: Array = np.zeros(0)
+
+
+class Comparison:
+    def __init__(self, table: Table, plans: Mapping[str, Plan], repeats: int) -> None:
+        self.plan, self._plans = plans[BASELINE], plans
+        settings = self.plan.settings
+        self.plan.yardstick.require_suited(table)
+        resolve_folds(table.data, settings.folds, settings.seed)  # It names a class that is too small.
+        self.splits = Splits.around(table, _repeated(table.data, repeats, settings.seed), settings)
+        self.splits.limits(0, settings)  # Bad limits fail before any work.
+        self.budget = settings.budget or min(BUDGET, affordable_budget(table.data))
+        self.metric = self.plan.yardstick.metric_for(table.data)
+        self.attempts: list[Attempt] = []
+
+    @property
+    def overlap(self) -> float:
+        """Test rows for each training row."""
+        return float(np.mean([len(test) / len(train) for train, test in self.splits.outer]))
+
+    def run(self, bench: Bench) -> None:
+        with self.splits.scorers(self.plan, bench.workers) as scorer_of:
+            for repeat in range(len(self.splits.views)):
+                self.attempts += self._on_split(repeat, scorer_of(repeat), bench)
+                free_search(self.splits.data)
+
+    def _on_split(self, repeat: int, scorer: Scorer, bench: Bench) -> Iterator[Attempt]:
+        ledger = SharedLedger(bench.ledgers(repeat))
+        seen, settings = scorer.data, self.plan.settings
+        unseen, limits = self.splits.unseen(repeat, seen), self.splits.limits(repeat, settings)
+        assert unseen is not None
+
+        def judged(masks: Masks) -> float:
+            predict = partial(
+                predict_unseen, self.plan.evaluator, seen, unseen, masks, settings.seed, bench.workers
+            )
+            return unseen_score(ledger.outputs("validation", masks, predict), unseen, self.metric)
+
+        # So that the first strategy does not pay for preparing and compiling.
+        list(scorer.scores(np.eye(1, seen.n_features, dtype=bool)))
+        for name, plan in self._plans.items():
+            bench.announce(
+                f"{self.splits.table.source}, split {repeat + 1} of {len(self.splits.views)}, {name}"
+            )
+            # By its name, so that copies are independent, and no result depends on who else runs.
+            seed = zlib.crc32(f"{settings.seed} {repeat} {name}".encode())
+            own = replace(plan, settings=replace(plan.settings, seed=seed, budget=self.budget))
+            started = time.perf_counter() + ledger.saved  # What it looks up is charged at what that took.
+            found = Selector(scorer, own, limits, None, ledger, [bench.observer]).run()
+            seconds, fittest = time.perf_counter() + ledger.saved - started, found.leaders[0].columns
+            yield Attempt(
+                name,
+                repeat,
+                judged(found.masks),
+                int(found.winner.columns.sum()),
+                found.winner.search_score,
+                found.evaluations,
+                seconds,
+                judged(fittest[np.newaxis]),
+                int(fittest.sum()),
+                list(compress(seen.schema.names, found.winner.columns)),
+                found.ascent,
+            )
+        everything = judged(np.ones((1, seen.n_features), bool))
+        yield Attempt(ALL_FEATURES, repeat, everything, seen.n_features + len(self.splits.table.constants))
+
+
+def _repeated(data: Dataset, repeats: int, seed: int) -> list[Fold]:
+    if data.order is not None:  # One period after another, through the later half of the time.
+        return make_folds(data, 2 * repeats - 1, seed)[-repeats:]
+    return [make_holdout(data, zlib.crc32(f"{seed} {repeat}".encode())) for repeat in range(repeats)]

@@ -1,0 +1,62 @@
+"""The strategies of a comparison, each with its own parameters, as in `clonal,ga,ga:population=50`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from fsframe.errors import InputError
+from fsframe.studies.settings import Plan, Settings
+
+BASELINE = "random"
+ALL_FEATURES = "all features"
+USUAL = "clonal,ga,sa,aco"
+
+
+def shared_plans(settings: Settings) -> dict[str, Plan]:
+    """For each algorithm that `settings.algo` lists, with the parameters that no name overrides."""
+    algos = dict.fromkeys(name.partition(":")[0] for name in _names(settings.algo))
+
+    def own(params: Mapping[str, object], algo: str) -> dict[str, object]:
+        return {
+            key: value for key, value in params.items() if key.rpartition(".")[0] not in algos.keys() - {algo}
+        }
+
+    return {
+        algo: Plan.resolve(
+            replace(
+                settings,
+                algo=algo,
+                params=own(settings.params, algo),
+                config_params=own(settings.config_params, algo),
+            )
+        )
+        for algo in algos
+    }
+
+
+def contenders(listed: str, shared: Mapping[str, Plan]) -> dict[str, Plan]:
+    plans: dict[str, Plan] = {}
+    names = _names(listed)
+    for position, name in enumerate(names):
+        algo, *assignments = name.split(":")
+        plan, n_before = shared[algo], names[:position].count(name)
+        if assignments:
+            params = {**plan.settings.params, **dict(_parameter(algo, each) for each in assignments)}
+            plan = Plan.resolve(replace(plan.settings, params=params))
+            if (plan.yardstick.params, plan.wording) != (shared[algo].yardstick.params, shared[algo].wording):
+                raise InputError(f'"{name}" changes how subsets are scored, which all must share. Use --set.')
+        plans[f"{name} ({n_before + 1})" if n_before else name] = plan
+    return plans
+
+
+def _names(listed: str) -> list[str]:
+    names = [name.strip() for name in listed.split(",") if name.strip()]
+    if not names:
+        raise InputError(f"--algo must name a strategy, as in {USUAL}.")
+    return names + [BASELINE] * (BASELINE not in names)
+
+
+def _parameter(algo: str, assignment: str) -> tuple[str, str]:
+    key, equals, value = assignment.partition("=")
+    if not equals:
+        raise InputError(f'--algo takes parameters as in ga:population=50, not "{algo}:{assignment}".')
+    return key if "." in key else f"{algo}.{key}", value

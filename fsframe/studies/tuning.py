@@ -1,0 +1,165 @@
+"""Tune the outer parameters with Optuna. No trial sees the rows that judge the winner."""
+
+import zlib
+from collections.abc import Generator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import optuna
+from optuna.distributions import BaseDistribution
+from optuna.trial import TrialState
+
+from fsframe.arrays import Array
+from fsframe.data.dataset import Dataset
+from fsframe.data.table import Table
+from fsframe.errors import InputError
+from fsframe.evaluation.folds import make_folds
+from fsframe.evaluation.scorer import Scorer
+from fsframe.faults import PluginError
+from fsframe.search.ledger import Ledger
+from fsframe.search.limits import Limits
+from fsframe.studies.bench import Bench
+from fsframe.studies.committee import predict_unseen
+from fsframe.studies.intervals import Estimate, Intervals
+from fsframe.studies.lineup import flattened
+from fsframe.studies.selection import Selector, affordable_budget, free_search
+from fsframe.studies.settings import Plan
+from fsframe.studies.splits import Splits
+from fsframe.studies.validation import bootstrapped, unseen_score
+
+STEPS = 3  # Searches in a trial, each judged on the rows that it did not see.
+BUDGET = 100
+RANDOM_TRIALS = 8
+UNPRUNED_TRIALS = 4
+
+
+class Judgement(NamedTuple):
+    tuned: Estimate
+    defaults: Estimate
+    gain: Estimate
+    n_rows: int
+    unit: float
+
+
+class Tuning:
+    def __init__(self, table: Table, plan: Plan, space: Mapping[str, BaseDistribution]) -> None:
+        plan.yardstick.require_suited(table)
+        settings, self.plan, self.space = plan.settings, plan, space
+        self.splits = Splits.choose(table, replace(settings, validate="holdout"))
+        self.splits.limits(0, settings)  # Bad limits fail before any work.
+        seen = table.data.take(self.splits.outer[0].train) if self.splits.outer else table.data
+        self._inner = Splits.around(
+            replace(table, data=seen, test=None), make_folds(seen, STEPS, settings.seed), settings
+        )
+        self.budget = settings.budget or min(BUDGET, affordable_budget(seen))
+        self.metric = plan.yardstick.metric_for(table.data)
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        flat = flattened(self.plan.params)
+        return {name: flat.get(name) for name in self.space}
+
+    def plan_for(self, params: Mapping[str, object]) -> Plan:
+        settings = self.plan.settings
+        fixed = self.plan.yardstick.choices.renamed(settings.params, [settings.algo])
+        return Plan.resolve(replace(settings, params={**fixed, **params}, budget=self.budget))
+
+    def run(self, study: optuna.Study, n_trials: int, bench: Bench) -> None:
+        """Go on from the trials that the study has. One that was cut short is taken up again."""
+        study.pruner = optuna.pruners.MedianPruner(UNPRUNED_TRIALS)
+        for number in range(n_trials):
+            # A sampler of its own makes each trial depend only on those before it, also after a kill.
+            seed = zlib.crc32(f"{self.plan.settings.seed} {number}".encode())
+            study.sampler = optuna.samplers.TPESampler(
+                n_startup_trials=RANDOM_TRIALS, seed=seed, multivariate=True, group=True
+            )
+            past = study.get_trials(deepcopy=False)
+            if number == len(past):
+                self._try(study, study.ask(), bench)
+            elif not past[number].state.is_finished():
+                self._try(study, optuna.Trial(study, past[number]._trial_id), bench)
+
+    def judge(self, params: Mapping[str, object], bench: Bench) -> Judgement:
+        """Those parameters and the defaults each search all the trials' rows, and predict the others."""
+        bench.announce("Scoring the winner and the defaults on unseen rows")
+        tested, outputs = self.splits.tested, []
+        for each in (params, {}):
+            kind = f"final {sorted(each.items())}"
+            ((predicted, _),) = self._outputs(
+                self.splits, self.plan_for(each), kind, bench.ledgers(-1), bench
+            )
+            outputs.append(predicted)
+            if not each:
+                break
+        measures = [self.metric.measure(tested, each) for each in (outputs[0], outputs[-1])]
+        tuned, defaults = bootstrapped(measures, self.metric, tested, self.plan.settings.seed)
+        intervals = Intervals.for_metric(self.metric, tested, shared_rows=False)
+        gain = intervals.of_difference(tuned - defaults)
+        return Judgement(
+            intervals.of_score(tuned),
+            intervals.of_score(defaults),
+            gain,
+            len(tested.labels),
+            self.metric.scale(tested).unit,
+        )
+
+    def _try(self, study: optuna.Study, trial: optuna.Trial, bench: Bench) -> None:
+        bench.announce(f"Trial {trial.number}")
+        params, scores = (
+            {name: _suggest(trial, name, each) for name, each in self.space.items() if trial.number},
+            [],
+        )
+        if not trial.number:
+            trial.set_user_attr("defaults", {name: str(value) for name, value in self.defaults.items()})
+        try:
+            steps = self._outputs(
+                self._inner, self.plan_for(params), "trial", bench.ledgers(trial.number), bench
+            )
+            with closing(steps):
+                for step, (outputs, unseen) in enumerate(steps):
+                    scores.append(unseen_score(outputs, unseen, self.metric))
+                    trial.report(float(np.mean(scores)), step)
+                    if step + 1 < len(self._inner.views) and trial.should_prune():
+                        study.tell(trial, state=TrialState.PRUNED)
+                        return
+        except InputError as error:
+            if not trial.number or not isinstance(error, PluginError):  # A plugin may fail on odd values.
+                raise
+            trial.set_user_attr("error", str(error))
+            study.tell(trial, state=TrialState.FAIL)
+            return
+        study.tell(trial, float(np.mean(scores)))
+
+    def _outputs(
+        self, splits: Splits, plan: Plan, kind: str, ledger: Ledger, bench: Bench
+    ) -> Generator[tuple[Array, Dataset], None, None]:
+        """For each split in turn, what the search's choice predicts for the unseen rows, and those rows."""
+
+        def predict(scorer: Scorer, unseen: Dataset, limits: Limits) -> Array:
+            found = Selector(scorer, plan, limits, observers=[bench.observer]).run()
+            return predict_unseen(
+                plan.evaluator, scorer.data, unseen, found.masks, plan.settings.seed, bench.workers
+            )
+
+        with splits.scorers(plan, bench.workers) as scorer_of:
+            for number in range(len(splits.views)):
+                scorer, limits = scorer_of(number), splits.limits(number, plan.settings)
+                unseen = splits.unseen(number, scorer.data)
+                assert unseen is not None
+                yield (
+                    ledger.outputs(
+                        f"{kind} {number}", np.zeros((1, 0), bool), partial(predict, scorer, unseen, limits)
+                    ),
+                    unseen,
+                )
+                free_search(scorer.data)
+
+
+def _suggest(trial: optuna.Trial, name: str, span: Any) -> Any:
+    if hasattr(span, "choices"):
+        return trial.suggest_categorical(name, span.choices)
+    suggest = trial.suggest_int if isinstance(span.low, int) else trial.suggest_float
+    return suggest(name, span.low, span.high, log=span.log)
