@@ -132,6 +132,19 @@ def outcome_of(result):
     return {key: value for key, value in result.items() if key not in ("seconds", "run_dir")}
 
 
+def timeless(result):
+    """The same for a comparison or a tuning run."""
+    if isinstance(result, list):
+        return list(map(timeless, result))
+    if not isinstance(result, dict):
+        return result
+    return {
+        key: timeless(value)
+        for key, value in outcome_of(result).items()
+        if key not in ("config", "search_command")
+    }
+
+
 def start_fsframe(*arguments, **options):
     """The command line in a process of its own."""
     command = [sys.executable, "-m", "fsframe", *map(str, arguments)]

@@ -1,6 +1,8 @@
 """The manual's examples run, and its table of parameters is the real one."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -62,3 +64,11 @@ def test_every_parameter_is_listed_with_its_default():
     assert all(
         listed[name] in (("auto", "none") if text == "None" else (text,)) for name, text in actual.items()
     )
+
+
+@pytest.mark.parametrize("paper", ["clonal_forest", "centroid_feedback", "density_nbsvm", "support_vectors"])
+def test_each_papers_script_prints_its_table(paper, public_table):
+    command = [sys.executable, EXAMPLES / f"papers/{paper}.py", public_table("").parents[1], "--quick"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert len(re.findall(r"(?m)^\|.*\d\.\d\d", done.stdout)) >= 4

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
-from fsframe.errors import listing, plural
+from fsframe.errors import listing
 from fsframe.reports.results import Result, describe_table
 from fsframe.studies import statistics
 from fsframe.studies.comparison import Comparison
 from fsframe.studies.contenders import ALL_FEATURES, BASELINE
+from fsframe.studies.intervals import Intervals
 
 MEANS = ("score", "n_selected", "stability", "gap", "evaluations", "seconds", "own_score", "own_n_selected")
 CURVE_POINTS = 120
@@ -51,7 +52,7 @@ def anytime_curves(comparison: Comparison) -> Result:
     names = list(dict.fromkeys(each.strategy for each in attempts))
     first = max(int(np.isnan(each.ascent).sum()) for each in attempts)
     last = max(first, *(len(each.ascent) - 1 for each in attempts))
-    grid = np.unique(np.linspace(first, last, CURVE_POINTS).round().astype(int))
+    grid = np.unique(np.linspace(max(first, last // 20), last, CURVE_POINTS).round().astype(int))
     curves = np.array([each.ascent.take(grid, mode="clip") for each in attempts]).reshape(
         -1, len(names), len(grid)
     )
@@ -68,13 +69,13 @@ def _describe(comparison: Comparison) -> Result:
     table, metric = comparison.splits.table, comparison.metric
     by_name = dict(list(pd.DataFrame(comparison.attempts).groupby("strategy", sort=False)))
     scores = {str(name): rows["score"].to_numpy() for name, rows in by_name.items()}
-    best, unit = metric.scale(comparison.splits.tested)
+    intervals = Intervals.for_metric(metric, comparison.splits.tested, shared_rows=False)
 
     def interval(values: Array) -> list[float] | None:
         if len(values) < 2:
             return None
-        low, high = values.mean() + np.array([-1, 1]) * statistics.margin(values, comparison.overlap)
-        return [float(max(low, metric.lowest)), float(high if metric.task is None else min(high, best))]
+        margin = statistics.margin(values, comparison.overlap)
+        return list(intervals.of_margin(float(values.mean()), margin)[1:])
 
     def summary(rows: pd.DataFrame) -> Result:
         means = rows.drop(columns=["strategy", "repeat", "selected", "ascent"]).mean().to_dict()
@@ -95,13 +96,13 @@ def _describe(comparison: Comparison) -> Result:
     caution = "One split cannot tell a difference from noise. Raise --repeats." if n_splits < 2 else None
     return describe_table(table, comparison.plan.notes) | {
         "metric": metric.name,
-        "unit": unit,
+        "unit": metric.scale(comparison.splits.tested).unit,
         "repeats": n_splits,
         "budget": comparison.budget,
         "algorithms": algorithms,
         "all_features": everything,
         "differences": list(map(_plain, differences)),
-        "verdict": caution or _verdict(differences),
+        "verdict": caution or _verdict(differences, "On unseen rows"),
     }
 
 
@@ -111,9 +112,9 @@ def _ranks(sets: Sequence[Result]) -> Result:
     ranks, p, differences = statistics.over_data_sets(
         {name: np.array([row[name]["score"] for row in rows]) / units for name in rows[0]}
     )
-    verdict = f"Across {plural(len(sets), 'data set')}: {_verdict(differences)}"
+    verdict = _verdict(differences, f"Across {len(sets)} data sets")
     if len(sets) < FEW_DATA_SETS and not any(each.is_real for each in differences):
-        verdict += f" So few seldom can show one: that takes about {FEW_DATA_SETS}."
+        verdict += f" It takes about {FEW_DATA_SETS} data sets to show one."
     return {"mean": ranks, "friedman_p": p, "differences": list(map(_plain, differences)), "verdict": verdict}
 
 
@@ -126,15 +127,13 @@ def _plain(difference: statistics.Difference) -> Result:
     return difference._asdict() | {"real": difference.is_real}
 
 
-def _verdict(differences: Sequence[statistics.Difference]) -> str:
+def _verdict(differences: Sequence[statistics.Difference], scope: str) -> str:
     beaten: dict[str, list[str]] = {}
     for each in differences:
         if each.is_real:
             beaten.setdefault(each.better, []).append(each.worse)
     if not beaten:
-        return (
-            f"No difference on unseen rows is beyond noise, not even from {BASELINE} or from {ALL_FEATURES}."
-        )
+        return f"{scope}, no difference is beyond noise. That includes {BASELINE} and {ALL_FEATURES}."
     groups: dict[tuple[str, ...], list[str]] = {}
     for better, worse in beaten.items():
         groups.setdefault(tuple(sorted(worse)), []).append(better)
@@ -143,4 +142,4 @@ def _verdict(differences: Sequence[statistics.Difference]) -> str:
         for worse, better in groups.items()
     ]
     rest = " Every other difference could be noise." * (not all(each.is_real for each in differences))
-    return f"On unseen rows, {'; '.join(claims)}.{rest}"
+    return f"{scope}, {'; '.join(claims)}.{rest}"

@@ -9,7 +9,7 @@ from fsframe.studies.tuning import Judgement, Tuning
 from fsframe.studies.verdict import amount
 
 STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
-LEAST_TRIALS = 5  # Complete ones, to say which parameters mattered.
+LEAST_TRIALS = 5  # To say which parameters mattered.
 
 
 def describe_tuning(tuning: Tuning, study: optuna.Study, judgement: Judgement) -> Result:
@@ -20,7 +20,6 @@ def describe_tuning(tuning: Tuning, study: optuna.Study, judgement: Judgement) -
     estimates = {"tuned": judgement.tuned, "defaults": judgement.defaults, "gain": judgement.gain}
     errors = [each["error"] for each in trials if each["error"]]
     notes = [f"{plural(len(errors), 'trial')} failed, first because {errors[0]}"] if errors else []
-    has_enough = sum(each["state"] == "complete" for each in trials) >= LEAST_TRIALS
     return {
         "command": "tune",
         "verdict": _verdict(best.number, judgement),
@@ -40,17 +39,30 @@ def describe_tuning(tuning: Tuning, study: optuna.Study, judgement: Judgement) -
             name: {key: value for key, value in vars(each).items() if key != "step"}
             for name, each in tuning.space.items()
         },
-        "importances": {
-            name: float(share) for name, share in optuna.importance.get_param_importances(study).items()
-        }
-        if has_enough
-        else None,
+        "importances": _importances(study),
         "trials": trials,
         "algo": tuning.plan.settings.algo,
         "evaluator": tuning.plan.evaluator.name,
         "budget": tuning.budget,
         **describe_table(tuning.splits.table_for(0), [*tuning.plan.notes, *notes]),
     }
+
+
+def _importances(study: optuna.Study) -> dict[str, float] | None:
+    """By fANOVA, from each trial's first search, so that the pruned ones show what does harm."""
+    firsts = [
+        optuna.create_trial(
+            params=each.params, distributions=each.distributions, value=each.intermediate_values[0]
+        )
+        for each in study.trials
+        if each.params and each.intermediate_values
+    ]
+    if len(firsts) < LEAST_TRIALS or len({each.value for each in firsts}) < 2:
+        return None
+    (alike := optuna.create_study()).add_trials(firsts)
+    evaluator = optuna.importance.FanovaImportanceEvaluator(n_trees=32, seed=0)
+    shares = optuna.importance.get_param_importances(alike, evaluator=evaluator)
+    return {name: float(share) for name, share in shares.items()}
 
 
 def _trial(trial: FrozenTrial, tuning: Tuning) -> Result:

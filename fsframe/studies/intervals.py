@@ -48,6 +48,11 @@ class Intervals:
         value, low, high = self.of_difference(series, level)
         return Estimate(min(value, self.highest), max(low, self.lowest), min(high, self.highest))
 
+    def of_margin(self, value: float, margin: float) -> Estimate:
+        """From half of a width that was found another way."""
+        reach = math.hypot(margin, NormalDist().inv_cdf((1 - LEVEL) / 2) * math.sqrt(self.hidden_variance))
+        return Estimate(value, max(value - reach, self.lowest), min(value + reach, self.highest))
+
 
 def _hidden_variance(metric: Metric, tested: Tested) -> float:
     """A class of one unit, or a flawless result, resamples with no spread at all.

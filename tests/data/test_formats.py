@@ -155,7 +155,7 @@ def test_a_sparse_arff_file_stays_sparse_through_a_search_a_test_and_predict(cli
         head = [f"@attribute {column} numeric" for column in frame.columns[:-1]]
         head += ["@attribute kind {a,b}", "@attribute label {ham,spam}", "@data"]
         rows = [
-            [f"{n} {value}" for n, value in enumerate(row[:-1]) if value > 0.5]
+            [f"{n} {value}" for n, value in enumerate(row[:-1]) if value > -0.5]
             + [f"12 {'b?'[number % 2]}"] * (number % 3 == 0)
             + ["13 spam"] * (row[-1] == "spam")
             for number, row in enumerate(frame.to_numpy())
@@ -166,7 +166,7 @@ def test_a_sparse_arff_file_stays_sparse_through_a_search_a_test_and_predict(cli
     write("b.arff", planted(seed=1))
     data = read_table(Path("a.arff"), Roles()).data
     assert data.schema.categories == {"kind": ("a", "b")}
-    assert np.array_equal(data.values.toarray()[:, 1:], frame.iloc[:, :-1].where(lambda x: x > 0.5, 0))
+    assert np.array_equal(data.values.toarray()[:, 1:], frame.iloc[:, :-1].where(lambda x: x > -0.5, 0))
     assert np.array_equal(data.column(0)[:4], [1, 0, 0, np.nan], equal_nan=True)
     result = cli("search", "a.arff", "--test=b.arff", "--budget=30", "--out=run", "--json").json
     predicted = cli("predict", "run", "b.arff", "--json").json

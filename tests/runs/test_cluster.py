@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 from distributed import Client
 
+import fsframe
 from fsframe import FeatureSearch
-from support import logged_calls, outcome_of, planted, wait_for, write_logged_evaluator
+from support import logged_calls, outcome_of, planted, timeless, wait_for, write_logged_evaluator
 
 COUNT_PARCELS = """
 from fsframe.evaluation.remote import Resident
@@ -116,3 +117,11 @@ def test_the_search_finishes_when_a_worker_is_killed(client, cli, csv):
     threading.Thread(target=kill_one).start()
     assert outcome_of(cli(*search, "--scheduler", client.scheduler.address).json) == outcome_of(local)
     assert len(client.nthreads()) == 1
+
+
+@pytest.mark.parametrize(
+    ("job", "options"), [(fsframe.compare, {"algo": "ga", "repeats": 2}), (fsframe.tune, {"trials": 2})]
+)
+def test_a_series_of_searches_gives_the_local_result(client, cli, job, options):
+    local, remote = (job(planted(200), budget=20, scheduler=each, **options).attrs for each in (None, client))
+    assert timeless(remote) == timeless(local)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-MOST_TICKS = 5
+MOST_TICKS = 5.5
 PADDING = 0.05
 
 
