@@ -68,6 +68,10 @@ class Stages:
         """The offspring. They are scored next, and come back in the same order."""
 
     @hookspec(firstresult=True)
+    def fsframe_cutoff(self, search: Search, parents: Population) -> float | None:
+        """The fitness below which a new subset is of no use. One that falls behind it early gets no score."""
+
+    @hookspec(firstresult=True)
     def fsframe_suppress(
         self, search: Search, population: Population, parents: Population, offspring: Population
     ) -> Masks:

@@ -19,7 +19,7 @@ def write_csv(frame: pd.DataFrame, file: IO[Any], separator: str = ",", **option
 
 
 def _defused(cells: "pd.Series[Any]") -> Any:
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = pd.factorize(cells.map(str, na_action="ignore") if cells.dtype == object else cells)
     return pd.Series([*map(_defuse, distinct.tolist()), ""], dtype=object).to_numpy()[codes]
 
 

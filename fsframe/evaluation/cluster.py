@@ -20,6 +20,7 @@ from distributed import Actor, Client, KilledWorker
 from fsframe.arrays import Masks
 from fsframe.errors import InputError
 from fsframe.evaluation.protocol import Prediction, Score
+from fsframe.evaluation.racing import Finish, Runner
 from fsframe.evaluation.remote import Resident
 from fsframe.evaluation.scorer import Scorer, Task
 from fsframe.evaluation.setups import Setup
@@ -175,6 +176,9 @@ class RemoteScorer(Scorer):
         if not len(masks) or len(masks) < WHOLE_SUBSETS * self._cluster.n_threads:
             return super().scores(masks)
         return self._in_waves("scores", masks)
+
+    def race(self, runners: Sequence[Runner]) -> Generator[Finish, None, None]:
+        return self._in_waves("race", runners)
 
     def answers(self, tasks: Sequence[Task]) -> Generator[list[Prediction | Score], None, None]:
         return self._in_waves("answers", tasks)

@@ -1,20 +1,21 @@
 """Cross-validate subsets: the same folds and model seeds for all, and one metric over all test rows."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain, islice
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from fsframe.arrays import Array, Masks
+from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.dataset import Dataset
 from fsframe.evaluation.checked import CheckedEvaluator, OnColumns, Predictor
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric, Scale
 from fsframe.evaluation.protocol import Prediction, Score
+from fsframe.evaluation.racing import Finish, Runner, checks
 from fsframe.evaluation.tested import Tested
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import Blame
@@ -49,7 +50,10 @@ class Scorer:
     ) -> None:
         self.data, self.folds = data, folds
         self._metric, self._seed, self._workers = metric, seed, workers
-        self._tested = Tested.of(data, np.concatenate([fold.test for fold in folds]))
+        self._tested_in = cache(
+            lambda numbers: Tested.of(data, np.concatenate([folds[n].test for n in numbers]))
+        )
+        self._tested = self._tested_in(tuple(range(len(folds))))
         self._evaluator = evaluator
         self._predictor: Predictor | None = None
 
@@ -68,6 +72,29 @@ class Scorer:
         subsets = [[columns] * len(self.folds) for columns in map(np.flatnonzero, masks)]
         with closing(self._measure(subsets)) as measurements:
             yield from (measurement.score for measurement in measurements)
+
+    @cached_property
+    def can_race(self) -> bool:
+        """Where folds share their work, stopping after a few saves little."""
+        is_varied = all(len(np.unique(self.data.labels[fold.test])) > 1 for fold in self.folds)
+        return len(self.folds) > 2 and is_varied and not self.shares_work()
+
+    def split_scores(self, mask: Mask) -> Array:
+        """What a subset has at each check, by first fold and then check."""
+        columns, n_folds = np.flatnonzero(mask), len(self.folds)
+        (whole,) = self._measure([[columns] * n_folds])
+        answers = dict(enumerate(whole.by_fold))
+        return np.array(
+            [
+                [self._pool(answers, folds, columns).score for folds in checks(n_folds, start)]
+                for start in range(n_folds)
+            ]
+        )
+
+    def race(self, runners: Sequence[Runner]) -> Generator[Finish, None, None]:
+        """As `scores`. One that is not abandoned gets the very same score."""
+        self.prepare()
+        return self._workers.map(self._run, runners)
 
     def details(self, masks: Masks, resamples: bool) -> list[Detail]:
         """`masks` goes by subset and then fold, so that each fold can have columns of its own."""
@@ -91,6 +118,20 @@ class Scorer:
     def shares_work(self) -> bool:
         return self.prepare().shares_work
 
+    def _run(self, runner: Runner) -> Finish:
+        answers: dict[int, Prediction | Score] = {}
+        stages = [*checks(len(self.folds), runner.start), tuple(range(len(self.folds)))]
+        for folds, bar in zip(stages, [*runner.bars, -np.inf], strict=True):
+            new = [fold for fold in folds if fold not in answers]
+            answers |= zip(
+                new,
+                chain.from_iterable(self.answers([(runner.columns, [fold]) for fold in new])),
+                strict=True,
+            )
+            if (score := self._pool(answers, folds, runner.columns).score) < bar:
+                return Finish(score, is_partial=True)
+        return Finish(score, is_partial=False)
+
     def _resample(self, measurement: Measurement) -> Array:
         if measurement.outputs is None:  # Then only the folds can be drawn anew.
             shares = np.random.default_rng(self._seed).dirichlet(np.ones(len(self.folds)), NOISE_RESAMPLES)
@@ -106,7 +147,9 @@ class Scorer:
         with closing(self.answers([task for each in subsets for task in self._tasks(each)])) as batches:
             answers = chain.from_iterable(batches)
             for columns, *_ in subsets:
-                yield self._pool(list(islice(answers, len(self.folds))), columns)
+                yield self._pool(
+                    dict(enumerate(islice(answers, len(self.folds)))), tuple(range(len(self.folds))), columns
+                )
 
     def _tasks(self, by_fold: Sequence[Array]) -> list[Task]:
         # Never by the number of workers, since shared work may round differently.
@@ -114,12 +157,15 @@ class Scorer:
             return [(by_fold[0], range(len(by_fold)))]
         return [(columns, [fold]) for fold, columns in enumerate(by_fold)]
 
-    def _pool(self, by_fold: list[Prediction | Score], columns: Array) -> Measurement:
+    def _pool(
+        self, answers: Mapping[int, Prediction | Score], folds: tuple[int, ...], columns: Array
+    ) -> Measurement:
+        by_fold = [answers[fold] for fold in folds]
         if isinstance(by_fold[0], Score):
             return Measurement(fmean(answer[0] for answer in by_fold), None, by_fold)
         outputs = np.concatenate([answer[0] for answer in by_fold])
         with Blame(self._metric.name, OnColumns("on", self.data.schema, columns), noun="metric"):
-            return Measurement(self._metric.score(self._tested, outputs), outputs, by_fold)
+            return Measurement(self._metric.score(self._tested_in(folds), outputs), outputs, by_fold)
 
 
 def _prepare(

@@ -23,7 +23,7 @@ def compare(options: Options, manner: Manner, run: Run | None = None) -> Result:
     given = options.get("data", [None])
     sources = list(map(series.as_source, given if isinstance(given, list | tuple) else [given]))
     listed = options.get("algo", USUAL)
-    options = options | {"algo": listed if isinstance(listed, str) else ",".join(listed)}
+    options = options | {"algo": ",".join(map(str, listed)) if isinstance(listed, list | tuple) else listed}
     repeats = series.checked_count(options.get("repeats"), "repeats", REPEATS)
     request = series.request_without(options, ("data", "repeats"), ("test", "validate", "time"), run)
     settings = replace(request.settings, reads_text=any(reads_text(each, request.roles) for each in sources))

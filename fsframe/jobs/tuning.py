@@ -1,7 +1,7 @@
 """Start a tuning run, or go on with a stored one."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from fsframe.errors import InputError
 from fsframe.jobs import records, series
@@ -27,14 +27,10 @@ def tune(options: Options, manner: Manner, run: Run | None = None) -> Result:
     request = series.request_without(options, ("trials", "ranges"), ("validate", "time"), run)
     if not isinstance(ranges := options.get("ranges", {}), Mapping):
         raise InputError('ranges must map parameters to ranges, as in {"svm.C": (0.1, 100)}.')
-    # As text, since JSON could not tell a pair of bounds from a list of two choices.
-    ranges = {
-        name: ":".join(map(str, each)) if isinstance(each, tuple) else each or ""
-        for name, each in ranges.items()
-    }
+    ranges = {name: _plain_range(each) for name, each in ranges.items()}
     plan = Plan.resolve(request.settings)
     space = tuning_space(plan, ranges)
-    stored = request.stored | {"trials": n_trials, "ranges": as_plain(ranges)}
+    stored = request.stored | {"trials": n_trials, "ranges": ranges}
 
     def work(sitting: series.Sitting) -> Result:
         tuning, folder = Tuning(sitting.read(request, plan), plan, space), sitting.run.folder
@@ -46,11 +42,9 @@ def tune(options: Options, manner: Manner, run: Run | None = None) -> Result:
             tuning.run(study, n_trials, sitting.bench)
             best = study.best_trial.params
             result = describe_tuning(tuning, study, tuning.judge(best, sitting.bench))
-        kept = {
-            name: value
-            for name, value in request.stored.items()
-            if not (name in ("data", "test") and value.startswith("<"))
-        }
+        kept = {name: value for name, value in request.stored.items() if value != "<a data frame>"}
+        if tuning.splits.method == "holdout":  # Nested folds would test on rows that the trials saw.
+            kept["validate"] = "holdout"
         write_text(
             folder / BEST_FILE, as_config(kept, as_plain(tuning.plan_for(best).params), file=BEST_FILE)
         )
@@ -70,6 +64,17 @@ def tune(options: Options, manner: Manner, run: Run | None = None) -> Result:
 
     if run is not None:
         records.require_unchanged(run.record["options"], stored, run.folder, ["trials"])
+        if n_trials < (least := run.record["options"]["trials"]):
+            raise InputError(f"{run.folder} has {least} trials already, which can only grow. Raise --trials.")
         return series.attend(run, manner, plan.settings.jobs, work)
     with records.new_run("tune", request, request.options.get("data"), stored, plan.params) as run:
         return series.attend(run, manner, plan.settings.jobs, work)
+
+
+def _plain_range(span: object) -> object:
+    """Bounds become text, since JSON could not tell them from a list of two choices."""
+    if isinstance(span, tuple):
+        return ":".join(map(str, span))
+    if isinstance(span, Iterable) and not isinstance(span, str):
+        return ["none" if each is None else as_plain(each) for each in span]
+    return "" if span is None else span

@@ -1,6 +1,8 @@
 """What `fsframe compare` says, as plain data."""
 
+import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,7 +45,7 @@ def describe_comparisons(comparisons: Sequence[Comparison], names: Sequence[str]
 def attempts_table(comparisons: Sequence[Comparison], names: Sequence[str]) -> pd.DataFrame:
     frames = {name: pd.DataFrame(each.attempts) for each, name in zip(comparisons, names, strict=True)}
     frame = pd.concat(frames, names=["data"]).reset_index(level=0).drop(columns="ascent")
-    return frame.assign(selected=frame["selected"].map("|".join))
+    return frame.assign(selected=frame["selected"].map(partial(json.dumps, ensure_ascii=False)))
 
 
 def anytime_curves(comparison: Comparison) -> Result:

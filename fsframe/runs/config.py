@@ -38,6 +38,8 @@ def as_config(
             Path(options[owner]).name.rpartition(":")[2] if owner == "sampler" else owner, {}
         )
         table |= {key: "none" if value is None else value for key, value in values.items()}
+    if command == "tune":  # In a config file, a parameter is only where tuning starts.
+        entries["ranges"] = dict.fromkeys(options.get("params", ()), "fixed") | options["ranges"]
     entries[GROUPS] = options.get(GROUPS, {})
     words = [
         f"fsframe {command} --config {file}",

@@ -93,10 +93,16 @@ class Run:
         return shlex.join(["fsframe", "resume", str(self.folder), *code])
 
     def update(self, **changes: object) -> None:
+        config = self.folder / CONFIG_FILE
+        is_edited = config.is_file() and config.read_bytes() != self._config.encode(errors="backslashreplace")
         self.record |= changes
         write_sealed(self.folder / SETTINGS_FILE, self.record)
-        config = as_config(self.record["options"], self.record["params"], self.record["command"])
-        write_text(self.folder / CONFIG_FILE, config)
+        if not is_edited:
+            write_text(config, self._config)
+
+    @property
+    def _config(self) -> str:
+        return as_config(self.record["options"], self.record["params"], self.record["command"])
 
     def save_result(
         self, result: Mapping[str, object], details: object, tables: Mapping[str, pd.DataFrame]

@@ -27,7 +27,7 @@ CREATE TABLE searches (search INTEGER PRIMARY KEY, seconds REAL, time_limit REAL
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-COUNTED = ("subset", "sizing", "ranking")  # The kinds that a budget pays for.
+COUNTED = ("subset", "raced", "abandoned", "sizing", "ranking")  # The kinds that a budget pays for.
 FLUSH_SECONDS = 0.5  # Within a slow batch.
 
 Row = tuple[int, str, bytes, float | None, float, bytes | None]
@@ -62,7 +62,9 @@ class Journal:
     @property
     def most_evaluations(self) -> int:
         """That an earlier attempt spent on one search."""
-        return max((sum(kind in COUNTED for kind, _ in each) for each in self._index.values()), default=0)
+        return max(
+            (sum(kind.startswith(COUNTED) for kind, _ in each) for each in self._index.values()), default=0
+        )
 
     def page(self, search: int, time_limit: float | None) -> Ledger:
         seconds, old_limit, cut = self._clocks.get(search, (0.0, None, None))

@@ -7,6 +7,7 @@ import numpy as np
 from fsframe.errors import InputError
 from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
+from fsframe.search.bars import Bars
 from fsframe.search.gate import Gate
 from fsframe.search.guide import Guide
 from fsframe.search.history import Generation
@@ -33,16 +34,16 @@ class Engine:
         ledger = ledger or Ledger()
         self.search = Search(scorer, limits, allowance, seed, self._survey, ledger.seconds)
         self.stages = StageCalls(self.search, plugins)
-        self._gate = Gate(self.search, scorer, self.stages, ledger)
+        self._gate = Gate(self.search, scorer, self.stages, ledger, Bars(self.search, scorer, ledger))
         self._guide: Guide | None = None
         self._has_begun_survey = False
 
-    def run(self, guided: bool) -> Population:
+    def run(self, guided: bool, abandons: bool = False) -> Population:
         """Search to the end, and return the winner as a population of one."""
         search = self.search
         if guided:
             search.follow(self._survey())
-        self._evolve()
+        self._evolve(abandons)
         if not len(search.leaders):
             raise InputError(
                 "no subset got a finite fitness. Either the evaluator or a plugin's fsframe_affinity "
@@ -59,15 +60,17 @@ class Engine:
             self._gate.assess(np.array([self._guide.subset, *scored]))
         return self._guide
 
-    def _evolve(self) -> None:
+    def _evolve(self, abandons: bool) -> None:
         search, hook, assess = self.search, self.stages.hook, self._gate.assess
-        stagnation = Stagnation(search.allowance.patience)
+        stagnation, cutoff = Stagnation(search.allowance.patience), -np.inf
         masks = search.leaders.masks if search.finished else hook.fsframe_init_population(search=search)
         while len(masks):
-            search.population = population = assess(masks)
+            search.population = population = assess(masks, cutoff)
             if not search.finished:
                 parents = hook.fsframe_select(search=search, population=population)
-                offspring = assess(hook.fsframe_vary(search=search, parents=parents))
+                proposed = hook.fsframe_vary(search=search, parents=parents)
+                cutoff = self.stages.cutoff(parents) if abandons and len(search.leaders) else -np.inf
+                offspring = assess(proposed, cutoff)
                 if not search.finished:
                     masks = hook.fsframe_suppress(
                         search=search, population=population, parents=parents, offspring=offspring

@@ -9,6 +9,7 @@ import numpy as np
 from fsframe.arrays import Masks
 from fsframe.evaluation.scorer import Scorer
 from fsframe.search.archive import key
+from fsframe.search.bars import Bars
 from fsframe.search.ledger import Ledger
 from fsframe.search.population import Population
 from fsframe.search.stages import StageCalls
@@ -24,6 +25,7 @@ class Gate:
     scorer: Scorer
     stages: StageCalls
     ledger: Ledger
+    bars: Bars
 
     @property
     def is_overdue(self) -> bool:
@@ -37,12 +39,12 @@ class Gate:
         if is_late and ledger.cut is None and not ledger.is_replaying:
             ledger.mark_cut(search.evaluations)
 
-    def assess(self, proposed: Masks) -> Population:
+    def assess(self, proposed: Masks, cutoff: float = -np.inf) -> Population:
         """Repair the subsets, score the new ones within the allowance, and return one member per row."""
         search = self.search
         masks = search.moves.repair(proposed)
         if not search.finished:
-            self._score_new(masks)
+            self._score_new(masks, cutoff)
         scores, fitness = search.archive.scores(masks), np.full(len(masks), -np.inf)
         if (is_scored := ~np.isnan(scores)).any():
             fitness[is_scored] = self.stages.affinity(masks[is_scored], scores[is_scored])
@@ -55,13 +57,19 @@ class Gate:
         search.front = (search.front + candidates).front().frozen()
         return population
 
-    def _score_new(self, masks: Masks) -> None:
+    def _score_new(self, masks: Masks, cutoff: float) -> None:
         search, budget = self.search, self.search.allowance.evaluations
         new = masks[
             list({key(mask): row for row, mask in enumerate(masks) if mask not in search.archive}.values())
         ]
         affordable = new if budget is None else new[: max(0, budget - search.evaluations)]
-        with closing(self.ledger.scores(search.features.to_columns(affordable), self.scorer)) as scores:
+        columns, runners = search.features.to_columns(affordable), self.bars.runners(affordable, cutoff)
+        scores = (
+            self.ledger.race(columns, runners, self.scorer)
+            if runners
+            else self.ledger.scores(columns, self.scorer)
+        )
+        with closing(scores):
             for mask, score in zip(affordable, scores, strict=True):
                 search.archive.add(mask, score)
                 self.count_evaluation()

@@ -4,15 +4,18 @@ A search is deterministic, so with an earlier attempt's answers it replays that 
 """
 
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
 
 from fsframe.arrays import Array, Masks
+from fsframe.evaluation.racing import Runner
 from fsframe.evaluation.scorer import Detail, Scorer
 from fsframe.search.archive import key
+
+ABANDONED = "abandoned"
 
 
 class Entry(NamedTuple):
@@ -43,19 +46,51 @@ class Ledger:
         self.flush()
 
     def scores(self, masks: Masks, scorer: Scorer) -> Generator[float, None, None]:
-        entries = [self.find("subset", mask) for mask in masks]
-        with closing(
-            scorer.scores(masks[[row for row, entry in enumerate(entries) if entry is None]])
-        ) as fresh:
+        def work_out(rows: list[int]) -> Generator[tuple[str, float], None, None]:
+            with closing(scorer.scores(masks[rows])) as scores:
+                yield from (("subset", score) for score in scores)
+
+        return self._settle(masks, [("subset",)] * len(masks), work_out)
+
+    def race(self, masks: Masks, runners: Sequence[Runner], scorer: Scorer) -> Generator[float, None, None]:
+        """NaN for an abandoned subset. An outcome holds for its bars alone, so its kind names them."""
+        kinds = [
+            tuple(f"{kind} {each.start} {each.bars}" for kind in ("raced", ABANDONED)) for each in runners
+        ]
+
+        def work_out(rows: list[int]) -> Generator[tuple[str, float], None, None]:
+            with closing(scorer.race([runners[row] for row in rows])) as finishes:
+                yield from (
+                    (kinds[row][each.is_partial], each.score)
+                    for row, each in zip(rows, finishes, strict=True)
+                )
+
+        return self._settle(masks, kinds, work_out)
+
+    def _settle(
+        self,
+        masks: Masks,
+        kinds: Sequence[Sequence[str]],
+        work_out: Callable[[list[int]], Generator[tuple[str, float], None, None]],
+    ) -> Generator[float, None, None]:
+        """Each subset's score: from an entry of any of its kinds, or else worked out and added."""
+        known = {
+            row: (kind, entry)
+            for row, mask in enumerate(masks)
+            for kind in kinds[row]
+            if (entry := self.find(kind, mask))
+        }
+        with closing(work_out([row for row in range(len(masks)) if row not in known])) as fresh:
             try:
-                for mask, entry in zip(masks, entries, strict=True):
-                    self.is_replaying = entry is not None
-                    if entry is None:
-                        started, score = time.perf_counter(), next(fresh)
-                        self.add("subset", mask, entry := Entry(score, {}, time.perf_counter() - started))
-                    else:
+                for row, mask in enumerate(masks):
+                    self.is_replaying = row in known
+                    if row in known:
+                        kind, entry = known[row]
                         self.saved += entry.seconds
-                    yield entry.score
+                    else:
+                        started, (kind, score) = time.perf_counter(), next(fresh)
+                        self.add(kind, mask, entry := Entry(score, {}, time.perf_counter() - started))
+                    yield np.nan if kind.startswith(ABANDONED) else entry.score
             finally:
                 self.flush()
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
 from fsframe.faults import BadAnswer, describe
-from fsframe.registry.hooks import Plugin, relay
+from fsframe.registry.hooks import Plugin, hooks_of, relay
 from fsframe.search import defaults
 from fsframe.search.population import Population
 from fsframe.search.state import Search
@@ -23,16 +23,24 @@ class StageCalls:
             "fsframe_affinity": self._fitness,
             "fsframe_select": _population,
             "fsframe_vary": self._masks,
+            "fsframe_cutoff": _cutoff,
             "fsframe_suppress": self._masks,
             "fsframe_describe": _figures,
         }
         self.hook = relay([Plugin("defaults", defaults), *plugins], checks)
+        self._trusts_cutoff = _trusts_cutoff(plugins)
 
     def affinity(self, masks: Masks, scores: Array) -> Array:
         outer, self._n_scored = self._n_scored, len(masks)  # An affinity that asks for ranks comes back here.
         fitness = self.hook.fsframe_affinity(search=self._search, masks=masks, scores=scores)
         self._n_scored = outer
         return fitness
+
+    def cutoff(self, parents: Population) -> float:
+        if not self._trusts_cutoff:
+            return -np.inf
+        cutoff = self.hook.fsframe_cutoff(search=self._search, parents=parents)
+        return cutoff if cutoff is not None and math.isfinite(cutoff) else -np.inf
 
     def figures(self, mask: Mask) -> dict[str, float]:
         answers = self.hook.fsframe_describe(search=self._search, mask=mask)
@@ -65,9 +73,26 @@ class StageCalls:
         return np.where(np.isfinite(fitness), fitness, -np.inf)
 
 
+def _trusts_cutoff(plugins: Sequence[Plugin]) -> bool:
+    """Not if fitness is more than the score, or a later plugin changes who survives and gives no cutoff."""
+    is_trusted = False
+    for hooks in map(hooks_of, plugins):
+        if "fsframe_affinity" in hooks:
+            return False
+        keeps_survivors = not hooks.keys() & {"fsframe_select", "fsframe_suppress"}
+        is_trusted = "fsframe_cutoff" in hooks or (is_trusted and keeps_survivors)
+    return is_trusted
+
+
 def _population(answer: object) -> Population:
     if not isinstance(answer, Population) or answer.masks.ndim != 2:
         raise BadAnswer(f"{describe(answer)}, not a Population such as population.best(5)")
+    return answer
+
+
+def _cutoff(answer: object) -> object:
+    if answer is not None and not isinstance(answer, Real):
+        raise BadAnswer(f"{describe(answer)}, not one number or None")
     return answer
 
 

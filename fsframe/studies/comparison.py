@@ -50,7 +50,8 @@ class Comparison:
         settings = self.plan.settings
         self.plan.yardstick.require_suited(table)
         resolve_folds(table.data, settings.folds, settings.seed)  # It names a class that is too small.
-        self.splits = Splits.around(table, _repeated(table.data, repeats, settings.seed), settings)
+        outer = _repeated(table.data, repeats, settings.seed)
+        self.splits = Splits.around(table, outer, settings, way_out="lower --folds or --repeats")
         self.splits.limits(0, settings)  # Bad limits fail before any work.
         self.budget = settings.budget or min(BUDGET, affordable_budget(table.data))
         self.metric = self.plan.yardstick.metric_for(table.data)

@@ -76,7 +76,8 @@ class Selector:
         )
 
     def run(self) -> Selection:
-        winner, search = self._engine.run(guided=self._plan.search.guide == "auto"), self._engine.search
+        params, search = self._plan.search, self._engine.search
+        winner = self._engine.run(guided=params.guide == "auto", abandons=params.abandon)
         assert search.stop is not None
         return self._selection(winner, search.stop)
 

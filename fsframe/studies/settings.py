@@ -34,6 +34,9 @@ class SearchParams:
         "Stop after this many evaluations with no gain; 0 never; auto is 300 unless a length is set",
         minimum=0,
     )
+    abandon: bool = param(
+        True, "Stop scoring a subset that is behind the algorithm's cutoff after a fold or two"
+    )
     ensemble: int = param(1, "The best subsets that make up the final model", minimum=1, maximum=LEADERS)
     labels: Literal["calibrated", "votes"] = param(
         "calibrated", "Label new rows by a tuned threshold on probabilities, or by the model's own vote"

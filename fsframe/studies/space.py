@@ -1,7 +1,9 @@
 """The parameters to tune: those for which the plugins declare a range, as the user fixed or narrowed them."""
 
 import inspect
+import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
@@ -30,9 +32,19 @@ def tuning_space(plan: Plan, ranges: Mapping[str, object]) -> dict[str, BaseDist
             raise InputError(
                 f'--range names "{name}", which is no parameter in use. {suggestion(name, declared)}'
             )
-    space = {name: _distribution(name, span, declared.get(name)) for name, span in (spans | given).items()}
+    space = {
+        name: _distribution(name, span, declared.get(name))
+        for name, span in (spans | given).items()
+        if span != "fixed"
+    }
     if not space:
         raise InputError("there is no parameter to tune. Fix fewer with --set, or give a --range.")
+    unchecked = {
+        name: getattr(each, "choices", [getattr(each, "low", 0)])[0]
+        for name, each in space.items()
+        if name not in declared
+    }
+    Plan.resolve(replace(plan.settings, params=fixed | unchecked))  # A misspelt name fails before any trial.
     return space
 
 
@@ -57,7 +69,9 @@ def _distribution(name: str, span: Any, declared: Declaration | None) -> BaseDis
         )
     try:
         low, high = (checked_value(name, each, declared) if declared else _number(each) for each in span)
-        is_range = type(low) in (int, float) and type(high) in (int, float) and low < high
+        is_range = (
+            type(low) in (int, float) and type(high) in (int, float) and -math.inf < low < high < math.inf
+        )
     except InputError:
         raise
     except (TypeError, ValueError):

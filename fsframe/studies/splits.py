@@ -49,23 +49,25 @@ class Splits:
         if table.test is not None or validate == "none":
             return cls("none" if table.test is None else "test", table, whole, [], everything)
         is_number = isinstance(cv, int | np.integer)
-        if not is_number and not hasattr(cv, "split"):
-            raise InputError("fixed folds leave no rows to validate on. Give cv as a number or a splitter.")
         # A splitter knows which rows belong together, so it sets the unseen ones aside too.
         if is_holdout := validate == "holdout" or (validate == "auto" and _suits_holdout(data)):
             outer = [make_holdout(data, seed)] if is_number else whole[-1:]
         else:
             outer = make_folds(data, cv, seed, cv) if is_number else whole
-        views = cls.around(table, outer, settings).views
+        views = cls.around(table, outer, settings, "use --test or --validate none").views
         if is_holdout:
             return cls("holdout", table, whole, outer, views)
         return cls("nested", table, whole, outer, views + everything)
 
     @classmethod
-    def around(cls, table: Table, outer: list[Fold], settings: Settings) -> Self:
+    def around(
+        cls, table: Table, outer: list[Fold], settings: Settings, way_out: str = "lower --folds"
+    ) -> Self:
         """A search on each of these folds' training rows."""
         data, cv, seed = table.data, settings.folds, settings.seed
         bare, is_number = data.select(np.arange(0)), isinstance(cv, int | np.integer)
+        if not is_number and not hasattr(cv, "split"):
+            raise InputError("fixed folds leave no rows to validate on. Give cv as a number or a splitter.")
         try:
             inner = [
                 make_folds(bare.take(rows), cv, seed)
@@ -76,7 +78,7 @@ class Splits:
         except ValueError:
             raise InputError(
                 "once rows are set aside for validation, too few rows, groups or times are left to "
-                "cross-validate. Add data, or use --test or --validate none."
+                f"cross-validate. Add data, or {way_out}."
             ) from None
         views = [
             View(rows, folds, known_columns(data, rows, settings.include))

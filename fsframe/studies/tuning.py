@@ -48,7 +48,7 @@ class Tuning:
     def __init__(self, table: Table, plan: Plan, space: Mapping[str, BaseDistribution]) -> None:
         plan.yardstick.require_suited(table)
         settings, self.plan, self.space = plan.settings, plan, space
-        self.splits = Splits.choose(table, replace(settings, validate="holdout"))
+        self.splits = Splits.choose(table, settings if table.test else replace(settings, validate="holdout"))
         self.splits.limits(0, settings)  # Bad limits fail before any work.
         seen = table.data.take(self.splits.outer[0].train) if self.splits.outer else table.data
         self._inner = Splits.around(
@@ -60,7 +60,7 @@ class Tuning:
     @property
     def defaults(self) -> dict[str, Any]:
         flat = flattened(self.plan.params)
-        return {name: flat.get(name) for name in self.space}
+        return {name: flat.get(name, "its own") for name in self.space}
 
     def plan_for(self, params: Mapping[str, object]) -> Plan:
         settings = self.plan.settings

@@ -8,6 +8,7 @@ PAPER = {
     "search.guide": "none",
     "search.generations": 500,
     "search.patience": 0,
+    "search.abandon": False,
     "search.ensemble": 7,
     "search.labels": "votes",
     "clonal.population": 20,

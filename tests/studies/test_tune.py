@@ -80,3 +80,20 @@ def test_mistakes_leave_no_run(cli, csv, option, message):
     outcome = cli("tune", csv(planted()), option, "--out=run")
     assert (outcome.code, Path("run").exists()) == (2, False)
     assert message in outcome.err
+
+
+def test_a_test_file_judges_the_winner_and_the_runs_config_repeats_it(cli, csv):
+    options = (
+        "--test",
+        csv(planted(100, seed=1), "test.csv"),
+        "--evaluator=svm",
+        "--set=svm.C=10",
+        "--trials=3",
+    )
+    result = cli("tune", csv(planted(150)), *options, "--out=run", *QUICK).json
+    assert (result["validation"]["method"], result["validation"]["n_rows"]) == ("test", 100)
+    assert timeless(cli("tune", "--config=run/config.toml", "--json").json) == timeless(result)
+    Path("run/config.toml").write_text("# Mine")
+    assert cli("resume", "run", "--trials=4").code == 0
+    assert Path("run/config.toml").read_text() == "# Mine"
+    assert "can only grow" in cli("resume", "run", "--trials=2").err

@@ -48,6 +48,10 @@ class AntColony:
         )
 
     @hookimpl
+    def fsframe_cutoff(self, parents: Population) -> float | None:
+        return parents.fitness.min()
+
+    @hookimpl
     def fsframe_suppress(self, parents: Population, offspring: Population) -> Masks:
         best = (parents + offspring).distinct().best(self.elite)
         laying = best[np.isfinite(best.fitness)]

@@ -34,6 +34,10 @@ class Clonal:
         return search.moves.add_or_drop(parents.masks.repeat(clones, axis=0), most=self.mutations)
 
     @hookimpl
+    def fsframe_cutoff(self, parents: Population) -> float | None:
+        return parents.fitness.min()
+
+    @hookimpl
     def fsframe_suppress(self, search: Search, parents: Population, offspring: Population) -> Masks:
         return np.vstack([(parents + offspring).distinct().masks, search.moves.random(self.newcomers)])
 

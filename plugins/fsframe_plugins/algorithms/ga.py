@@ -39,6 +39,10 @@ class Genetic:
         return children
 
     @hookimpl
+    def fsframe_cutoff(self, parents: Population) -> float | None:
+        return parents.fitness[np.isfinite(parents.fitness)].min(initial=np.inf)
+
+    @hookimpl
     def fsframe_suppress(self, population: Population, offspring: Population) -> Masks:
         survivors = (self.ordered(population)[: self.elite] + offspring).distinct()
         return self.ordered(survivors).masks[: self.population]

@@ -20,6 +20,10 @@ class RandomSearch:
         return search.moves.random(self.batch)
 
     @hookimpl
+    def fsframe_cutoff(self, search: Search) -> float:
+        return search.leaders.fitness[0]
+
+    @hookimpl
     def fsframe_suppress(self, offspring: Population) -> Masks:
         return offspring.masks
 

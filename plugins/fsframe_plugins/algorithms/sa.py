@@ -7,6 +7,7 @@ import numpy as np
 from fsframe import Masks, Population, Search, hookimpl, param
 
 CANDIDATES = 20  # The chains start from the best of these.
+UNLIKELY = 3  # A loss of so many temperatures is accepted once in 20 times.
 
 
 @dataclass
@@ -41,12 +42,16 @@ class Annealing:
         return search.moves.add_or_drop(parents.masks.repeat(self.proposals, axis=0), most=self.mutations)
 
     @hookimpl
+    def fsframe_cutoff(self, search: Search, parents: Population) -> float | None:
+        return parents.fitness.min() - UNLIKELY * self._temperature(search) if self._typical_change else None
+
+    @hookimpl
     def fsframe_suppress(self, search: Search, parents: Population, offspring: Population) -> Masks:
         chains = np.arange(len(offspring)) * len(parents) // max(len(offspring), 1)
         if not self._typical_change:
             changes = np.abs(offspring.fitness - np.nan_to_num(parents.fitness[chains], neginf=np.nan))
             self._typical_change = float(np.mean(changes[np.isfinite(changes)].tolist() or 0))
-        temperature = self.heat * self._typical_change * self.cooling**search.progress
+        temperature = self._temperature(search)
         states = parents.masks.copy()
         for chain in np.unique(chains):
             best = offspring[chains == chain].best(1)
@@ -54,6 +59,9 @@ class Annealing:
             if best.fitness[0] >= parents.fitness[chain] - temperature * search.rng.standard_exponential():
                 states[chain] = best.masks[0]
         return states
+
+    def _temperature(self, search: Search) -> float:
+        return self.heat * self._typical_change * self.cooling**search.progress
 
 
 @hookimpl

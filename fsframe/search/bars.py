@@ -1,0 +1,52 @@
+"""Turn an algorithm's cutoff into what each new subset must score on its first folds."""
+
+import zlib
+
+import numpy as np
+
+from fsframe.arrays import Array, Masks
+from fsframe.evaluation.racing import Runner
+from fsframe.evaluation.scorer import Scorer
+from fsframe.search.archive import key
+from fsframe.search.ledger import Ledger
+from fsframe.search.population import count_members
+from fsframe.search.state import Search
+
+SMALL_SPACE = 100_000  # Subsets. Among so few a search can hope for the very best, and must not drop it.
+
+
+class Bars:
+    def __init__(self, search: Search, scorer: Scorer, ledger: Ledger) -> None:
+        self._search, self._scorer, self._ledger = search, scorer, ledger
+        self._ease: dict[bytes, Array] = {}
+
+    def runners(self, masks: Masks, cutoff: float) -> list[Runner] | None:
+        """None if these must be scored in full."""
+        search, front = self._search, self._search.front
+        if (
+            cutoff == -np.inf
+            or not len(masks)
+            or search.limits.n_subsets < SMALL_SPACE
+            or not self._scorer.can_race
+        ):
+            return None
+        # A small subset is of use too if it would join the front.
+        on_front = np.append(-np.inf, front.fitness)[
+            np.searchsorted(front.sizes, count_members(masks), "right")
+        ]
+        ease = self._ease_of_folds()
+        starts = [zlib.crc32(key(mask)) % len(ease) for mask in masks]
+        bars = np.minimum(cutoff, on_front)[:, np.newaxis] + ease[starts] - 1e-12 * search.unit
+        return [
+            Runner(np.flatnonzero(search.features.to_columns(mask)), start, tuple(own))
+            for mask, start, own in zip(masks, starts, bars.tolist(), strict=True)
+        ]
+
+    def _ease_of_folds(self) -> Array:
+        """How much higher the best subset scores at each check than in the end."""
+        best = self._search.leaders[:1]
+        if (name := key(best.masks)) not in self._ease:
+            columns = self._search.features.to_columns(best.masks)
+            scores = self._ledger.outputs("checks", columns, lambda: self._scorer.split_scores(columns[0]))
+            self._ease = {name: scores - best.scores[0]}
+        return self._ease[name]
