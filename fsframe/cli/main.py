@@ -1,5 +1,6 @@
 """The `fsframe` command."""
 
+import gc
 import io
 import os
 import signal
@@ -23,6 +24,7 @@ from fsframe.errors import InputError
 from fsframe.reports.text import printable
 
 BAD_INPUT = 2
+YOUNG_OBJECTS = 50_000  # Between collections. At Python's 700, they take a fifth of the start-up.
 GRACE_SECONDS = 0.3  # After a signal, for work that is still running to end in good order.
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -67,6 +69,7 @@ def run() -> None:
         if len(received) > 2:  # Tools such as uv pass a signal on, so the second may be an echo.
             os._exit(128 + number)
 
+    gc.set_threshold(YOUNG_OBJECTS)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
     try:
@@ -79,4 +82,5 @@ def run() -> None:
         timer = threading.Timer(GRACE_SECONDS, os._exit, [code])
         timer.daemon = True
         timer.start()
+    gc.freeze()  # A last collection would only delay the exit.
     sys.exit(code)

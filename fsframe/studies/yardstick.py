@@ -1,5 +1,6 @@
 """What subsets are measured with: the evaluator, any sampler and the metric, and the tasks they suit."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -10,6 +11,7 @@ from fsframe.errors import InputError, listing
 from fsframe.evaluation.checked import CheckedEvaluator, tasks_of
 from fsframe.evaluation.metrics import METRICS, SHORT_NAMES, USUAL, Metric
 from fsframe.evaluation.sampled import SampledEvaluator
+from fsframe.faults import Blame
 from fsframe.studies.choices import SAMPLER, Choices
 from fsframe.studies.lineup import Values
 
@@ -50,12 +52,16 @@ class Yardstick:
         return self.metric or USUAL[data.task][0]
 
     def require_suited(self, table: Table) -> None:
+        """It also passes on any caution that the evaluator has, before the work starts."""
         task = table.data.task
         for objection in self._objections(task):
             held = "classes" if task == "classification" else "a quantity"
             raise InputError(
                 f'the target "{table.target}" holds {held}, {objection}, or check --target and --task.'
             )
+        with Blame(self.evaluator.name, "in caution"):
+            if caution := getattr(self.evaluator.plugin, "caution", lambda _: None)(table.data):
+                logging.getLogger("fsframe").warning(caution)
 
     def _objections(self, task: Task) -> Iterator[str]:
         if task not in tasks_of(self.evaluator.plugin):

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from fsframe import Array, Mask, Search
+from fsframe import Array, Dataset, Mask, Search, filter_scores
 
 ALPHA, BETA, GAMMA = 0.3, 1.65, 3  # The published values.
 MOST_LEVELS = 8
 CLASS_ROWS = 1000  # The most rows read from each class.
+MEASURED = 2000
 PAIRED = 100  # Pairs grow with the square, so only this many features are compared with each other.
 TINY = 1e-9
 
@@ -17,16 +18,24 @@ class LocalImportance:
         by_class = [np.flatnonzero(data.strata == label) for label in np.unique(data.strata)]
         rows = np.concatenate([search.rng.permutation(members)[:CLASS_ROWS] for members in by_class])
         self._labels = np.unique(data.strata[rows], return_inverse=True)[1]
-        levels = np.array([_coarse(data.levels(column, rows)) for column in range(data.n_features)])
-        blocks = np.array_split(levels, len(levels) // PAIRED + 1)
-        relevance = np.concatenate([mutual_information(block, self._labels) for block in blocks])
+        # Of very many columns, only the most promising are measured, and the rest count as telling nothing.
+        hopes = search.moves.promise[owners]
+        if data.n_features > MEASURED and np.ptp(hopes) == 0:
+            hopes = filter_scores(data, rows)
+        measured = np.sort(np.argsort(-hopes, kind="stable")[:MEASURED])
+        blocks = np.array_split(_levels(data, measured, rows), len(measured) // PAIRED + 1)
+        relevance = np.zeros(data.n_features)
+        relevance[measured] = np.concatenate([mutual_information(block, self._labels) for block in blocks])
         # A group is represented by its most telling column.
         order = np.lexsort((-relevance, owners))
         columns = order[np.unique(owners[order], return_index=True)[1]]
         # A feature that acts only with others tells nothing alone, and must still get its turn.
         self._relevance = relevance[columns] + relevance.mean() + TINY
         self._paired = np.argsort(-self._relevance * search.moves.promise)[:PAIRED]
-        self._levels, self._alone = levels[columns[self._paired]], relevance[columns[self._paired]]
+        self._levels, self._alone = (
+            _levels(data, columns[self._paired], rows),
+            relevance[columns[self._paired]],
+        )
         self._entropy = entropy(self._levels)
         self._novelty, self._synergy = np.full((2, len(self._paired), len(self._paired)), np.nan)
 
@@ -64,6 +73,10 @@ def mutual_information(levels: Array, other: Array) -> Array:
     """Between each row and `other`."""
     joint = levels * (np.intp(other.max()) + 1) + other
     return np.maximum(entropy(levels) + entropy(other[np.newaxis]) - entropy(joint), 0)
+
+
+def _levels(data: Dataset, columns: Array, rows: Array) -> Array:
+    return np.array([_coarse(data.levels(column, rows)) for column in columns])
 
 
 def _coarse(levels: Array) -> Array:

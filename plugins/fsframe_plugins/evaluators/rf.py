@@ -23,7 +23,9 @@ class Forest(ForestEvaluator):
         maximum=1,
         tune=(0.05, 1.0),
     )
-    tree_rows: int | None = param(50_000, "The most rows that one tree draws; none for all", minimum=2)
+    tree_rows: int | None = param(
+        0, "The most rows that one tree draws; 0 adapts, and none is all", minimum=0
+    )
 
     def shape(self, total_trees: int) -> Shape:
         return Shape(self.trees, total_trees, self.tree_rows, undersamples=False, tried_share=self.tried)

@@ -14,7 +14,9 @@ class UndersampledForest(ForestEvaluator):
 
     trees: int | None = param(None, "Trees in each part's forest; auto adapts", minimum=1, tune=(2, 100))
     votes: Literal["soft", "hard"] = param("soft", "Average probabilities, or give each forest one vote")
-    tree_rows: int | None = param(50_000, "The most rows that one tree draws; none for all", minimum=2)
+    tree_rows: int | None = param(
+        0, "The most rows that one tree draws; 0 adapts, and none is all", minimum=0
+    )
 
     def shape(self, total_trees: int) -> Shape:
         return Shape(self.trees, total_trees, self.tree_rows, self.votes == "hard")

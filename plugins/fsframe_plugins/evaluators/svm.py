@@ -15,6 +15,7 @@ from fsframe_plugins.svm.gram import LINEAR, Gram, cached_rows
 from fsframe_plugins.svm.model import SvmModel
 from fsframe_plugins.svm.solving import Goals, solve
 
+MANY_ROWS = 20_000
 MATRICES = 4  # Each gets at most this part of the memory, however many threads there are.
 
 
@@ -45,6 +46,14 @@ class Svm:
     @property
     def reads_unlabelled(self) -> bool:
         return self.feedback
+
+    def caution(self, data: Dataset) -> str | None:
+        if data.n_rows <= MANY_ROWS:
+            return None
+        return (
+            f"An SVM's time grows with the square of the rows or faster, so {data.n_rows:,} take at least "
+            f"{(data.n_rows / 5000) ** 2:,.0f} times as long as 5,000. rf_us and nbsvm grow in proportion."
+        )
 
     def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> AllFolds:
         if self.feedback:

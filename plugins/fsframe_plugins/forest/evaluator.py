@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from fsframe_plugins.forest.voting import Tally
 
 SEARCH_TREES = 50
 FINAL_TREES = 500
+TREE_ROWS = 50_000
+SPARSE_TREE_ROWS = 5_000  # Each split peels off a few rows, so these trees are deep and dear.
 
 
 class PreparedFold:
@@ -43,7 +46,7 @@ class ForestEvaluator(ABC):
     def shape(self, total_trees: int) -> Shape: ...
 
     def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> FoldPredictor:
-        shape = self.shape(SEARCH_TREES)
+        shape = self._shape_for(data, SEARCH_TREES)
 
         def prepare_fold(rows: Dataset, number: int) -> PreparedFold:
             return PreparedFold(rows, folds[number], shape, np.random.SeedSequence([seed, number]))
@@ -53,18 +56,28 @@ class ForestEvaluator(ABC):
             return lambda columns, fold: prepared[fold].predict(columns, workers)
         narrowings = [Narrowing(data, fold.train) for fold in folds]
 
+        @lru_cache(len(folds))  # While the guide drops the weakest of many columns, the same ones are read.
+        def predict_read(columns: tuple[int, ...], fold: int) -> Prediction:
+            return prepare_fold(data.select(np.array(columns)), fold).predict(
+                np.arange(len(columns)), workers
+            )
+
         def predict_sparse(columns: Array, fold: int) -> Prediction:
             read = narrowings[fold].positions(columns)
-            outputs, gains = prepare_fold(data.select(columns[read]), fold).predict(
-                np.arange(len(read)), workers
-            )
+            outputs, gains = predict_read(tuple(columns[read].tolist()), fold)
             assert gains is not None
             return Prediction(outputs, narrowings[fold].widened(gains, read, columns))
 
         return predict_sparse
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> ForestModel:
-        return ForestModel.fit(data, self.shape(FINAL_TREES), seed, workers)
+        return ForestModel.fit(data, self._shape_for(data, FINAL_TREES), seed, workers)
 
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> ForestModel:
         return ForestModel.from_arrays(arrays, n_features, n_classes)
+
+    def _shape_for(self, data: Dataset, total_trees: int) -> Shape:
+        shape = self.shape(total_trees)
+        if shape.tree_rows != 0:
+            return shape
+        return replace(shape, tree_rows=SPARSE_TREE_ROWS if data.is_sparse else TREE_ROWS)
