@@ -49,7 +49,11 @@ class Dataset:
     @cached_property
     def strata(self) -> Array:
         """Each row's class, or which eighth of the quantity it lies in."""
-        return self.labels if self.classes else np.unique(_eighths(self.labels), return_inverse=True)[1]
+        return (
+            self.labels
+            if self.classes
+            else np.unique(_eighths(self.labels[np.newaxis])[0], return_inverse=True)[1]
+        )
 
     @property
     def class_counts(self) -> Array:
@@ -64,14 +68,17 @@ class Dataset:
     def class_values(self) -> Array:
         return as_class_values(self.classes)
 
-    def levels(self, column: int, rows: Array) -> Array:
-        """Small whole numbers for these rows' values: one for each category, or for each eighth."""
-        values = self.column(column)[rows]
-        if self.schema.is_categorical[column]:
-            return np.unique(values, return_inverse=True)[1]
-        if self.is_sparse and np.count_nonzero(values) < len(values) * QUANTILES[0]:
-            return (values != 0).astype(np.intp)
-        return _eighths(values)
+    def levels(self, columns: Array, rows: Array) -> Array:
+        """Small whole numbers by column and then row: one for each category, or for each eighth."""
+        block = self.values.T[columns]
+        values = (block.toarray() if self.is_sparse else block).take(rows, axis=1)
+        levels = _eighths(values)
+        if self.is_sparse:
+            is_rare = np.count_nonzero(values, axis=1) < len(rows) * QUANTILES[0]
+            levels[is_rare] = values[is_rare] != 0
+        for place in np.flatnonzero(self.schema.is_categorical[columns]):
+            levels[place] = np.unique(values[place], return_inverse=True)[1]
+        return levels
 
     def take(self, rows: Array) -> "Dataset":
         weights, groups, order = (
@@ -110,10 +117,13 @@ def is_one_against_rest(names: tuple[str, ...]) -> bool:
 
 
 def _eighths(values: Array) -> Array:
-    known = np.sort(values[~np.isnan(values)])
-    if not len(known):
-        return np.zeros(len(values), np.intp)
-    below = ((len(known) - 1) * QUANTILES).astype(int)  # Ten times as fast as np.quantile.
-    cuts = np.append(known[below] / 2 + known[np.minimum(below + 1, len(known) - 1)] / 2, np.inf)
-    # Counted from both sides, a common value gets a level to itself. NaN sorts last.
-    return np.searchsorted(cuts, values, "left") + np.searchsorted(cuts, values, "right")
+    """Within each row of `values`."""
+    ordered, is_missing = np.sort(values, axis=1), np.isnan(values)  # NaN sorts last.
+    last = np.maximum((~is_missing).sum(axis=1, keepdims=True) - 1, 0)
+    below = (last * QUANTILES).astype(int)
+    cuts = sum(np.take_along_axis(ordered, each, 1) / 2 for each in (below, np.minimum(below + 1, last)))
+    levels = is_missing * np.uint8(2 * len(QUANTILES) + 2)
+    for cut in np.transpose(cuts)[..., np.newaxis]:  # Counted from both sides, a common value gets its own.
+        levels += values > cut
+        levels += values >= cut
+    return levels.astype(np.intp)

@@ -5,6 +5,8 @@ import numpy as np
 from fsframe.arrays import Array, Matrix
 from fsframe.data.dataset import Dataset
 
+BLOCK_CELLS = 2**18
+
 
 def filter_scores(data: Dataset, rows: Array) -> Array:
     """For each column, the chi-squared statistic of its bins against the class, per unit of its noise."""
@@ -14,25 +16,33 @@ def filter_scores(data: Dataset, rows: Array) -> Array:
     if data.is_sparse:
         stored = data.values[rows]
         scores = _of_presence(stored, np.eye(n_classes)[labels] * weights[:, np.newaxis])
-        common = np.flatnonzero((np.diff(stored.indptr) > len(rows) / 2) | data.schema.is_categorical)
-    for column in common.tolist():
-        bins = data.levels(column, rows)
-        table = np.bincount(bins * n_classes + labels, weights, (bins.max() + 1) * n_classes)
-        table = table.reshape(-1, n_classes)
-        table = table[table.any(axis=1)][:, table.any(axis=0)]
-        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-        freedom = (len(table) - 1) * (table.shape[1] - 1)
-        if freedom:
-            scores[column] = (((table - expected) ** 2 / expected).sum() - freedom) / np.sqrt(2 * freedom)
+        common = np.flatnonzero(np.diff(stored.indptr) > len(rows) / 2)
+    # A categorical column stands alone, since its levels would widen every table of its block.
+    numeric, categorical = (
+        common[~data.schema.is_categorical[common]],
+        np.flatnonzero(data.schema.is_categorical),
+    )
+    blocks = np.array_split(numeric, 1 + len(numeric) * data.n_rows // BLOCK_CELLS)
+    for columns in filter(len, (*blocks, *categorical[:, np.newaxis])):
+        levels = data.levels(columns, rows)
+        shape = len(columns), levels.max() + 1, n_classes
+        cells = (levels + shape[1] * np.arange(len(columns))[:, np.newaxis]) * n_classes + labels
+        tables = np.bincount(cells.ravel(), np.tile(weights, len(columns)), np.prod(shape))
+        scores[columns] = _chi_squared(tables.reshape(shape))
     return scores
+
+
+def _chi_squared(tables: Array) -> Array:
+    """Of tables by column, level and class, as standard deviations above what chance gives."""
+    by_level, by_class = tables.sum(axis=2, keepdims=True), tables.sum(axis=1, keepdims=True)
+    expected = by_level * by_class / by_class.sum(axis=2, keepdims=True)
+    statistics = ((tables - expected) ** 2 / np.where(expected > 1e-9, expected, np.inf)).sum(axis=(1, 2))
+    freedom = ((by_level > 1e-9).sum(axis=(1, 2)) - 1) * ((by_class > 1e-9).sum(axis=(1, 2)) - 1)
+    return (statistics - freedom) / np.sqrt(2 * np.maximum(freedom, 1))
 
 
 def _of_presence(stored: Matrix, by_class: Array) -> Array:
     """The same for all sparse columns at once, with a bin for zero and one for any other value."""
     presence = type(stored)((np.ones(stored.nnz), stored.indices, stored.indptr), stored.shape)
-    by_class = by_class[:, by_class.any(axis=0)]
-    observed, totals = presence.T @ by_class, by_class.sum(axis=0)
-    shares, freedom = observed.sum(axis=1) / totals.sum(), max(1, len(totals) - 1)
-    spread = shares * (1 - shares)
-    statistics = ((observed - np.outer(shares, totals)) ** 2 / totals).sum(axis=1) / np.maximum(spread, 1e-12)
-    return (statistics - freedom) / np.sqrt(2 * freedom)
+    present = presence.T @ by_class
+    return _chi_squared(np.stack([present, by_class.sum(axis=0) - present], axis=1))

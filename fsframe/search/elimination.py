@@ -36,8 +36,8 @@ class Elimination:
     def ranks(self) -> Array:
         """Each feature's place over all folds, from 0 for the best."""
         # On a log scale, one fold that lost a feature early cannot outvote the rest.
-        standing = -np.log1p(np.argsort(self._rankings, axis=1)).mean(axis=0)
-        return np.argsort(self._best_first(standing, np.arange(len(standing))))
+        standing = -np.log1p(_places(self._rankings)).mean(axis=0)
+        return _places(self._best_first(standing, np.arange(len(standing))))
 
     def join_folds(self) -> None:
         """From here on all folds hold the same features. Apart, each may keep another copy of one signal."""
@@ -47,7 +47,7 @@ class Elimination:
 
     def step(self, size: int) -> Step:
         """Score each fold's best features, and rank them anew."""
-        held = np.argsort(self._rankings, axis=1) < size
+        held = _places(self._rankings) < size
         masks, kind = self._features.to_columns(held), "ranking" if self._is_joined else "sizing"
         (detail,) = self._ledger.details(kind, masks[np.newaxis], self._scorer, resamples=not self._is_joined)
         for fold, importances in enumerate(detail.importances):
@@ -68,6 +68,13 @@ class Elimination:
 
     def _best_first(self, evidence: Array, features: Array) -> Array:
         return np.lexsort((-evidence, ~self._required[features]))
+
+
+def _places(orders: Array) -> Array:
+    """Where each feature stands in each order. It is what `argsort` gives, in linear time."""
+    places = np.empty_like(orders)
+    np.put_along_axis(places, orders, np.arange(orders.shape[-1]), axis=-1)
+    return places
 
 
 def falling_sizes(limits: Limits, most_steps: int, start: int, needed: int) -> list[int]:

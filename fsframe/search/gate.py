@@ -51,9 +51,8 @@ class Gate:
         population = Population(masks, scores, fitness)
         candidates = population[fitness > -np.inf]
         bar = search.leaders.fitness[-1] if len(search.leaders) == LEADERS else -np.inf
-        search.leaders = (
-            (search.leaders + candidates[candidates.fitness >= bar]).distinct().best(LEADERS).frozen()
-        )
+        if len(risers := candidates[candidates.fitness >= bar]):
+            search.leaders = (search.leaders + risers).distinct().best(LEADERS).frozen()
         search.front = (search.front + candidates).front().frozen()
         return population
 

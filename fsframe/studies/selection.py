@@ -13,6 +13,7 @@ from fsframe.data.dataset import Dataset
 from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
 from fsframe.search.engine import Engine
+from fsframe.search.gate import LEADERS
 from fsframe.search.history import Generation
 from fsframe.search.ledger import Ledger
 from fsframe.search.limits import Limits
@@ -119,7 +120,7 @@ class Selector:
 
 def free_search(data: Dataset) -> None:
     """Hooks and a search refer to each other, and would keep its tables alive."""
-    if data.values.size > LARGE_CELLS:
+    if max(data.values.size, LEADERS * data.n_features) > LARGE_CELLS:
         gc.collect()
 
 

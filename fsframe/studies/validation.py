@@ -66,8 +66,16 @@ def hold_contest(
     """Fit every contender on the seen rows, and predict the unseen ones."""
     seed, masks, limits = plan.settings.seed, found.masks, found.limits
     # Random subsets hold the required columns too, or they would be too easy to beat.
-    keys = np.random.default_rng([seed, 2, number]).random((RANDOM_SUBSETS, len(limits.features)))
-    random = (keys - limits.required).argsort(axis=1).argsort(axis=1) < found.winner.size
+    rng, random = (
+        np.random.default_rng([seed, 2, number]),
+        np.zeros((RANDOM_SUBSETS, len(limits.features)), bool),
+    )
+    for mask in random:
+        mask[
+            np.argpartition(rng.random(len(mask)) - limits.required, found.winner.size - 1)[
+                : found.winner.size
+            ]
+        ] = True
     contenders = [masks[:1], np.ones_like(masks[:1]), *limits.features.to_columns(random)[:, np.newaxis]]
     if plan.search.ensemble > 1:
         contenders.append(masks)

@@ -88,7 +88,9 @@ def spread_out(values: Matrix, columns: Array, levels: Array) -> Matrix:
 
 def by_column(values: Matrix, flags: Array) -> Array:
     """How many of each CSC column's stored cells are flagged."""
-    return np.diff(np.append(0, np.cumsum(flags))[values.indptr])
+    counts, is_filled = np.zeros(values.shape[1], np.intp), np.diff(values.indptr) > 0
+    counts[is_filled] = np.add.reduceat(flags, values.indptr[:-1][is_filled], dtype=np.intp)
+    return counts
 
 
 def filled(values: Matrix, fills: Array) -> Matrix:

@@ -9,6 +9,7 @@ MOST_LEVELS = 8
 CLASS_ROWS = 1000  # The most rows read from each class.
 MEASURED = 2000
 PAIRED = 100  # Pairs grow with the square, so only this many features are compared with each other.
+BLOCK_CELLS = 2**20
 TINY = 1e-9
 
 
@@ -76,7 +77,8 @@ def mutual_information(levels: Array, other: Array) -> Array:
 
 
 def _levels(data: Dataset, columns: Array, rows: Array) -> Array:
-    return np.array([_coarse(data.levels(column, rows)) for column in columns])
+    blocks = np.array_split(columns, 1 + len(columns) * data.n_rows // BLOCK_CELLS)
+    return np.array([_coarse(levels) for block in blocks for levels in data.levels(block, rows)])
 
 
 def _coarse(levels: Array) -> Array:

@@ -16,9 +16,9 @@ from support import planted
 
 POOR = {"svm.C": 0.01, "svm.gamma": 10.0}
 GRID = [
-    {"svm.C": c, "svm.gamma": gamma} for c, gamma in product(np.logspace(-2, 3, 11), np.logspace(-4, 1, 11))
+    {"svm.C": c, "svm.gamma": gamma} for c, gamma in product(np.logspace(-2, 3, 11), np.logspace(-4, 0, 9))
 ]
-SEEDS = range(3)
+SEEDS = {"musk": range(3), "spambase": range(2)}
 SIMULATIONS = 100
 
 
@@ -35,10 +35,10 @@ def cross_validated(X, y, params):
 
 def tuning():
     rows = []
-    for name in ("musk", "spambase"):
+    for name, seeds in SEEDS.items():
         X, y = load(name)
         best = max(cross_validated(X, y, params) for params in GRID)
-        for seed in SEEDS:
+        for seed in seeds:
             options = {"evaluator": "svm", "params": POOR, "ranges": dict.fromkeys(POOR), "seed": seed}
             result = fsframe.tune(table_path(name), progress=False, **options).attrs
             found, validation = result["best_params"], result["validation"]

@@ -60,7 +60,9 @@ def test_diversity_is_the_share_of_features_that_a_pair_does_not_have_in_common(
 
 def test_the_history_has_a_line_for_each_generation(cli):
     Path("spy.py").write_text(
-        "def fsframe_observe(search): print(search.population.scores.mean(), search.population.sizes.mean())"
+        "from numpy import nanmean\n"
+        "def fsframe_observe(search):\n"
+        "    print(nanmean(search.population.scores), search.population.sizes.mean())"
     )
     options = "--evaluator=synthetic", "--guide=none", "--set=search.generations=6", "--plugin=spy.py"
     outcome = cli("search", *options, "--out=run", "--json")

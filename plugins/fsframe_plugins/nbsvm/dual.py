@@ -16,6 +16,7 @@ from fsframe_plugins.nbsvm.terms import EVERY_LANE, Bags
 TOLERANCE = 0.07  # Of the root mean square of an epoch's changes to margins. LIBLINEAR's is 0.1.
 OVERSHOOT = 1.4  # Anything below 2 converges, and this takes about a quarter fewer epochs than 1.
 MOST_EPOCHS = 1000  # As in LIBLINEAR.
+ENOUGH_ROWS, ROWS_PER_TERM = 100_000, 100
 CELLS_PER_CALL = 50_000_000  # Then Python gets a turn, and with it Ctrl-C.
 FLAGS = (np.arange(EVERY_LANE + 1)[:, np.newaxis] >> np.arange(LANES) & 1).astype(np.float32).ravel()
 
@@ -48,11 +49,20 @@ def solve(bags: Bags, ratios: Array, signs: Array, costs: Array) -> Array:
         np.zeros_like(costs),
         np.ones((len(costs), 1)),
     )
-    state = State(*map(_interleaved, parts), np.arange(costs.shape[1], dtype=np.uint32))  # type: ignore[call-arg]
+    state = State(*map(_interleaved, parts), _rows_to_visit(costs.shape[1], ratios.shape[1]))  # type: ignore[call-arg]
     step = 1 + CELLS_PER_CALL // (len(bags.terms) + costs.shape[1])
     for first in range(0, MOST_EPOCHS, step):
         _descend(bags, FLAGS, state, first, min(first + step, MOST_EPOCHS))
     return _by_lane(state.values, len(ratios)) / np.where(ratios, ratios, 1)
+
+
+def _rows_to_visit(n_rows: int, n_terms: int) -> Array:
+    """The passes that it takes grow with the rows, although few terms gain little from more of them."""
+    most = max(ENOUGH_ROWS, ROWS_PER_TERM * n_terms)
+    rows = (
+        np.arange(n_rows) if n_rows <= most else np.random.default_rng(0).choice(n_rows, most, replace=False)
+    )
+    return rows.astype(np.uint32)
 
 
 def sums(bags: Bags, values: Array) -> Array:

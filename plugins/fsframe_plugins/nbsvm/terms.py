@@ -11,6 +11,7 @@ from fsframe_plugins.encoding import by_column, filled, shifted
 from fsframe_plugins.lanes import LANES
 
 ZERO_SHARE = 0.1  # A column with so many zeros counts something, and is cut at 0.
+BLOCK_CELLS = 2**20
 EVERY_LANE = 2**LANES - 1
 
 
@@ -73,23 +74,27 @@ def as_cells(values: Matrix, is_categorical: Array) -> Matrix:
     raised = (values + is_categorical).T
     is_term = (raised != 0) & ~np.isnan(raised)
     starts = np.append(0, np.cumsum(is_term.sum(axis=1)))
-    return csc_array((raised[is_term], is_term.nonzero()[1], starts), shape=values.shape)
+    kind = np.int32 if starts[-1] < 2**31 else np.int64
+    rows = np.broadcast_to(np.arange(len(values), dtype=kind), is_term.shape)[is_term]
+    return csc_array((raised[is_term], rows, starts.astype(kind)), shape=values.shape)
 
 
 def _cuts(cells: Matrix, train: Array) -> Array:
-    is_trained = np.isin(np.arange(cells.shape[0]), train)[cells.indices]
-    cuts = np.zeros(cells.shape[1])
-    for column in np.flatnonzero(by_column(cells, is_trained) > (1 - ZERO_SHARE) * len(train)):
-        stored = slice(*cells.indptr[column : column + 2])
-        cuts[column] = _middle(cells.data[stored][is_trained[stored]])
+    cuts, rows, least = np.zeros(cells.shape[1]), np.sort(train), (1 - ZERO_SHARE) * len(train)
+    full = np.flatnonzero(np.diff(cells.indptr) > least)
+    for columns in filter(len, np.array_split(full, 1 + len(full) * cells.shape[0] // BLOCK_CELLS)):
+        values = cells[:, columns].T.toarray().take(rows, axis=1)
+        is_full = np.count_nonzero(values, axis=1) > least
+        cuts[columns[is_full]] = _middles(np.where(values != 0, values, np.nan)[is_full])
     return cuts
 
 
-def _middle(values: Array) -> float:
-    """The median. Values that equal it go to the side that has fewer."""
-    median = np.partition(values, len(values) // 2)[len(values) // 2]
-    goes_up = np.count_nonzero(values > median) < np.count_nonzero(values < median)
-    return float(np.nextafter(median, -np.inf) if goes_up else median)
+def _middles(values: Array) -> Array:
+    """Each row's median, without its NaNs. Values that equal it go to the side that has fewer."""
+    halves = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True) // 2
+    medians = np.take_along_axis(np.sort(values, axis=1), halves, 1)
+    goes_up = (values > medians).sum(axis=1, keepdims=True) < (values < medians).sum(axis=1, keepdims=True)
+    return np.where(goes_up, np.nextafter(medians, -np.inf), medians).ravel()
 
 
 @kernel
