@@ -1,21 +1,44 @@
 """The manual's examples run, and its table of parameters is the real one."""
 
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import fsframe
 from fsframe.search.stopping import Allowance
 from fsframe.studies.settings import Plan, Settings
-from support import EXAMPLES, planted, search_on
+from support import EXAMPLES, messages, planted, search_on
 
 ROOT = Path(__file__).parents[1]
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
+SHORTENED = {
+    "search": ["--budget=6"],
+    "compare": ["--budget=6", "--repeats=2"],
+    "tune": ["--budget=6", "--trials=2"],
+}
+PIPELINE = """
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+pipeline = make_pipeline(LogisticRegression())
+"""
 
 
-def run_examples(page, count=None):
-    names = {"__name__": __name__}
+def commands_in(page):
+    """Without the synopses, and the one that needs a cluster."""
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
+    lines = re.findall(r"(?m)^(?:uv run )?fsframe (.*)", blocks)
+    return [
+        shlex.split(line, comments=True) for line in lines if not re.search(r"DATA|RUN|\[|--scheduler", line)
+    ]
+
+
+def run_examples(page, count=None, **names):
+    names["__name__"] = __name__
     for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[:count]:
         exec(example, names)
     return names
@@ -72,3 +95,58 @@ def test_each_papers_script_prints_its_table(paper, public_table):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert len(re.findall(r"(?m)^\|.*\d\.\d\d", done.stdout)) >= 4
+
+
+@pytest.fixture
+def named_files(cli, csv):
+    """Whatever the manual's commands name."""
+    table, posts = planted(100, 4), messages(100).assign(user=range(100))
+    for name in ("data.csv", "a.csv", "b.csv"):
+        csv(table, name)
+    csv(table.assign(id=1), "new.csv")
+    csv(table.rename(columns={"label": "churned"}), "your.csv")
+    csv(posts.rename(columns={"text": "body"}).assign(subject="hello"), "mail.csv")
+    csv(posts.rename(columns={"text": "tags"}).assign(title="hello"), "posts.csv")
+    for text, label, number in posts.to_numpy():
+        Path("pages", label).mkdir(parents=True, exist_ok=True)
+        Path("pages", label, str(number)).write_text(text)
+    Path("small.py").write_text(
+        re.search(r"# small.py\n(.*?)```", (ROOT / "docs/plugins.md").read_text("utf-8"), re.DOTALL)[1]
+    )
+    Path("mine.py").write_text(
+        (EXAMPLES / "fsframe-pso/fsframe_pso.py").read_text().replace('"pso"', '"mine"')
+    )
+    Path("models.py").write_text(PIPELINE)
+    shutil.copy(EXAMPLES / "fsframe-pso/fsframe_pso.py", ".")
+    shutil.copytree(EXAMPLES, "examples")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)])
+def test_the_commands_in_the_manual_run(page, cli, named_files):
+    if page in ("README.md", "docs/predicting.md"):
+        cli(
+            "search",
+            "data.csv",
+            "--validate=none",
+            "--out",
+            "fsframe-runs/NAME" if page == "README.md" else "run",
+        )
+    for command in commands_in(page):
+        outcome = cli(*command, *SHORTENED.get(command[0], ()), *["--trials=3"] * ("--trials" in command))
+        assert outcome.code == 0, (command, outcome.err)
+
+
+@pytest.mark.parametrize("page", ["text", "comparing", "tuning", "predicting", "hooks"])
+def test_the_other_python_examples_run(page, cli, csv, capsys):
+    cli("search", csv(frame := planted(100, 4), "new.csv"), "--validate=none", "--out=run")
+    names = run_examples(f"docs/{page}.md", fsframe=fsframe, frame=frame)
+    assert capsys.readouterr().out or names.keys() & {"scored", "EveryOther"}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", (ROOT / page).read_text("utf-8")):
+        target = (ROOT / page).parent / file if file else ROOT / page
+        assert target.exists()
+        titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]

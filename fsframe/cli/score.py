@@ -1,16 +1,16 @@
 """`fsframe score`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Context
 
 from fsframe.cli import options
 
 
 def score(
+    context: Context,
     data: Annotated[Path, Argument(help=options.FORMATS)],
     features: options.Features = None,
     target: options.Target = None,
@@ -35,42 +35,15 @@ def score(
 ) -> None:
     """Cross-validate one subset, or all columns."""
     # Imported here, so that --help stays instant.
-    from fsframe.data.learning import known_columns
-    from fsframe.data.sources import read_table, reads_text
-    from fsframe.data.table import Roles
-    from fsframe.reports.results import describe_table
+    from fsframe.jobs import scoring
     from fsframe.reports.terminal import print_score, print_table
     from fsframe.reports.text import new_console
-    from fsframe.studies.scoring import Scoring
 
-    roles = Roles(target, positive, weights, groups, order_by, options.parse_names(exclude), task)
-    chosen = options.parse_names(features)
-    roles.require_features(chosen)
-    roles = replace(roles, include=chosen, text=options.parse_names(text), merge_by=merge_by)
-    with options.stdout_kept_for(as_json):
-        scoring = Scoring.resolve(
-            evaluator,
-            sampler,
-            metric,
-            options.parse_params(params),
-            plugin or (),
-            seed,
-            reads_text(data, roles),
-        )
-        yardstick = scoring.yardstick
-        table = read_table(
-            data, replace(roles, suited_task=yardstick.suited_task, wording=scoring.wording), encoding
-        )
-        table = replace(table, data=table.data.select(known_columns(table.data, None, chosen)))
-        names = table.data.schema.names if features is None else chosen
-        (value,) = scoring.score(table, table.mask(names)[None], folds, jobs)
-    measured = yardstick.metric_for(table.data).name if yardstick.evaluator.trains_model else None
-    result = {
-        "metric": measured,
-        "score": float(value),
-        "features": (*names, *table.constants * (features is None)),
+    given = {
+        name: value for name, value in options.given(context).items() if name not in ("features", "json")
     }
-    result |= describe_table(table, yardstick.notes)
+    with options.stdout_kept_for(as_json):
+        result = scoring.score(given, None if features is None else options.parse_names(features))
     if as_json:
         print(json.dumps(result, indent=2))
     else:

@@ -1,6 +1,5 @@
 """Read CSV and TSV files."""
 
-import codecs
 import csv
 import re
 import warnings
@@ -11,11 +10,11 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-import webencodings
 
 from fsframe.arrays import Array
 from fsframe.data import blocks
 from fsframe.data.cells import MISSING, as_numbers_or_text, as_text
+from fsframe.data.encodings import find_codec
 from fsframe.data.layout import Layout, find_known_layout, find_layout
 from fsframe.data.schema import require_distinct
 from fsframe.data.unpacking import unreadable
@@ -185,7 +184,7 @@ class DelimitedFile:
                     **options,
                 )
         except READ_ERRORS as error:
-            raise explain(error, self.path) from error
+            raise _explain(error, self.path) from error
 
 
 READ_ERRORS = (OSError, UnicodeError, pd.errors.ParserError)
@@ -204,7 +203,7 @@ def open_delimited(
         with path.open(encoding=codec, newline="") as file:
             lines = _first_lines(file, path)
     except READ_ERRORS as error:
-        raise explain(error, path) from error
+        raise _explain(error, path) from error
     lines = [line.lstrip("\ufeff") for line in lines]
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     layout = (
@@ -212,17 +211,6 @@ def open_delimited(
     )
     require_distinct(filter(None, layout.names), path.name)
     return DelimitedFile(path, codec, layout, documents)
-
-
-def find_codec(path: Path, encoding: str | None) -> str:
-    """What a byte-order mark says, or else the given encoding, or else UTF-8."""
-    try:
-        "".encode(encoding or "utf-8")  # Some codecs, such as hex, are not for text.
-        fallback = webencodings.Encoding(encoding, codecs.lookup(encoding or "utf-8"))
-    except LookupError:
-        raise InputError(f'there is no encoding "{encoding}". Try utf-8, cp1252 or gbk.') from None
-    with path.open("rb") as file:
-        return webencodings.decode(file.read(4), fallback)[1].codec_info.name
 
 
 def _first_lines(file: IO[str], path: Path) -> list[str]:
@@ -240,12 +228,7 @@ def _first_lines(file: IO[str], path: Path) -> list[str]:
     return lines
 
 
-def explain(error: Exception, path: Path) -> InputError:
-    if isinstance(error, UnicodeError):
-        return InputError(
-            f"{path.name} is not text in the expected encoding. Save it as UTF-8, "
-            "or name its encoding, as in --encoding cp1252."
-        )
+def _explain(error: Exception, path: Path) -> InputError:
     if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
         expected, line, found = ragged.groups()
         return InputError(

@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from fsframe.data import pages
-from fsframe.data.delimited import explain, find_codec
+from fsframe.data.encodings import find_codec
 from fsframe.data.typed import TypedFile
+from fsframe.data.unpacking import unreadable
 from fsframe.errors import InputError, listing, plural
 
 NAME, TEXT, CLASS = "file", "text", "class"
@@ -49,7 +50,7 @@ def _spelled(path: Path) -> str:
 
 def _files(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
-        raise explain(error, Path(error.filename)) from error
+        raise unreadable(Path(error.filename), error) from error
 
     def is_wanted(name: str) -> bool:
         return not name.startswith(".") and name not in LITTER
@@ -79,4 +80,4 @@ def _text(path: Path, encoding: str | None) -> str | None:
             raise InputError(f"{path} is over {MOST_BYTES >> 20} MB, the limit for a document. Remove it.")
         return pages.visible_text(raw, encoding and codec) if is_page else raw.decode(codec)
     except (OSError, UnicodeError) as error:
-        raise explain(error, path) from error
+        raise unreadable(path, error) from error

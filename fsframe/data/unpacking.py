@@ -73,6 +73,11 @@ def require_modest(path: Path, n_bytes: int, n_packed: int) -> None:
 
 
 def unreadable(path: Path, error: BaseException) -> InputError:
+    if isinstance(error, UnicodeError):
+        return InputError(
+            f"{path.name} is not text in the expected encoding. Save it as UTF-8, "
+            "or name its encoding, as in --encoding cp1252."
+        )
     cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
     return InputError(f"{name_of(path)} cannot be read: {cause[:300]}.")
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Matrix
-from fsframe.data.delimited import explain, find_codec
+from fsframe.data.encodings import find_codec
 from fsframe.data.sparse import MOST_DENSE_CELLS, as_columns, as_dense
 from fsframe.data.typed import TypedFile, require_few
 from fsframe.data.unpacking import unreadable
@@ -63,13 +63,11 @@ def read_arff(path: Path, encoding: str | None) -> TypedFile:
         width = len(re.findall(r"(?im)^\s*@attribute", text))
         require_few(path, text.count("\n") - width, width, MOST_DENSE_CELLS)
         content = arff.loads(text)
-    except (OSError, UnicodeError) as error:
-        raise explain(error, path) from error
     except InputError:
         raise
     except arff.ArffException as error:  # Its own text fails on a value with a per cent sign.
         raise unreadable(path, ValueError(error.message.replace("%d", str(error.line)))) from error
-    except (ValueError, IndexError) as error:
+    except (OSError, ValueError, IndexError) as error:
         raise unreadable(path, error) from error
     cells = np.array(content["data"], object).reshape(-1, width)
     columns = {

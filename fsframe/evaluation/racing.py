@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fsframe.arrays import Array
 
-CHECKED_SHARES = (0.2, 0.4)  # Of the folds.
+CHECKED_SHARES = (0.2, 0.4, 0.6)  # Of the folds.
 
 
 class Runner(NamedTuple):

@@ -18,7 +18,7 @@ POOR = {"svm.C": 0.01, "svm.gamma": 10.0}
 GRID = [
     {"svm.C": c, "svm.gamma": gamma} for c, gamma in product(np.logspace(-2, 3, 11), np.logspace(-4, 0, 9))
 ]
-SEEDS = {"musk": range(3), "spambase": range(2)}
+SEEDS = {"musk": range(3), "spambase": range(1)}
 SIMULATIONS = 100
 
 

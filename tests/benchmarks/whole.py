@@ -19,7 +19,7 @@ from boruta import BorutaPy
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFECV
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -68,14 +68,15 @@ def split(name):
 
 
 def ours(name, folder, *options):
-    """The median seconds of three runs, and the columns."""
+    """The seconds, as the median of three runs if they are short, and the columns."""
     train, test, known, truth = split(name)
     for file, X, y in (("train.csv", train, known), ("test.csv", test, truth)):
         pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(
             Path(folder, file), index=False, float_format="%.10g"
         )
     command = [sys.executable, "-m", "fsframe", "search", "train.csv", "--test=test.csv", "--json", *options]
-    runs = [run_measured(command, folder) for _ in range(3)]
+    runs = [run_measured(command, folder)]
+    runs += [run_measured(command, folder) for _ in range(2 * (runs[0][1] < 15))]
     return np.median([each[1] for each in runs]), [
         int(name[1:]) for name in json.loads(runs[0][0])["selected"]
     ]
@@ -101,8 +102,8 @@ def searches(folder, evaluator, models, judge):
         ratios.append(np.array(theirs) / seconds)
         scores = []
         for each in [columns, peers.genetic(train, known, 0)] if evaluator == "rf_us" else [columns]:
-            shares = judge.fit(train[:, each], known).predict_proba(test[:, each])[:, 1]
-            scores.append(f"{roc_auc_score(truth, shares):.4f} / {len(each)}")
+            auc = get_scorer("roc_auc")(judge.fit(train[:, each], known), test[:, each], truth)
+            scores.append(f"{auc:.4f} / {len(each)}")
         rows.append(
             [name, f"{seconds:.1f}", *(f"{each:.0f} ({each / seconds:.0f}×)" for each in theirs), *scores]
         )

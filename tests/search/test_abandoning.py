@@ -26,7 +26,7 @@ def test_a_runner_stops_at_the_first_bar_that_it_misses():
         rows = np.concatenate([scorer.folds[fold].test for fold in folds])
         return pytest.approx(roc_auc_score(data.labels[rows], data.values[rows][:, columns].sum(axis=1)))
 
-    finishes = scorer.race([Runner(columns, 4, bars) for bars in ((1, 0), (0, 1), (0, 0))])
+    finishes = scorer.race([Runner(columns, 4, bars) for bars in ((1, 0, 0), (0, 1, 0), (0, 0, 0))])
     assert list(finishes) == [(auc(4), True), (auc(4, 0), True), (auc(*range(5)), False)]
 
 
