@@ -1,5 +1,7 @@
 """Qiu, Shen, Wang and Wang: density clustering, undersampling by it for NBSVM, and PCA-SGD."""
 
+import warnings
+
 import numpy as np
 from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.datasets import make_circles
@@ -8,6 +10,8 @@ from sklearn.preprocessing import minmax_scale
 
 from common import columns, score, show, timed, words
 from fsframe_plugins.estimators import NSDC, NBSVMClassifier
+
+warnings.filterwarnings("ignore", "Graph is not fully connected")  # Nor are two circles.
 
 sets = {"Two circles": make_circles(1000, noise=0.05, factor=0.5, random_state=100)}
 sets |= {name: columns(name) for name in ("iris", "wine", "glass")}

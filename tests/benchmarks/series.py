@@ -19,7 +19,7 @@ GRID = [
     {"svm.C": c, "svm.gamma": gamma} for c, gamma in product(np.logspace(-2, 3, 11), np.logspace(-4, 0, 9))
 ]
 SEEDS = {"musk": range(3), "spambase": range(1)}
-SIMULATIONS = 100
+SIMULATIONS = 60
 
 
 def cross_validated(X, y, params):
@@ -58,26 +58,22 @@ def tuning():
 
 
 def copies():
-    rows = []
-    for guide in ("none", "auto"):
-        options = {
-            "algo": "ga,ga",
-            "evaluator": "svm",
-            "guide": guide,
-            "budget": 60,
-            "jobs": 1,
-            "progress": False,
-        }
-        results = [
-            fsframe.compare(planted(160, 20, 0.6, seed=seed), seed=seed, **options).attrs
-            for seed in range(SIMULATIONS)
-        ]
-        pairs = [pair for each in results for pair in each["datasets"][0]["differences"]]
-        own = [pair for pair in pairs if {pair["better"], pair["worse"]} == {"ga", "ga (2)"}]
-        rows.append(
-            [guide, len(own), sum(pair["lead"] > 0 for pair in own), sum(pair["real"] for pair in own)]
-        )
-    print_table(["Guide", "Comparisons", "Copies differ", "Called real"], rows)
+    options = {
+        "algo": "ga,ga",
+        "evaluator": "svm",
+        "guide": "none",
+        "budget": 45,
+        "jobs": 1,
+        "progress": False,
+    }
+    results = [
+        fsframe.compare(planted(160, 20, 0.6, seed=seed), seed=seed, **options).attrs
+        for seed in range(SIMULATIONS)
+    ]
+    pairs = [pair for each in results for pair in each["datasets"][0]["differences"]]
+    own = [pair for pair in pairs if {pair["better"], pair["worse"]} == {"ga", "ga (2)"}]
+    counts = sum(pair["lead"] > 0 for pair in own), sum(pair["real"] for pair in own)
+    print_table(["Comparisons", "Copies differ", "Called real"], [[len(own), *counts]])
 
 
 def report():
