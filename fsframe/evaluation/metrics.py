@@ -58,9 +58,11 @@ def _ranking(area: Callable[[Array, Array], float], labels: Array, probabilities
         for label in measured_classes(labels, probabilities.shape[1])
     ]
 
+    lengths = [(cell.max() | 1) + 1 for cell in cells]
+
     def measure(weights: Array) -> float:
-        tables = (np.bincount(cell, weights, (cell.max() | 1) + 1) for cell in cells)
-        return float(np.mean([area(table[::2], table[1::2]) for table in tables]))
+        tables = (np.bincount(cell, weights, length) for cell, length in zip(cells, lengths, strict=True))
+        return float(sum(area(table[::2], table[1::2]) for table in tables) / len(cells))
 
     return measure
 
