@@ -43,7 +43,7 @@ class Validation:
     selected_skill: float  # From 0 for chance to 1 for perfect.
     selected_beats_chance: bool
     all_features_beat_chance: bool
-    outputs: list[Array] = field(default_factory=list)  # Of the selection and of all features.
+    outputs: list[Array] = field(default_factory=list, compare=False)  # Of the selection, and of all.
 
 
 class Contest(NamedTuple):

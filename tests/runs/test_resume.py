@@ -100,7 +100,8 @@ def test_a_full_disk_is_named_and_the_run_goes_on_later(cli, csv):
 def test_an_extension_keeps_the_past_and_pays_only_for_what_is_new(cli, csv, algo):
     plugin = write_logged_evaluator()
     options = f"--algo={algo}", "--validate=none", "--guide=none", "--json"
-    cli("search", csv(planted(100, 30)), *plugin, *options, "--budget=70", "--out=run")
+    in_full = "--set=search.abandon=false"  # The log counts a subset by its first fold.
+    cli("search", csv(planted(100, 30)), *plugin, *options, in_full, "--budget=70", "--out=run")
     past, before = Path("run/history.csv").read_text().splitlines()[:-1], len(logged_calls())
     extended = cli("resume", "run", plugin[0], "--budget=110", "--json").json
     assert (extended["evaluations"], len(logged_calls()) - before) == (110, 40)

@@ -58,3 +58,12 @@ def test_nothing_is_abandoned_where_the_cutoff_may_not_hold(cli, csv, option):
     Path("own.py").write_text("def fsframe_suppress(offspring): return offspring.masks")
     assert cli("search", csv(planted(100, 30)), option, "--out=run", *OPTIONS).code == 0
     assert not kinds("run").keys() & {"abandoned", "raced"}
+
+
+@pytest.mark.parametrize("algo", ["clonal", "sa"])
+def test_an_extension_races_only_what_is_new(cli, csv, algo):
+    cli("search", csv(planted(100, 30)), f"--algo={algo}", "--guide=none", "--out=run", *OPTIONS)
+    before = kinds("run")
+    assert cli("resume", "run", "--budget=240", "--json").json["evaluations"] == 240
+    added = kinds("run") - before
+    assert (added["raced"] + added["abandoned"], added["subset"]) == (40, 0)
