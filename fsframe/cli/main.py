@@ -24,7 +24,7 @@ from fsframe.errors import InputError
 from fsframe.reports.text import printable
 
 BAD_INPUT = 2
-YOUNG_OBJECTS = 50_000  # Between collections. At Python's 700, they take a fifth of the start-up.
+YOUNG_OBJECTS = 50_000  # Between collections. At Python's 700, imports set off a great many.
 GRACE_SECONDS = 0.3  # After a signal, for work that is still running to end in good order.
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)

@@ -38,6 +38,14 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
 
+def complete(cells: "pd.Series[Any]", source: str | None = None) -> "pd.Series[Any]":
+    """The cells, none of which may be missing."""
+    if cells.isna().any():
+        column = f'column "{cells.name}"' + f" of {source}" * (source is not None)
+        raise InputError(f"{column} is empty in row {cells.isna().idxmax()}. Fill it in.")
+    return cells
+
+
 def as_text(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     codes, distinct = pd.factorize(cells)
     cleaned = [None if is_missing(text) else text for text in map(tidy, distinct)]

@@ -13,7 +13,8 @@ FEW_COLUMNS = 4
 def note_copies(data: Dataset) -> list[str]:
     if data.groups is not None:
         return []
-    for width in (min(FEW_COLUMNS, data.n_features), data.n_features):  # A few often tell all rows apart.
+    is_wide = not data.is_sparse and data.n_features > FEW_COLUMNS
+    for width in (FEW_COLUMNS, None) if is_wide else (None,):  # A few often tell all rows apart.
         n_copies = np.count_nonzero(np.diff(np.sort(_fingerprints(data, width))) == 0)
         if n_copies <= NOTABLE_SHARE * data.n_rows:
             return []

@@ -36,23 +36,24 @@ def table_of_documents(
     if not terms:
         raise InputError(f"{source} has no words in {listing(roles.text)}. Check --text.")
     taken = {*plain.data.schema.names, *plain.constants, *plain.identifiers}
-    words = Schema(
-        tuple(PREFIX + word if word in taken else word for word in spellings),
-        {},
-        vocabulary=Vocabulary(roles.text, roles.merge_by, wording, tuple(terms)),
-    )
-    stopped = [
-        PREFIX + word if word in taken else word
-        for word in (name.removeprefix(PREFIX) for name in roles.stopped)
-    ]
+
+    def named(word: str) -> str:
+        return PREFIX + word if word in taken else word
+
+    vocabulary = Vocabulary(roles.text, roles.merge_by, wording, tuple(terms))
+    words = Schema(tuple(map(named, spellings)), {}, vocabulary=vocabulary)
+    stopped = [named(name.removeprefix(PREFIX)) for name in roles.stopped]
     kept = np.flatnonzero(~words.mask(stopped, f"the columns or words of {source}"))
     table = plain.widened(values[:, kept], words.select(kept))
-    return replace(table, notes=(*notes, *table.notes), documents=list_documents(frame, roles, titles))
+    return replace(
+        table,
+        notes=(*notes, *table.notes),
+        documents=list_documents(documents, frame, roles.merge_by or titles),
+    )
 
 
-def list_documents(frame: pd.DataFrame, roles: Roles, titles: str | None) -> pd.DataFrame:
+def list_documents(documents: list[str], frame: pd.DataFrame, titles: str | None) -> pd.DataFrame:
     """Each one's name, or else its row and first words, its size, and a hash to know it again."""
-    documents, titles = documents_of(frame, roles.text), roles.merge_by or titles
     openings = (
         f"{number}: {' '.join(text[:OPENING].split())}"
         for number, text in zip(frame.index, documents, strict=True)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from fsframe.data.cells import complete
 from fsframe.data.labels import label_key
 from fsframe.data.schema import Schema, spelling
 from fsframe.errors import InputError, require_columns
@@ -25,11 +26,7 @@ def merge_rows(
 
     One that differs is an error if it is `needed`.
     """
-    if frame[key].isna().any():
-        raise InputError(
-            f'column "{key}" of {source} is empty in row {frame[key].isna().idxmax()}. Fill it in.'
-        )
-    owners = pd.factorize(frame[key])[0]
+    owners = pd.factorize(complete(frame[key], source))[0]
     firsts = np.unique(owners, return_index=True)[1]
     merged = {}
     for name in frame.columns:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Mask, Matrix
+from fsframe.data.cells import complete
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.labels import Labels, guess_target
 from fsframe.data.schema import Schema
@@ -174,20 +175,14 @@ def _with_roles(data: Dataset, frame: pd.DataFrame, roles: Roles) -> Dataset:
     data = replace(
         data,
         weights=None if roles.weights is None else _weights(frame[roles.weights]),
-        groups=None if roles.groups is None else pd.factorize(_complete(frame[roles.groups]))[0],
-        order=None if roles.order_by is None else time_ranks(_complete(frame[roles.order_by])),
+        groups=None if roles.groups is None else pd.factorize(complete(frame[roles.groups]))[0],
+        order=None if roles.order_by is None else time_ranks(complete(frame[roles.order_by])),
     )
     return _without_weightless_rows(data)
 
 
-def _complete(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    if cells.isna().any():
-        raise InputError(f'column "{cells.name}" is empty in row {cells.isna().idxmax()}. Fill it in.')
-    return cells
-
-
 def _weights(cells: "pd.Series[Any]") -> Array:
-    weights = pd.to_numeric(_complete(cells), errors="coerce").to_numpy(np.float64)
+    weights = pd.to_numeric(complete(cells), errors="coerce").to_numpy(np.float64)
     bad = cells[~(np.isfinite(weights) & (weights >= 0))]
     if len(bad):
         raise InputError(

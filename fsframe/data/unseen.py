@@ -19,6 +19,7 @@ from fsframe.data.schema import spelling
 from fsframe.data.table import Table
 from fsframe.data.times import time_ranks
 from fsframe.data.unpacking import name_of
+from fsframe.data.vocabulary import documents_of
 from fsframe.data.weka import SparseFile
 from fsframe.errors import InputError, plural, require_columns
 
@@ -90,16 +91,19 @@ def _aligned(
         )
     else:
         values = schema.encode(frame, source)
-    test = table.align(
-        sparse.side_by_side(values) if table.data.is_sparse else values, frame, source, decimal
-    )
+    if table.data.is_sparse and isinstance(values, np.ndarray):
+        values = sparse.side_by_side(values)
+    test = table.align(values, frame, source, decimal)
     for option, column in (("--groups", roles.groups), ("--merge-by", roles.merge_by)):
         if column is not None:
             _require_new_groups(frame[column], table.role_cells[column], source, option)
     if roles.order_by is not None:
         _require_later_times(frame[roles.order_by], table.role_cells[roles.order_by], source)
+    if not roles.text:
+        return test, None
     titles = folders.NAME if folders.NAME in frame and folders.NAME in roles.exclude else None
-    return test, list_documents(frame.iloc[roles.weighed_rows(frame)], roles, titles) if roles.text else None
+    kept = frame.iloc[roles.weighed_rows(frame)]
+    return test, list_documents(documents_of(kept, roles.text), kept, roles.merge_by or titles)
 
 
 def _require_new_groups(test: "pd.Series[Any]", train: "pd.Series[Any]", source: str, option: str) -> None:

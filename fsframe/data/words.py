@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Matrix
+from fsframe.data.sparse import MOST_COLUMNS
 from fsframe.errors import InputError, suggestion
 from fsframe.params import param
 
@@ -21,7 +22,6 @@ HAN = re.compile(r"[\u3400-\u4dbf\u4e00-\u9fff]+")
 LETTER = re.compile(r"\w")
 HAN_SHARE = 0.05  # Of the documents. Below it, stray characters do not call for a segmenter.
 LONGEST_WORD = 60  # Longer ones are encoded attachments or keys.
-MOST_TERMS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ def count_terms(documents: Sequence[str], wording: Wording) -> Counted:
         fits = np.append(rows, -1)[starts + extra] == rows[starts]
         starts = starts[fits]
         grams, kinds = pd.factorize(grams[fits] * len(stems) + codes[words[starts + extra]])
-        if len(terms) + len(kinds) > MOST_TERMS:
-            raise InputError(f"the documents have over {MOST_TERMS:,} terms, the limit. Lower text.ngrams.")
+        if len(terms) + len(kinds) > MOST_COLUMNS:
+            raise InputError(f"the documents have over {MOST_COLUMNS:,} terms, the limit. Lower text.ngrams.")
         examples = np.empty(len(kinds), np.intp)
         examples[grams] = starts
         cells.append((rows[starts], len(terms) + grams))

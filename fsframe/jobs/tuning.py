@@ -1,6 +1,5 @@
 """Start a tuning run, or go on with a stored one."""
 
-import shlex
 from collections.abc import Iterable, Mapping
 
 from fsframe.errors import InputError
@@ -13,7 +12,7 @@ from fsframe.reports.tuning import describe_tuning
 from fsframe.runs.config import as_config
 from fsframe.runs.files import write_text
 from fsframe.runs.folder import BEST_FILE, STUDY_FILE, TRIALS_FILE, Run
-from fsframe.runs.options import Options, as_plain, code_in
+from fsframe.runs.options import Options, as_plain, command_line
 from fsframe.runs.trials import open_study
 from fsframe.studies.settings import Plan
 from fsframe.studies.space import tuning_space
@@ -48,16 +47,9 @@ def tune(options: Options, manner: Manner, run: Run | None = None) -> Result:
         write_text(
             folder / BEST_FILE, as_config(kept, as_plain(tuning.plan_for(best).params), file=BEST_FILE)
         )
-        command = [
-            "fsframe",
-            "search",
-            "--config",
-            str(folder / BEST_FILE),
-            *(f"--{name}={value}" for name, value in code_in(kept)),
-        ]
         result |= {
             "config": str((folder / BEST_FILE).resolve()),
-            "search_command": shlex.join(command),
+            "search_command": command_line(["search", "--config", str(folder / BEST_FILE)], kept),
         } | sitting.footer
         publish(sitting.run, result, {}, {TRIALS_FILE: trials_frame(result)})
         return result

@@ -44,11 +44,12 @@ def search_details(study: Study) -> Result:
     if not classes:
         rows = _thinned(len(outputs), SCATTERED)
         return details | {"predictions": [tested.labels[rows].tolist(), outputs[rows, 0].tolist()]}
-    counts = np.bincount(tested.labels, minlength=len(classes))
-    common = [label for label in np.argsort(-counts, kind="stable")[:CURVED_CLASSES] if counts[label]]
-    curves = {classes[label]: _curve(tested, outputs, label) for label in sorted(common)}
     if len(classes) == 2:
         curves = {"Selected": _curve(tested, outputs, 1), "All features": _curve(tested, of_all, 1)}
+    else:
+        counts = np.bincount(tested.labels, minlength=len(classes))
+        common = [label for label in np.argsort(-counts, kind="stable")[:CURVED_CLASSES] if counts[label]]
+        curves = {classes[label]: _curve(tested, outputs, label) for label in sorted(common)}
     cells, n = tested.labels * len(classes) + predicted, len(classes)
     confusion = np.bincount(cells, tested.weights, n * n).reshape(n, n)
     return details | {

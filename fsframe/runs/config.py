@@ -10,6 +10,7 @@ import tomli_w
 from fsframe.data.unpacking import STANDARD_INPUT
 from fsframe.errors import InputError, suggestion
 from fsframe.runs.options import LISTS, NAMES, PATHS, TABLES, Options, code_in, with_code_named_again
+from fsframe.studies.lineup import flattened
 
 GROUPS = "feature_groups"
 NONE_NOTE = '# For a parameter that adapts, "none" is the same as "auto".'
@@ -62,20 +63,18 @@ def _read(path: Path) -> Options:
     options = dict(_option(key, value, path) for key, value in entries.items())
     options[GROUPS] = tables.pop(GROUPS, {})
     if "ranges" in tables:
-        options["ranges"] = _flattened(tables.pop("ranges"))
+        options["ranges"] = _dotted(tables.pop("ranges"))
     if misplaced := [
         key for key, value in options[GROUPS].items() if key in KEYS and not isinstance(value, list)
     ]:
         raise InputError(f'"{misplaced[0]}" in {path} is under [{GROUPS}]. Options go above the first table.')
-    params = {f"{owner}.{key}": value for owner, table in tables.items() for key, value in table.items()}
-    return options | {"config_params": params}
+    return options | {"config_params": flattened(tables)}
 
 
-def _flattened(table: Mapping[str, Any]) -> dict[str, Any]:
+def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
     """TOML reads the key `svm.C` as a table within a table."""
-    inner = ((owner, values) for owner, values in table.items() if isinstance(values, dict))
-    plain = {name: value for name, value in table.items() if not isinstance(value, dict)}
-    return plain | {f"{owner}.{key}": value for owner, values in inner for key, value in values.items()}
+    inner = {owner: values for owner, values in table.items() if isinstance(values, dict)}
+    return {name: value for name, value in table.items() if name not in inner} | flattened(inner)
 
 
 def _option(key: str, value: Any, path: Path) -> tuple[str, Any]:

@@ -1,7 +1,6 @@
 """The run folder: claimed before the work starts, held by one process, and never written over."""
 
 import json
-import shlex
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,7 +17,7 @@ from fsframe.runs.config import as_config
 from fsframe.runs.files import read_json, read_sealed, replacing, write_sealed, write_text
 from fsframe.runs.journal import Journal
 from fsframe.runs.models import MODEL_FILES
-from fsframe.runs.options import code_in
+from fsframe.runs.options import command_line
 
 DEFAULT_PARENT = Path("fsframe-runs")
 SETTINGS_FILE = "settings.json"
@@ -89,8 +88,7 @@ class Run:
 
     @property
     def resume_command(self) -> str:
-        code = (f"--{name}={value}" for name, value in code_in(self.record["options"]))
-        return shlex.join(["fsframe", "resume", str(self.folder), *code])
+        return command_line(["resume", str(self.folder)], self.record["options"])
 
     def update(self, **changes: object) -> None:
         config = self.folder / CONFIG_FILE

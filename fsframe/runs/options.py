@@ -1,6 +1,7 @@
 """A search's options by name, as the command line, a config file, Python and a stored run all give them."""
 
 import re
+import shlex
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
@@ -94,6 +95,11 @@ def code_in(options: Mapping[str, Any]) -> list[tuple[str, str]]:
     plugins = list(map(str, options.get("plugin", ())))
     installed = {name for offer in Catalogue().offers for name in _safe_names(offer)} if plugins else set()
     return found + [("plugin", each) for each in plugins if each not in installed or each.endswith(".py")]
+
+
+def command_line(words: Iterable[str], options: Mapping[str, Any]) -> str:
+    """A command to paste into a shell, with the options that only the user can give."""
+    return shlex.join(["fsframe", *words, *(f"--{name}={value}" for name, value in code_in(options))])
 
 
 def with_code_named_again(stored: Options, given: Options, source: object) -> Options:

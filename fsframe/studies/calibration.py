@@ -39,9 +39,9 @@ class Calibration(NamedTuple):
         point = np.append(LEAST_SLOPE, np.log(weighted.sum(axis=0) / n_rows))
         for _ in range(NEWTON_STEPS):
             step, before = _newton_step(point, logs, targets, weights), loss(point)
-            splits = (point - step / 2**halvings for halvings in range(20))
+            trials = (point - step / 2**halvings for halvings in range(20))
             better = next(
-                (each for each in splits if each[0] >= LEAST_SLOPE and loss(each) < before - 1e-9), None
+                (each for each in trials if each[0] >= LEAST_SLOPE and loss(each) < before - 1e-9), None
             )
             if better is None:
                 break
