@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from fsframe.arrays import Mask as Mask
     from fsframe.arrays import Masks as Masks
     from fsframe.arrays import Matrix as Matrix
+    from fsframe.data.cutting import cells_at as cells_at
+    from fsframe.data.cutting import column_blocks as column_blocks
     from fsframe.data.dataset import Dataset as Dataset
     from fsframe.data.filter import filter_scores as filter_scores
     from fsframe.data.schema import Schema as Schema
@@ -67,6 +69,8 @@ _HOMES = {
     "Search": "search.state",
     "Workers": "evaluation.workers",
     "as_columns": "data.sparse",
+    "cells_at": "data.cutting",
+    "column_blocks": "data.cutting",
     "compare": "jobs.python",
     "configure": "params",
     "filter_scores": "data.filter",

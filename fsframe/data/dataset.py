@@ -1,5 +1,6 @@
 """Labelled rows, as numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -7,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from fsframe.arrays import Array, Matrix
+from fsframe.data.cutting import column_blocks
 from fsframe.data.schema import Schema
 
 Task = Literal["classification", "regression"]
@@ -68,17 +70,16 @@ class Dataset:
     def class_values(self) -> Array:
         return as_class_values(self.classes)
 
-    def levels(self, columns: Array, rows: Array) -> Array:
-        """Small whole numbers by column and then row: one for each category, or for each eighth."""
-        block = self.values.T[columns]
-        values = (block.toarray() if self.is_sparse else block).take(rows, axis=1)
-        levels = _eighths(values)
-        if self.is_sparse:
-            is_rare = np.count_nonzero(values, axis=1) < len(rows) * QUANTILES[0]
-            levels[is_rare] = values[is_rare] != 0
-        for place in np.flatnonzero(self.schema.is_categorical[columns]):
-            levels[place] = np.unique(values[place], return_inverse=True)[1]
-        return levels
+    def levels(self, columns: Array, rows: Array) -> Iterator[tuple[Array, Array]]:
+        """As `column_blocks`, but small whole numbers: one for each category, or for each eighth."""
+        for some, values in column_blocks(self.values, columns, rows):
+            levels = _eighths(values)
+            if self.is_sparse:
+                is_rare = np.count_nonzero(values, axis=1) < len(rows) * QUANTILES[0]
+                levels[is_rare] = values[is_rare] != 0
+            for place in np.flatnonzero(self.schema.is_categorical[some]):
+                levels[place] = np.unique(values[place], return_inverse=True)[1]
+            yield some, levels
 
     def take(self, rows: Array) -> "Dataset":
         weights, groups, order = (

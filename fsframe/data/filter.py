@@ -5,8 +5,6 @@ import numpy as np
 from fsframe.arrays import Array, Matrix
 from fsframe.data.dataset import Dataset
 
-BLOCK_CELLS = 2**18
-
 
 def filter_scores(data: Dataset, rows: Array) -> Array:
     """For each column, the chi-squared statistic of its bins against the class, per unit of its noise."""
@@ -18,13 +16,9 @@ def filter_scores(data: Dataset, rows: Array) -> Array:
         scores = _of_presence(stored, np.eye(n_classes)[labels] * weights[:, np.newaxis])
         common = np.flatnonzero(np.diff(stored.indptr) > len(rows) / 2)
     # A categorical column stands alone, since its levels would widen every table of its block.
-    numeric, categorical = (
-        common[~data.schema.is_categorical[common]],
-        np.flatnonzero(data.schema.is_categorical),
-    )
-    blocks = np.array_split(numeric, 1 + len(numeric) * data.n_rows // BLOCK_CELLS)
-    for columns in filter(len, (*blocks, *categorical[:, np.newaxis])):
-        levels = data.levels(columns, rows)
+    is_categorical = data.schema.is_categorical
+    groups = [common[~is_categorical[common]], *np.flatnonzero(is_categorical)[:, np.newaxis]]
+    for columns, levels in (block for group in groups for block in data.levels(group, rows)):
         shape = len(columns), levels.max() + 1, n_classes
         cells = (levels + shape[1] * np.arange(len(columns))[:, np.newaxis]) * n_classes + labels
         tables = np.bincount(cells.ravel(), np.tile(weights, len(columns)), np.prod(shape))

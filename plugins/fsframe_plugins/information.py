@@ -9,7 +9,6 @@ MOST_LEVELS = 8
 CLASS_ROWS = 1000  # The most rows read from each class.
 MEASURED = 2000
 PAIRED = 100  # Pairs grow with the square, so only this many features are compared with each other.
-BLOCK_CELLS = 2**20
 TINY = 1e-9
 
 
@@ -77,8 +76,7 @@ def mutual_information(levels: Array, other: Array) -> Array:
 
 
 def _levels(data: Dataset, columns: Array, rows: Array) -> Array:
-    blocks = np.array_split(columns, 1 + len(columns) * data.n_rows // BLOCK_CELLS)
-    return np.array([_coarse(levels) for block in blocks for levels in data.levels(block, rows)])
+    return np.array([_coarse(levels) for _, block in data.levels(columns, rows) for levels in block])
 
 
 def _coarse(levels: Array) -> Array:

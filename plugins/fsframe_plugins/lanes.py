@@ -9,6 +9,7 @@ import operator
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import voidptr_t
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
@@ -49,6 +50,22 @@ def store(typing, array, start, values):
         builder.store(bits, _address(context, builder, signature, args), align=4)
 
     return types.none(array, types.intp, _lanes), build
+
+
+@intrinsic
+def prefetch(typing, array, position):
+    """Ask for an entry to be brought into the cache. It may lie outside the array."""
+
+    def build(context, builder, signature, args):
+        address, word = (
+            builder.bitcast(_address(context, builder, signature, args), voidptr_t),
+            ir.IntType(32),
+        )
+        kind = ir.FunctionType(ir.VoidType(), [voidptr_t, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [voidptr_t], kind)
+        builder.call(function, [address, word(0), word(3), word(1)])  # To read, for every level, as data.
+
+    return types.none(array, types.intp), build
 
 
 @intrinsic

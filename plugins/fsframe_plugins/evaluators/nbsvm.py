@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsframe import AllFolds, Array, Dataset, Fold, Prediction, Workers, hookimpl, param
+from fsframe import AllFolds, Array, Dataset, Fold, Prediction, Workers, cells_at, hookimpl, param
 from fsframe_plugins.lanes import LANES
 from fsframe_plugins.margins import as_probabilities, positive_classes
 from fsframe_plugins.nbsvm.counts import Counts
 from fsframe_plugins.nbsvm.descent import Method
 from fsframe_plugins.nbsvm.model import NbsvmModel
-from fsframe_plugins.nbsvm.terms import as_cells
+from fsframe_plugins.nbsvm.terms import ENOUGH_ROWS, as_cells, by_rows, sample_of
 from fsframe_plugins.nbsvm.training import Trainer
+
+ROWS_PER_TERM = 100
 
 
 @dataclass
@@ -29,26 +31,33 @@ class Nbsvm:
 
     def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> AllFolds:
         cells = as_cells(data.values, data.schema.is_categorical)
-        counts = Counts.learn(data, cells, [fold.train for fold in folds])
+        counts = Counts.learn(data, cells, [fold.train for fold in folds], workers)
         together = max(1, LANES // len(positive_classes(len(data.classes))))  # More would only take memory.
 
         def predict(columns: Array, numbers: Sequence[int]) -> list[Prediction]:
-            rows, predictions = cells[:, columns].tocsr(), []
+            sample = _training_rows(data, counts.terms.widths[columns])
+            rows, predictions = by_rows(cells_at(cells, sample, columns)), []
             for first in range(0, len(numbers), together):
                 batch = np.array(numbers[first : first + together])
-                trained = self._trainer(seed).train(rows, data.labels, counts.select(columns, batch))
-                predictions += [
-                    Prediction(as_probabilities(margins[folds[number].test]), model.importances)
-                    for number, (model, margins) in zip(batch, trained, strict=True)
-                ]
+                own = counts.select(columns, batch, sample)
+                trained = self._trainer(seed).train(rows, data.labels[sample], own)
+                for number, (model, margins) in zip(batch, trained, strict=True):
+                    test = folds[number].test
+                    if isinstance(sample, slice):
+                        outputs = as_probabilities(margins[test])
+                    else:
+                        outputs = model.predict(cells_at(data.values, test, columns), workers)
+                    predictions.append(Prediction(outputs, model.importances))
             return predictions
 
         return AllFolds(predict)
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> NbsvmModel:
-        cells = as_cells(data.values, data.schema.is_categorical)
-        counts = Counts.learn(data, cells, [np.arange(data.n_rows)])
-        ((model, _),) = self._trainer(seed).train(cells.tocsr(), data.labels, counts)
+        cells, columns = as_cells(data.values, data.schema.is_categorical), np.arange(data.n_features)
+        counts = Counts.learn(data, cells, [np.arange(data.n_rows)], workers)
+        sample = _training_rows(data, counts.terms.widths)
+        rows, own = by_rows(cells_at(cells, sample, columns)), counts.select(columns, np.array([0]), sample)
+        ((model, _),) = self._trainer(seed).train(rows, data.labels[sample], own)
         return model
 
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> NbsvmModel:
@@ -56,6 +65,11 @@ class Nbsvm:
 
     def _trainer(self, seed: int) -> Trainer:
         return Trainer(self.C, self.alpha, self.beta, self.refine, self.epochs, seed)
+
+
+def _training_rows(data: Dataset, widths: Array) -> Array | slice:
+    """Few terms gain little from ever more rows."""
+    return sample_of(data.n_rows, max(ENOUGH_ROWS, ROWS_PER_TERM * int(widths.sum())))
 
 
 @hookimpl

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsframe import Array, Dataset, Matrix
+from fsframe import Array, Dataset, Matrix, column_blocks
 from fsframe_plugins.compiling import inlined, kernel
 from fsframe_plugins.forest.categories import apply_order, learn_order
 from fsframe_plugins.forest.kernels import MISSING
 
 N_CUTS = MISSING  # Unused cuts are infinite, as the last one always is.
 SAMPLE_ROWS = 32_768
-BLOCK_CELLS = 2**19
 
 
 @dataclass(frozen=True)
@@ -53,12 +52,8 @@ def _balanced_sample(labels: Array) -> Array:
 
 
 def _blocks(values: Matrix, rows: Array) -> Iterator[tuple[slice, Array]]:
-    """Copies of a few columns at a time, so that the table is never copied whole."""
-    n_columns, width = values.shape[1], max(1, BLOCK_CELLS // max(1, len(rows)))
-    for start in range(0, n_columns, width):
-        span = slice(start, min(start + width, n_columns))
-        block = values.T[span]
-        yield span, (block if isinstance(block, np.ndarray) else block.toarray()).take(rows, axis=1)
+    for columns, block in column_blocks(values, np.arange(values.shape[1]), rows):
+        yield slice(columns[0], columns[-1] + 1), block
 
 
 @inlined

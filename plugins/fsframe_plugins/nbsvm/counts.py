@@ -5,8 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fsframe import Array, Dataset, Matrix
+from fsframe import Array, Dataset, Matrix, Workers
+from fsframe_plugins.lanes import LANES
 from fsframe_plugins.margins import positive_classes
+from fsframe_plugins.nbsvm.bags import count_terms
 from fsframe_plugins.nbsvm.terms import Terms
 
 
@@ -17,27 +19,26 @@ class Counts(NamedTuple):
     masses: Array  # By fold and class.
 
     @classmethod
-    def learn(cls, data: Dataset, cells: Matrix, trains: Sequence[Array]) -> Self:
-        terms, rows = Terms.learn(cells, data.schema, trains), cells.tocsr()
-        shape = len(data.classes), terms.widths.sum()
-        by_class, weights = np.empty((len(trains), *shape)), np.empty((len(trains), data.n_rows))
+    def learn(cls, data: Dataset, cells: Matrix, trains: Sequence[Array], workers: Workers) -> Self:
+        terms, n_classes = Terms.learn(cells, data.schema, trains, workers), len(data.classes)
+        by_class = np.zeros((len(trains), n_classes, terms.widths.sum()))
+        weights = np.empty((len(trains), data.n_rows))
         for fold, train in enumerate(trains):
             own = data.row_weights[train]
             weights[fold] = np.bincount(train, own / own.mean(), data.n_rows)
-            bags = terms.bags(rows, np.array([fold]))
-            lengths = np.diff(bags.starts).astype(np.intp)
-            slots = np.repeat(data.labels * shape[1], lengths) + bags.terms
-            by_class[fold].flat = np.bincount(slots, np.repeat(weights[fold], lengths), by_class[fold].size)
-        return cls(
-            terms, by_class, weights, np.array([np.bincount(data.labels, w, shape[0]) for w in weights])
-        )
+        for first in range(0, len(trains), LANES):
+            batch = slice(first, first + LANES)
+            for rows, bags in terms.bags_by_block(cells, np.arange(len(trains))[batch]):
+                count_terms(bags, data.labels[rows], weights[batch, rows].copy(), by_class[batch])
+        masses = np.array([np.bincount(data.labels, each, n_classes) for each in weights])
+        return cls(terms, by_class, weights, masses)
 
-    def select(self, columns: Array, folds: Array) -> "Counts":
+    def select(self, columns: Array, folds: Array, rows: Array | slice) -> "Counts":
         terms = Terms(self.terms.cuts.take(columns, axis=1)[folds], self.terms.widths[columns])
         shifts = np.repeat(self.terms.firsts[columns] - terms.firsts, terms.widths)
         kept = shifts + np.arange(len(shifts))
         by_class = np.stack([self.by_class[fold].take(kept, axis=1) for fold in folds])
-        return Counts(terms, by_class, self.weights[folds], self.masses[folds])
+        return Counts(terms, by_class, self.weights[:, rows][folds], self.masses[folds])
 
     def ratios(self, alpha: float) -> tuple[Array, Array]:
         """Of each class to the rest, by fold, problem and term, and the size of each fold's vocabulary.

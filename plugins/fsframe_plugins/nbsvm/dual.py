@@ -10,17 +10,19 @@ import numpy as np
 
 from fsframe import Array
 from fsframe_plugins.compiling import inlined, kernel
-from fsframe_plugins.lanes import LANES, is_zero, load, spread, store, where_greater
-from fsframe_plugins.nbsvm.terms import EVERY_LANE, Bags
+from fsframe_plugins.lanes import LANES, is_zero, load, prefetch, spread, store, where_greater
+from fsframe_plugins.nbsvm.bags import EVERY_LANE, Bags
 
 TOLERANCE = 0.07  # Of the root mean square of an epoch's changes to margins. LIBLINEAR's is 0.1.
 OVERSHOOT = 1.4  # Anything below 2 converges, and this takes about a quarter fewer epochs than 1.
 MOST_EPOCHS = 1000  # As in LIBLINEAR.
-ENOUGH_ROWS, ROWS_PER_TERM = 100_000, 100
+AHEAD = 6  # Rows. Fetching one from memory takes longer than visiting it.
 CELLS_PER_CALL = 50_000_000  # Then Python gets a turn, and with it Ctrl-C.
 FLAGS = (np.arange(EVERY_LANE + 1)[:, np.newaxis] >> np.arange(LANES) & 1).astype(np.float32).ravel()
 
 u64: Any = np.uint64  # An unsigned index spares numba its check for a negative one.
+
+SIGN, RIDGE, RATE, MULTIPLIER, ROW = range(0, 5 * LANES, LANES)  # Where each is, within a row's state.
 
 
 class State(NamedTuple):
@@ -28,41 +30,27 @@ class State(NamedTuple):
 
     squares: Array  # Of the ratios, by term.
     values: Array  # Weights times ratios, by term.
-    signs: Array
-    ridges: Array  # 1 / 2C, by row.
-    rates: Array  # By row, and 0 for one that is not trained on.
-    multipliers: Array
+    rows: Array  # A row's ridge is 1 / 2C, and its rate is 0 if it is not trained on.
     is_open: Array  # 0 once a lane has converged.
     order: Array
 
 
 def solve(bags: Bags, ratios: Array, signs: Array, costs: Array) -> Array:
     """The weights. Everything goes by lane first, and a row that is not trained on has a cost of 0."""
+    n_lanes, n_rows = costs.shape
     ridges = 0.5 / np.maximum(costs, 1e-20)
     rates = OVERSHOOT * (costs > 0) / (sums(bags, ratios**2) + ridges)
-    parts = (
-        ratios**2,
-        np.zeros_like(ratios),
-        signs,
-        ridges,
-        rates,
-        np.zeros_like(costs),
-        np.ones((len(costs), 1)),
-    )
-    state = State(*map(_interleaved, parts), _rows_to_visit(costs.shape[1], ratios.shape[1]))  # type: ignore[call-arg]
-    step = 1 + CELLS_PER_CALL // (len(bags.terms) + costs.shape[1])
+    rows = np.zeros((n_rows, ROW), np.float32)
+    for start, by_lane in ((SIGN, signs), (RIDGE, ridges), (RATE, rates)):
+        rows[:, start : start + n_lanes] = by_lane.T
+    squares, is_open = _interleaved(ratios**2), _interleaved(np.ones((n_lanes, 1)))
+    state = State(squares, np.zeros_like(squares), rows.ravel(), is_open, np.arange(n_rows, dtype=np.uint32))
+    step = 1 + CELLS_PER_CALL // (len(bags.terms) + n_rows)
     for first in range(0, MOST_EPOCHS, step):
         _descend(bags, FLAGS, state, first, min(first + step, MOST_EPOCHS))
-    return _by_lane(state.values, len(ratios)) / np.where(ratios, ratios, 1)
-
-
-def _rows_to_visit(n_rows: int, n_terms: int) -> Array:
-    """The passes that it takes grow with the rows, although few terms gain little from more of them."""
-    most = max(ENOUGH_ROWS, ROWS_PER_TERM * n_terms)
-    rows = (
-        np.arange(n_rows) if n_rows <= most else np.random.default_rng(0).choice(n_rows, most, replace=False)
-    )
-    return rows.astype(np.uint32)
+        if not is_open.any():
+            break
+    return _by_lane(state.values, n_lanes) / np.where(ratios, ratios, 1)
 
 
 def sums(bags: Bags, values: Array) -> Array:
@@ -105,30 +93,50 @@ def _shuffle(order: Array, epoch: int) -> None:
         order[u64(last)], order[other] = order[other], order[u64(last)]
 
 
+@inlined
+def _fetch(bags: Bags, state: State, row: Any) -> None:
+    start, end = np.intp(bags.starts[row]), np.intp(bags.starts[row + u64(1)])
+    for part in range(4):
+        prefetch(state.rows, np.intp(row) * ROW + part * (ROW - 1) // 3)
+        prefetch(bags.terms, start + (end - start) * part // 3)
+    prefetch(bags.lanes, start)
+    prefetch(bags.lanes, end)
+
+
+@inlined
+def _visit(bags: Bags, flags: Array, state: State, row: Any, is_open: Any) -> Any:
+    """Update a row's multiplier. Returns the square of how far its margin was off."""
+    zero, one, at = spread(0), spread(1), np.intp(row) * ROW
+    sign, rate = load(state.rows, at + SIGN), load(state.rows, at + RATE)
+    before = load(state.rows, at + MULTIPLIER)
+    error = one - sign * _sum(bags, flags, row, state.values) - load(state.rows, at + RIDGE) * before
+    after = before + error * rate * is_open
+    after = where_greater(after, zero, after, zero)
+    change = (after - before) * sign
+    if is_zero(change):
+        return zero
+    store(state.rows, at + MULTIPLIER, after)
+    for cell in range(bags.starts[row], bags.starts[row + u64(1)]):
+        term = np.intp(bags.terms[cell]) * LANES
+        amount = change * load(state.squares, term) * load(flags, bags.lanes[cell] * LANES)
+        store(state.values, term, load(state.values, term) + amount)
+    corrected = spread(OVERSHOOT) * change / where_greater(rate, zero, rate, one)
+    return corrected * corrected
+
+
 @kernel
 def _descend(bags: Bags, flags: Array, state: State, first_epoch: int, last_epoch: int) -> None:
-    zero, one, is_open = spread(0), spread(1), load(state.is_open, 0)
+    zero, is_open, order = spread(0), load(state.is_open, 0), state.order
     for epoch in range(first_epoch, last_epoch):
         if is_zero(is_open):
             break
-        _shuffle(state.order, epoch)
+        _shuffle(order, epoch)
         errors = moved = zero
-        for row in state.order:
-            at = np.intp(row) * LANES
-            sign, before, rate = load(state.signs, at), load(state.multipliers, at), load(state.rates, at)
-            error = one - sign * _sum(bags, flags, u64(row), state.values) - load(state.ridges, at) * before
-            after = before + error * rate * is_open
-            after = where_greater(after, zero, after, zero)
-            change = (after - before) * sign
-            if is_zero(change):
-                continue
-            store(state.multipliers, at, after)
-            for cell in range(bags.starts[row], bags.starts[u64(row) + u64(1)]):
-                term = np.intp(bags.terms[cell]) * LANES
-                amount = change * load(state.squares, term) * load(flags, bags.lanes[cell] * LANES)
-                store(state.values, term, load(state.values, term) + amount)
-            corrected = spread(OVERSHOOT) * change / where_greater(rate, zero, rate, one)
-            errors = errors + corrected * corrected
-            moved = moved + where_greater(corrected * corrected, zero, one, zero)
+        for turn in range(len(order)):
+            if turn + 2 * AHEAD < len(order):
+                prefetch(bags.starts, order[turn + 2 * AHEAD])
+                _fetch(bags, state, u64(order[turn + AHEAD]))
+            error = _visit(bags, flags, state, u64(order[turn]), is_open)
+            errors, moved = errors + error, moved + where_greater(error, zero, spread(1), zero)
         is_open = where_greater(errors, moved * spread(TOLERANCE**2), is_open, zero)
     store(state.is_open, 0, is_open)

@@ -8,11 +8,12 @@ import numpy as np
 from fsframe import Array, Matrix
 from fsframe_plugins.lanes import LANES
 from fsframe_plugins.margins import positive_classes
+from fsframe_plugins.nbsvm.bags import Bags, fill_bags
 from fsframe_plugins.nbsvm.counts import Counts
 from fsframe_plugins.nbsvm.descent import Method, refine
 from fsframe_plugins.nbsvm.dual import solve, sums
 from fsframe_plugins.nbsvm.model import NbsvmModel
-from fsframe_plugins.nbsvm.terms import Bags, Terms
+from fsframe_plugins.nbsvm.terms import Terms
 
 NEVER = -1e6  # The margin of a class that has no training rows.
 
@@ -36,7 +37,7 @@ class Trainer:
         jobs = np.indices(values.shape[:2]).reshape(2, -1)
         for first in range(0, jobs.shape[1], LANES):
             folds, problems = jobs[:, first : first + LANES]
-            bags = counts.terms.bags(rows, folds)
+            bags = fill_bags(rows, counts.terms.rules(folds))
             signs = np.where(labels == positives[problems, np.newaxis], 1.0, -1.0)
             costs = self.c * counts.weights[folds]
             weights = solve(bags, own := ratios[folds, problems], signs, costs)
