@@ -38,7 +38,7 @@ def parse_in_blocks(path: Path, layout: Layout, numeric: Collection[int]) -> pd.
             separator=layout.delimiter,
             schema={str(n): pl.Float64 if n in numeric else pl.String for n in positions},
             null_values=list(MISSING),
-            decimal_comma=layout.decimal == "," != layout.delimiter,
+            decimal_comma=layout.has_decimal_comma,
         )
 
         def store(span: tuple[int, int], first: int, end: int) -> pl.DataFrame:

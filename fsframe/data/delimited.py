@@ -3,8 +3,9 @@
 import csv
 import re
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,9 +23,11 @@ from fsframe.errors import InputError, plural
 
 LAYOUT_LINES = 60
 LAYOUT_CHARACTERS = 2**21
+HEAD_CELLS = 100_000
 WIDE = 2000
 PROSE_LINES = 10  # Fewer lines of a document may each hold as many commas as a row does, by chance.
 LONGEST_LINE = 2**25
+PLAIN_NUMBERS = [re.compile(rf"[-+]?\d*[{mark}]?\d+([eE][-+]?\d+)?") for mark in ".,"]
 INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?")  # What pandas and R put above their row numbers.
 
 
@@ -160,8 +163,16 @@ class DelimitedFile:
     def _parse_in_blocks(self, dtypes: dict[int, Any]) -> pd.DataFrame | None:
         if self.encoding != "utf-8" or self.documents or self.path.stat().st_size < blocks.LEAST_BYTES:
             return None
-        head = self._parse(dtype=dtypes, nrows=LAYOUT_LINES)
-        numeric = {number for number, dtype in enumerate(head.dtypes) if dtype.kind in "if"}
+        layout, width = self.layout, len(self.layout.names)
+        try:
+            head = list(islice(self._rows(), layout.skipped, layout.skipped + _head_rows(width)))
+        except (UnicodeError, csv.Error):  # pandas names the cause.
+            return None
+        columns = zip_longest(*head, fillvalue="")
+        words = {
+            number for number, cells in enumerate(columns) if not _are_plain(cells, layout.has_decimal_comma)
+        }
+        numeric = set(range(width)) - words - dtypes.keys()
         return blocks.parse_in_blocks(self.path, self.layout, numeric)
 
     def _parse(self, **options: Any) -> pd.DataFrame:
@@ -173,7 +184,7 @@ class DelimitedFile:
                     compression=None,
                     encoding=self.encoding,
                     sep=layout.delimiter,
-                    decimal="," if layout.decimal == "," != layout.delimiter else ".",
+                    decimal="," if layout.has_decimal_comma else ".",
                     names=range(len(layout.names)),
                     skiprows=layout.skipped,
                     skipinitialspace=True,
@@ -226,6 +237,15 @@ def _first_lines(file: IO[str], path: Path) -> list[str]:
         if len(lines) == LAYOUT_LINES or (len(lines) > 3 and sum(map(len, lines)) > LAYOUT_CHARACTERS):
             break
     return lines
+
+
+def _head_rows(width: int) -> int:
+    return min(LAYOUT_LINES, 2 + HEAD_CELLS // width)
+
+
+def _are_plain(cells: Iterable[str], has_decimal_comma: bool) -> bool:
+    """Whether each is missing, or a number with no sign of a currency or of thousands."""
+    return all(cell in MISSING or PLAIN_NUMBERS[has_decimal_comma].fullmatch(cell) for cell in cells)
 
 
 def _explain(error: Exception, path: Path) -> InputError:

@@ -29,6 +29,11 @@ class Layout:
     skipped: int  # Rows before the data, with the header.
     has_header: bool
 
+    @property
+    def has_decimal_comma(self) -> bool:
+        """For a parser. Between commas, such numbers are quoted, and are read as text first."""
+        return self.decimal == "," != self.delimiter
+
 
 def find_layout(lines: list[str], named: Collection[str], source: str) -> Layout:
     """`named` holds the columns that the user asked for by name, which mark a row as the header."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
+from fsframe.data.cutting import column_blocks
 from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
 from fsframe.data.words import HAN
@@ -67,15 +68,16 @@ def _note_giveaways(data: Dataset) -> list[str]:
     strata = [np.flatnonzero(data.strata == each) for each in np.flatnonzero(np.bincount(data.strata))]
     drawn = [rng.choice(rows, min(len(rows), most), replace=False) for rows in strata]
     turns = np.concatenate([np.arange(len(rows)) for rows in drawn])
-    by_turns = np.concatenate(drawn)[
-        np.argsort(turns, kind="stable")
-    ]  # So that a rare class is in any sample.
+    # By turns, so that a rare class is in any sample.
+    by_turns = np.concatenate(drawn)[np.argsort(turns, kind="stable")]
     suspects = np.arange(data.n_features)
     for n_rows in (SAMPLE_ROWS, most):
         rows = np.random.default_rng(1).permutation(by_turns[:n_rows])
-        suspects = suspects[
-            _sorts_target(data.values[np.ix_(rows, suspects)], data.labels[rows], bool(data.classes))
+        blocks = (block for _, block in column_blocks(data.values, suspects, rows))
+        found = [
+            _sorts_target(block, data.labels[rows], bool(data.classes), len(suspects)) for block in blocks
         ]
+        suspects = suspects[np.concatenate(found)] if found else suspects
     names = listing(f'"{data.schema.names[column]}"' for column in suspects)
     advice = "If that is not known before the outcome, --exclude it."
     return [f"The target follows almost exactly from one column alone: {names}. {advice}"] * bool(
@@ -120,16 +122,14 @@ def _find_identifiers(data: Dataset) -> Array:
     return found
 
 
-def _sorts_target(values: Array, labels: Array, are_classes: bool) -> Array:
-    """Whether each column puts like targets side by side. Rows must come in random order."""
+def _sorts_target(values: Array, labels: Array, are_classes: bool, n_suspects: int) -> Array:
+    """Whether each column puts like targets side by side. Values go by column, and then row at random."""
     kinds, ranks = np.unique(labels, return_inverse=True)
 
     def disorder(ordered: Array) -> Array:
-        steps = np.abs(np.diff(ordered, axis=0))
-        return (steps > 0 if are_classes else steps).sum(axis=0) - (len(kinds) - 1)
+        steps = np.abs(np.diff(ordered))
+        return (steps > 0 if are_classes else steps).sum(axis=-1) - (len(kinds) - 1)
 
     by_chance = disorder(ranks)
-    is_telling = by_chance >= LEAST_ROWS + np.log2(1 + values.shape[1])
-    return is_telling & (
-        disorder(ranks[np.argsort(values, axis=0, kind="stable")]) <= GIVEAWAY_SHARE * by_chance
-    )
+    is_telling = by_chance >= LEAST_ROWS + np.log2(1 + n_suspects)
+    return is_telling & (disorder(ranks[np.argsort(values)]) <= GIVEAWAY_SHARE * by_chance)

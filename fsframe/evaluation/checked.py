@@ -1,9 +1,11 @@
 """Hold an evaluator to its contract, and fill in the parts that it may leave out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from inspect import isgeneratorfunction
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,12 +19,17 @@ from fsframe.evaluation.protocol import AllFolds, Prediction, Score
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import BadAnswer, Blame, PluginError, describe
 
+TOO_FEW = object()
+
+Stream: TypeAlias = Callable[[Array, Sequence[int]], Generator[Prediction | Score, None, None]]
+
 
 class Predictor(NamedTuple):
     """An evaluator, prepared."""
 
     predict: Callable[[Array, Sequence[int]], list[Prediction | Score]]  # From columns and folds' numbers.
     shares_work: bool = False  # Whether the folds of a subset should be asked for together.
+    in_turn: Stream | None = None  # As `predict`, where shared work can still stop between folds.
 
     def __call__(self, columns: Array, fold: int) -> Prediction | Score:
         return self.predict(columns, [fold])[0]
@@ -90,22 +97,24 @@ class CheckedEvaluator:
                 if not callable(prepared) and not isinstance(prepared, AllFolds):
                     raise BadAnswer(f"{describe(prepared)}, not a function of the columns and the fold")
         shares_work = isinstance(prepared, AllFolds)
+        predict = (
+            prepared.predict
+            if shares_work
+            else lambda columns, numbers: map(partial(prepared, columns), numbers)
+        )
 
-        def predict(columns: Array, numbers: Sequence[int]) -> list[Prediction | Score]:
+        def in_turn(columns: Array, numbers: Sequence[int]) -> Generator[Prediction | Score, None, None]:
             with Blame(self.name, OnColumns("in prepare's function, on", data.schema, columns)):
-                answers = (
-                    prepared.predict(columns, numbers)
-                    if shares_work
-                    else [prepared(columns, n) for n in numbers]
-                )
-                if len(answers) != len(numbers):
-                    raise BadAnswer(f"{len(answers)} answers for {len(numbers)} folds")
-                return [
-                    _answer(answer, len(folds[number].test), len(data.classes), len(columns))
-                    for number, answer in zip(numbers, answers, strict=True)
-                ]
+                answers = iter(predict(columns, numbers))
+                for number in numbers:
+                    if (answer := next(answers, TOO_FEW)) is TOO_FEW:
+                        raise BadAnswer(f"too few answers for {len(numbers)} folds")
+                    yield _answer(answer, len(folds[number].test), len(data.classes), len(columns))
+                if list(answers):
+                    raise BadAnswer(f"too many answers for {len(numbers)} folds")
 
-        return Predictor(predict, shares_work)
+        can_stop = shares_work and isgeneratorfunction(predict) and not self.holds_gil
+        return Predictor(lambda *task: list(in_turn(*task)), shares_work, in_turn if can_stop else None)
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> CheckedModel:
         data = readable(data, self.name, self.plugin)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext, suppress
-from functools import cached_property
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -171,6 +171,7 @@ class RemoteScorer(Scorer):
         super().__init__(*setup.arguments(search), Workers(1))
         self._cluster, self._search = cluster, search
         self._pace = dict[str, float]()  # Items in a second, for each thread.
+        self._ask = cache(partial(cluster.ask_all, search))
 
     def scores(self, masks: Masks) -> Generator[float, None, None]:
         if not len(masks) or len(masks) < WHOLE_SUBSETS * self._cluster.n_threads:
@@ -184,11 +185,10 @@ class RemoteScorer(Scorer):
         return self._in_waves("answers", tasks)
 
     def shares_work(self) -> bool:
-        return self._shares_work
+        return self._ask("shares_work")
 
-    @cached_property
-    def _shares_work(self) -> bool:
-        return self._cluster.ask_all(self._search, "shares_work")
+    def can_stop(self) -> bool:
+        return self._ask("can_stop")
 
     def _in_waves(self, method: str, items: Any) -> Generator[Any, None, None]:
         while len(items):

@@ -1,6 +1,6 @@
 """What the engine asks of an evaluator and of a sampler."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
 from fsframe.arrays import Array, Matrix
@@ -28,8 +28,8 @@ FoldPredictor: TypeAlias = Callable[[Array, int], Prediction | Score]
 class AllFolds(NamedTuple):
     """In place of a FoldPredictor, where the folds of one subset can share work."""
 
-    # From columns and folds' numbers.
-    predict: Callable[[Array, Sequence[int]], Sequence[Prediction | Score]]
+    # From columns and folds' numbers. A generator function lets a search abandon a subset between folds.
+    predict: Callable[[Array, Sequence[int]], Iterable[Prediction | Score]]
 
 
 class Model(Protocol):

@@ -1,7 +1,10 @@
 """Score a subset a few folds at a time, and abandon it once it is behind its bars."""
 
 import math
+import zlib
 from typing import NamedTuple
+
+import numpy as np
 
 from fsframe.arrays import Array
 
@@ -10,7 +13,7 @@ CHECKED_SHARES = (0.2, 0.4, 0.6)  # Of the folds.
 
 class Runner(NamedTuple):
     columns: Array
-    start: int  # Its first fold. These differ, or a search would come to fit one fold above the rest.
+    start: int  # Its first fold.
     bars: tuple[float, ...]  # The score to reach at each check.
 
 
@@ -19,7 +22,18 @@ class Finish(NamedTuple):
     is_partial: bool
 
 
+def first_fold(columns: Array, n_columns: int, n_folds: int) -> int:
+    """It differs between subsets, or a search would come to fit one fold above the rest."""
+    mask = np.zeros(n_columns, bool)
+    mask[columns] = True
+    return zlib.crc32(np.packbits(mask).tobytes()) % n_folds
+
+
+def turns(n_folds: int, start: int) -> list[int]:
+    return [*range(start, n_folds), *range(start)]
+
+
 def checks(n_folds: int, start: int) -> list[tuple[int, ...]]:
     """The folds that have been predicted by each check, in order."""
     counts = sorted({math.ceil(share * n_folds) for share in CHECKED_SHARES} - {n_folds})
-    return [tuple(sorted((start + step) % n_folds for step in range(count))) for count in counts]
+    return [tuple(sorted(turns(n_folds, start)[:count])) for count in counts]

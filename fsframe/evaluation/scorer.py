@@ -3,7 +3,7 @@
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from functools import cache, cached_property, partial
-from itertools import chain, islice
+from itertools import chain, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from fsframe.evaluation.checked import CheckedEvaluator, OnColumns, Predictor
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric, Scale
 from fsframe.evaluation.protocol import Prediction, Score
-from fsframe.evaluation.racing import Finish, Runner, checks
+from fsframe.evaluation.racing import Finish, Runner, checks, first_fold, turns
 from fsframe.evaluation.tested import Tested
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import Blame
@@ -75,9 +75,8 @@ class Scorer:
 
     @cached_property
     def can_race(self) -> bool:
-        """Where folds share their work, stopping after a few saves little."""
         is_varied = all(len(np.unique(self.data.labels[fold.test])) > 1 for fold in self.folds)
-        return len(self.folds) > 2 and is_varied and not self.shares_work()
+        return len(self.folds) > 2 and is_varied and self.can_stop()
 
     def split_scores(self, mask: Mask) -> Array:
         """What a subset has at each check, by first fold and then check."""
@@ -118,19 +117,25 @@ class Scorer:
     def shares_work(self) -> bool:
         return self.prepare().shares_work
 
+    def can_stop(self) -> bool:
+        """Between the folds of a subset."""
+        return not self.shares_work() or self.prepare().in_turn is not None
+
     def _run(self, runner: Runner) -> Finish:
         answers: dict[int, Prediction | Score] = {}
-        stages = [*checks(len(self.folds), runner.start), tuple(range(len(self.folds)))]
-        for folds, bar in zip(stages, [*runner.bars, -np.inf], strict=True):
-            new = [fold for fold in folds if fold not in answers]
-            answers |= zip(
-                new,
-                chain.from_iterable(self.answers([(runner.columns, [fold]) for fold in new])),
-                strict=True,
-            )
-            if (score := self._pool(answers, folds, runner.columns).score) < bar:
-                return Finish(score, is_partial=True)
+        order = turns(len(self.folds), runner.start)
+        stages = [*checks(len(order), runner.start), tuple(range(len(order)))]
+        with closing((self.prepare().in_turn or self._in_turn)(runner.columns, order)) as stream:
+            for folds, bar in zip(stages, [*runner.bars, -np.inf], strict=True):
+                answers |= zip(order[len(answers) : len(folds)], stream, strict=False)
+                if (score := self._pool(answers, folds, runner.columns).score) < bar:
+                    return Finish(score, is_partial=True)
         return Finish(score, is_partial=False)
+
+    def _in_turn(self, columns: Array, order: Sequence[int]) -> Generator[Prediction | Score, None, None]:
+        """The folds between two checks are predicted side by side."""
+        for start, end in pairwise([0, *map(len, checks(len(order), 0)), len(order)]):
+            yield from chain.from_iterable(self.answers([(columns, [fold]) for fold in order[start:end]]))
 
     def _resample(self, measurement: Measurement) -> Array:
         if measurement.outputs is None:  # Then only the folds can be drawn anew.
@@ -144,17 +149,18 @@ class Scorer:
         return list(self._tested.draws(min(max(affordable, LEAST_RESAMPLES), NOISE_RESAMPLES), self._seed))
 
     def _measure(self, subsets: Sequence[Sequence[Array]]) -> Generator[Measurement, None, None]:
-        with closing(self.answers([task for each in subsets for task in self._tasks(each)])) as batches:
+        tasks = list(map(self._tasks, subsets))
+        with closing(self.answers(list(chain.from_iterable(tasks)))) as batches:
             answers = chain.from_iterable(batches)
-            for columns, *_ in subsets:
-                yield self._pool(
-                    dict(enumerate(islice(answers, len(self.folds)))), tuple(range(len(self.folds))), columns
-                )
+            for own in tasks:
+                by_fold = dict(zip((fold for _, folds in own for fold in folds), answers, strict=False))
+                yield self._pool(by_fold, tuple(range(len(self.folds))), own[0][0])
 
     def _tasks(self, by_fold: Sequence[Array]) -> list[Task]:
-        # Never by the number of workers, since shared work may round differently.
+        # Shared work may round differently. So it never goes by the workers, and has the order of a race.
         if self.shares_work() and all(np.array_equal(by_fold[0], each) for each in by_fold[1:]):
-            return [(by_fold[0], range(len(by_fold)))]
+            start = first_fold(by_fold[0], self.data.n_features, len(by_fold))
+            return [(by_fold[0], turns(len(by_fold), start))]
         return [(columns, [fold]) for fold, columns in enumerate(by_fold)]
 
     def _pool(

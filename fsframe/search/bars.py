@@ -1,11 +1,9 @@
 """Turn an algorithm's cutoff into what each new subset must score on its first folds."""
 
-import zlib
-
 import numpy as np
 
 from fsframe.arrays import Array, Masks
-from fsframe.evaluation.racing import Runner
+from fsframe.evaluation.racing import Runner, first_fold
 from fsframe.evaluation.scorer import Scorer
 from fsframe.search.archive import key
 from fsframe.search.ledger import Ledger
@@ -35,12 +33,10 @@ class Bars:
             np.searchsorted(front.sizes, count_members(masks), "right")
         ]
         ease = self._ease_of_folds()
-        starts = [zlib.crc32(key(mask)) % len(ease) for mask in masks]
+        subsets = list(map(np.flatnonzero, search.features.to_columns(masks)))
+        starts = [first_fold(columns, search.data.n_features, len(ease)) for columns in subsets]
         bars = np.minimum(cutoff, on_front)[:, np.newaxis] + ease[starts] - 1e-12 * search.unit
-        return [
-            Runner(np.flatnonzero(search.features.to_columns(mask)), start, tuple(own))
-            for mask, start, own in zip(masks, starts, bars.tolist(), strict=True)
-        ]
+        return list(map(Runner, subsets, starts, map(tuple, bars.tolist())))
 
     def _ease_of_folds(self) -> Array:
         """How much higher the best subset scores at each check than in the end."""

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fsframe_plugins.forest.kernels import LEAF, MISSING, Rows
+from fsframe_plugins.forest.kernels import LEAF, MISSING
+from fsframe_plugins.forest.layout import Rows
+from fsframe_plugins.forest.rarity import NONE, find_rare
 from fsframe_plugins.forest.trees import VOTING_BLOCK, grow_trees, join_trees, stay_in_bounds, sum_votes
 
 
@@ -25,7 +27,7 @@ def random_rows(seed, n_rows, n_columns, n_classes, n_bins, missing_share):
     codes = rng.choice(rng.permutation(MISSING)[:n_bins], (n_columns, n_rows)).astype(np.uint8)
     codes[rng.random(codes.shape) < missing_share] = MISSING
     labels = rng.integers(n_classes, size=n_rows).astype(np.uint8)
-    return Rows(codes, labels, np.arange(n_rows, dtype=np.uint32), np.array([0, n_rows]), np.zeros(0))
+    return Rows(codes, labels, np.arange(n_rows, dtype=np.uint32), np.array([0, n_rows]), np.zeros(0), NONE)
 
 
 def grow(rows, n_classes, seeds, max_draws=10**6):
@@ -86,6 +88,19 @@ def test_every_split_is_the_best_and_every_leaf_is_final(
         expected_gains[nodes.column[node]] += gain
         pending += [(nodes.child[node], counts * left), (nodes.child[node] + 1, counts * ~left)]
     assert gains[0] == pytest.approx(expected_gains, abs=1e-3)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+def test_counting_only_the_unusual_rows_grows_the_same_trees(n_classes):
+    rows, rng = random_rows(0, 3000, 30, n_classes or 1, 63, 0.1), np.random.default_rng(1)
+    for column in rows.codes[3:]:
+        column[rng.random(3000) > rng.uniform(0, 0.06)] = rng.choice([0, 17, MISSING])
+    rare, targets = find_rare(rows.codes), None if n_classes else rng.normal(size=3000)
+    assert (rare.usual >= 0).sum() > 20
+    arguments = n_classes or 2, np.arange(30), np.zeros(3, int), np.uint64([1, 2, 3]), 11, 2000, targets
+    plain, listed = (grow_trees(rows._replace(rare=each), *arguments) for each in (NONE, rare))
+    np.testing.assert_equal(tuple(listed[0]), tuple(plain[0]))
+    np.testing.assert_equal(listed[1], plain[1])
 
 
 def test_votes_match_a_plain_walk_down_joined_trees():

@@ -1,5 +1,7 @@
 """NBSVM against a plain version on scikit-learn's LinearSVC."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,6 +74,16 @@ def test_folds_solved_together_each_give_their_own_fit():
         assert np.array_equal(joint.outputs, predict(columns, [number])[0].outputs)
         alone = Nbsvm().fit(train, 0, Workers(1)).predict(test.values, Workers(1))
         assert joint.outputs == pytest.approx(alone, abs=0.03)
+
+
+@pytest.mark.parametrize("storage", [np.array, csr_array])
+def test_a_sample_of_many_rows_scores_as_they_all_do(storage, monkeypatch):
+    X, y = documents(n_rows=6000, n_words=12)
+    score = partial(score_subsets, storage(X.toarray()), y, np.arange(12) > 0, evaluator="nbsvm")
+    whole = score()
+    monkeypatch.setattr("fsframe_plugins.evaluators.nbsvm.ENOUGH_ROWS", 2000)
+    monkeypatch.setattr("fsframe_plugins.nbsvm.terms.BLOCK_CELLS", 500)
+    assert 0 < abs(score() - whole) < 0.003
 
 
 def test_sparse_and_dense_storage_give_one_model():

@@ -1,11 +1,14 @@
 """Parts and bins."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fsframe import as_columns
 from fsframe_plugins.forest.binning import learn_bins
 from fsframe_plugins.forest.kernels import MISSING
 from fsframe_plugins.forest.parts import balanced_parts
@@ -45,6 +48,19 @@ def test_bins_keep_order_and_lose_nothing_when_values_are_few(values):
     assert np.all(np.diff(codes[known][np.argsort(values[known])].astype(int)) >= 0)
     if len(np.unique(values[known])) <= MISSING:
         assert len(np.unique(codes[known])) == len(np.unique(values[known]))
+
+
+def test_sparse_columns_get_the_bins_of_dense_ones():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(900, 6)).round(2) * (rng.random((900, 6)) < [0, 0.02, 0.3, 0.3, 1, 1])
+    values[::7, 3] = np.nan
+    frame = pd.DataFrame(values).assign(colour=rng.choice(list("abc"), 900), label=rng.random(900) < 0.2)
+    dense, rows = table_of(frame).data, rng.permutation(900)
+    sparse = replace(dense, values=as_columns(dense.values, "X", allows_missing=True))
+    (bins, codes), (expected, expected_codes) = (learn_bins(each, rows[:700]) for each in (sparse, dense))
+    assert np.array_equal(bins.cuts, expected.cuts)
+    assert np.array_equal(codes, expected_codes)
+    assert np.array_equal(bins.encode(sparse.values, rows[700:]), expected.encode(dense.values, rows[700:]))
 
 
 def test_a_rare_class_in_the_tail_is_not_squeezed_into_one_bin():

@@ -30,15 +30,35 @@ def test_a_runner_stops_at_the_first_bar_that_it_misses():
     assert list(finishes) == [(auc(4), True), (auc(4, 0), True), (auc(*range(5)), False)]
 
 
-@pytest.mark.parametrize("algo", ["clonal", "ga", "sa", "aco", "random"])
-def test_no_partial_score_is_taken_for_a_full_one_whatever_the_workers(cli, csv, algo):
-    frame = planted(200, 30, shift=0.7)
-    result = cli(
-        "search", csv(frame), f"--algo={algo}", "--guide=none", "--jobs=1", "--out=run", *OPTIONS
-    ).json
+def test_folds_that_share_work_are_not_asked_for_once_a_runner_is_behind():
+    data, log = table_of(planted()).data, []
+
+    class InTurn:
+        def prepare(self, data, folds, seed, workers):
+            def predict(columns, numbers):
+                try:
+                    for number in numbers:
+                        log.append(number)
+                        yield fsframe.Score(number)
+                finally:
+                    log.append("closed")
+
+            return fsframe.AllFolds(predict)
+
+    (finish,) = scorer_for(data, InTurn()).race([Runner(np.array([0]), 4, (0, 3, 0))])
+    assert (finish, log) == ((2, True), [4, 0, "closed"])
+
+
+@pytest.mark.parametrize(
+    ("algo", "evaluator", "n_rows"),
+    [*((algo, "rf_us", 200) for algo in ("clonal", "ga", "sa", "aco", "random")), ("clonal", "svm", 700)],
+)
+def test_no_partial_score_is_taken_for_a_full_one_whatever_the_workers(cli, csv, algo, evaluator, n_rows):
+    frame, choices = planted(n_rows, 30, shift=0.7), (f"--algo={algo}", f"--evaluator={evaluator}")
+    result = cli("search", csv(frame), *choices, "--guide=none", "--jobs=1", "--out=run", *OPTIONS).json
     assert kinds("run")["abandoned"] > 20
     subsets = [frame.columns[:-1].isin(each["columns"]) for each in result["front"]]
-    full = fsframe.score_subsets(frame.iloc[:, :-1], frame["label"], subsets)
+    full = fsframe.score_subsets(frame.iloc[:, :-1], frame["label"], subsets, evaluator=evaluator)
     assert [each["search_score"] for each in result["front"]] == full.tolist()
     again = cli("search", "--config=run/config.toml", "--jobs=3", "--json").json
     assert outcome_of(again) == outcome_of(result) == outcome_of(cli("resume", "run", "--json").json)

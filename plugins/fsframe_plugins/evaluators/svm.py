@@ -1,13 +1,25 @@
 """The `svm` evaluator."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from fsframe import AllFolds, Array, Dataset, Fold, InputError, Matrix, Prediction, Workers, hookimpl, param
+from fsframe import (
+    AllFolds,
+    Array,
+    Dataset,
+    Fold,
+    FoldPredictor,
+    InputError,
+    Matrix,
+    Prediction,
+    Workers,
+    hookimpl,
+    param,
+)
 from fsframe_plugins.encoding import Encoder
 from fsframe_plugins.margins import as_probabilities, linear_importances
 from fsframe_plugins.svm.feedback import FeedbackModel
@@ -55,35 +67,28 @@ class Svm:
             f"{(data.n_rows / 5000) ** 2:,.0f} times as long as 5,000. rf_us and nbsvm grow in proportion."
         )
 
-    def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> AllFolds:
+    def prepare(
+        self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers
+    ) -> AllFolds | FoldPredictor:
         if self.feedback:
-            return AllFolds(
-                lambda columns, numbers: [self._refit(data.select(columns), folds[n]) for n in numbers]
-            )
+            return lambda columns, fold: self._refit(data.select(columns), folds[fold])
         encoder = Encoder.learn(data.unsampled or data, self.standardise)
         points = encoder.encode(data.values)
         goals = [self._goals(data, fold.train) for fold in folds]
         matrix_bytes = 4 * data.n_rows * cached_rows(data.n_rows, self._matrix_bytes)
         room = threading.Semaphore(max(1, int(self.memory * 1e6 / matrix_bytes)))
 
-        def predict(columns: Array, numbers: Sequence[int]) -> list[Prediction]:
+        def predict(columns: Array, numbers: Sequence[int]) -> Iterator[Prediction]:
             dimensions = encoder.dimensions_of(columns)
             subset, variances = points[:, dimensions], encoder.variances[dimensions]
             with room:
                 gram = Gram(subset, self._gamma(variances), self._matrix_bytes)
-                solutions = [solve(gram, goals[number]) for number in numbers]
-                del gram
-            return [
-                Prediction(
-                    as_probabilities(solution.margins[folds[number].test]),
-                    linear_importances(
-                        solution.coefficients.T @ subset, encoder.columns[dimensions], variances
-                    )
-                    if self.kernel == "linear"
-                    else None,
-                )
-                for number, solution in zip(numbers, solutions, strict=True)
-            ]
+                for number in numbers:
+                    solution, importances = solve(gram, goals[number]), None
+                    if self.kernel == "linear":
+                        weights = solution.coefficients.T @ subset
+                        importances = linear_importances(weights, encoder.columns[dimensions], variances)
+                    yield Prediction(as_probabilities(solution.margins[folds[number].test]), importances)
 
         return AllFolds(predict)
 

@@ -1,7 +1,7 @@
 """Turn columns into one-byte bins, with cuts learned from training rows alone."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,25 +22,35 @@ class Bins:
     def encode(self, values: Matrix, rows: Array) -> Array:
         """The bins of some rows, by column and then row."""
         codes = np.empty((len(self.cuts), len(rows)), np.uint8)
-        for span, block in _blocks(values, rows):
-            for offset, column in enumerate(range(span.start, span.stop)):
+        dense = np.arange(len(codes))
+        if not isinstance(values, np.ndarray):
+            stored, dense = values[rows], np.array(sorted(self.orders), np.intp)
+            _encode_sparse(stored.indptr, stored.indices, stored.data, self.cuts, codes)
+        for columns, block in column_blocks(values, dense, rows):
+            for offset, column in enumerate(columns.tolist() if self.orders else ()):
                 if column in self.orders:
                     block[offset] = apply_order(self.orders[column], block[offset])
-            _encode(block, self.cuts[span], codes[span])
+            _encode(block, columns, self.cuts, codes)
         return codes
 
 
 def learn_bins(data: Dataset, rows: Array) -> tuple[Bins, Array]:
     """The bins, and the codes of the rows they came from. Rows must be in random order within a class."""
-    labels, weights = data.labels[rows], data.row_weights[rows]
-    bins = Bins(np.full((data.n_features, N_CUTS), np.inf), {})
-    codes = np.empty((data.n_features, len(rows)), np.uint8)
+    labels, weights, is_categorical = data.labels[rows], data.row_weights[rows], data.schema.is_categorical
+    bins, dense = Bins(np.empty((data.n_features, N_CUTS)), {}), np.arange(data.n_features)
     sample = _balanced_sample(labels) if data.classes else np.arange(min(len(rows), SAMPLE_ROWS))
-    for span, block in _blocks(data.values, rows):
-        for offset in np.flatnonzero(data.schema.is_categorical[span]):
-            bins.orders[span.start + int(offset)], block[offset] = learn_order(block[offset], labels, weights)
-        _find_cuts(np.sort(block.take(sample, axis=1), axis=1), bins.cuts[span])
-        _encode(block, bins.cuts[span], codes[span])
+    if data.is_sparse:
+        stored, dense = data.values[rows[sample]], np.flatnonzero(is_categorical)
+        ordered = stored.data[
+            np.lexsort((stored.data, np.arange(data.n_features).repeat(np.diff(stored.indptr))))
+        ]
+        _cut_sparse(stored.indptr, ordered, np.zeros(len(sample)), bins.cuts)
+    codes = bins.encode(data.values, rows) if data.is_sparse else np.empty((len(dense), len(rows)), np.uint8)
+    for columns, block in column_blocks(data.values, dense, rows):
+        for offset in np.flatnonzero(is_categorical[columns]):
+            bins.orders[int(columns[offset])], block[offset] = learn_order(block[offset], labels, weights)
+        _cut(np.sort(block.take(sample, axis=1), axis=1), columns, bins.cuts)
+        _encode(block, columns, bins.cuts, codes)
     return bins, codes
 
 
@@ -51,17 +61,14 @@ def _balanced_sample(labels: Array) -> Array:
     return np.concatenate([np.resize(np.flatnonzero(labels == c), per_class) for c in np.flatnonzero(counts)])
 
 
-def _blocks(values: Matrix, rows: Array) -> Iterator[tuple[slice, Array]]:
-    for columns, block in column_blocks(values, np.arange(values.shape[1]), rows):
-        yield slice(columns[0], columns[-1] + 1), block
-
-
 @inlined
 def _run_length(values: Array, start: int) -> int:
-    end = start + 1
-    while end < len(values) and values[end] == values[start]:
-        end += 1
-    return end - start
+    """In sorted values. A long run is crossed in ever longer strides."""
+    last, stride = start, 1
+    while stride:
+        is_same = last + stride < len(values) and values[last + stride] == values[start]
+        last, stride = (last + stride, 2 * stride) if is_same else (last, stride // 2)
+    return last + 1 - start
 
 
 @inlined
@@ -82,33 +89,67 @@ def _survey(values: Array, most_mass: float) -> tuple[int, int, int, float]:
     return n_distinct, n_common, other_rows, mass
 
 
-@kernel
-def _find_cuts(ordered: Array, cuts: Array) -> None:
-    """Give each value a bin where they are few, and otherwise share the rows equally between bins."""
-    for column in range(len(ordered)):
-        values = ordered[column]
-        while len(values) and np.isnan(values[-1]):  # NaN sorts last.
-            values = values[:-1]
-        # However many rows share a value, it weighs two bins: enough to stand alone, and no more.
-        values_left, n_common, other_rows, _ = _survey(values, np.inf)
-        most_mass = max(1.0, 2 * other_rows / max(1, N_CUTS - 2 * n_common))
-        mass_left, filled, used, start = _survey(values, most_mass)[3], 0.0, 0, 0
-        while start < len(values):
-            run, spare = _run_length(values, start), N_CUTS - 1 - used
-            mass = min(run, most_mass)
-            if start and spare and (values_left <= spare or (filled + mass / 2) * (spare + 1) >= mass_left):
-                middle = values[start - 1] / 2 + values[start] / 2
-                cuts[column, used] = middle if middle < values[start] else values[start - 1]
-                mass_left, filled, used = mass_left - filled, 0.0, used + 1
-            filled, values_left, start = filled + mass, values_left - 1, start + run
+@inlined
+def _find_cuts(values: Array, cuts: Array) -> None:
+    """Give each sorted value a bin where they are few, and otherwise share the rows equally between bins."""
+    while len(values) and np.isnan(values[-1]):  # NaN sorts last.
+        values = values[:-1]
+    # However many rows share a value, it weighs two bins: enough to stand alone, and no more.
+    values_left, n_common, other_rows, _ = _survey(values, np.inf)
+    most_mass = max(1.0, 2 * other_rows / max(1, N_CUTS - 2 * n_common))
+    mass_left, filled, used, start = _survey(values, most_mass)[3], 0.0, 0, 0
+    while start < len(values):
+        run, spare = _run_length(values, start), N_CUTS - 1 - used
+        mass = min(run, most_mass)
+        if start and spare and (values_left <= spare or (filled + mass / 2) * (spare + 1) >= mass_left):
+            middle = values[start - 1] / 2 + values[start] / 2
+            cuts[used] = middle if middle < values[start] else values[start - 1]
+            mass_left, filled, used = mass_left - filled, 0.0, used + 1
+        filled, values_left, start = filled + mass, values_left - 1, start + run
+    for unused in range(used, N_CUTS):
+        cuts[unused] = np.inf
 
 
 @kernel
-def _encode(block: Array, cuts: Array, codes: Array) -> None:
-    for column in range(len(block)):
-        for row in range(block.shape[1]):
-            value, code = block[column, row], np.uint64(0)
-            for power in range(5, -1, -1):  # A binary search with no branch.
-                step = np.uint64(1 << power)
-                code += step * np.uint64(cuts[column, code + step - np.uint64(1)] < value)
-            codes[column, row] = code if value == value else np.uint64(MISSING)
+def _cut(ordered: Array, columns: Array, cuts: Array) -> None:
+    for offset in range(len(columns)):
+        _find_cuts(ordered[offset], cuts[columns[offset]])
+
+
+@kernel
+def _cut_sparse(starts: Array, ordered: Array, zeros: Array, cuts: Array) -> None:
+    """Each column's sorted values go to the two ends of the zeros, and are then wiped."""
+    for column in range(len(cuts)):
+        values = ordered[starts[column] : starts[column + 1]]
+        for i in range(len(values)):
+            zeros[i if values[i] < 0 else i - len(values)] = values[i]
+        _find_cuts(zeros, cuts[column])
+        for i in range(len(values)):
+            zeros[i if values[i] < 0 else i - len(values)] = 0
+
+
+@inlined
+def _code(cuts: Array, value: float) -> Any:
+    code = np.uint64(0)
+    for power in range(5, -1, -1):  # A binary search with no branch.
+        step = np.uint64(1 << power)
+        code += step * np.uint64(cuts[code + step - np.uint64(1)] < value)
+    return code if value == value else np.uint64(MISSING)
+
+
+@kernel
+def _encode(block: Array, columns: Array, cuts: Array, codes: Array) -> None:
+    for offset in range(len(columns)):
+        values, own_cuts, own_codes = block[offset], cuts[columns[offset]], codes[columns[offset]]
+        for row in range(len(values)):
+            own_codes[row] = _code(own_cuts, values[row])
+
+
+@kernel
+def _encode_sparse(starts: Array, rows: Array, values: Array, cuts: Array, codes: Array) -> None:
+    for column in range(len(cuts)):
+        own_codes, of_zero = codes[column], _code(cuts[column], 0.0)
+        for row in range(len(own_codes)):
+            own_codes[row] = of_zero
+        for cell in range(starts[column], starts[column + 1]):
+            own_codes[rows[cell]] = _code(cuts[column], values[cell])

@@ -7,12 +7,13 @@ For a quantity, `targets` is an array and not None, and numba compiles that case
 of class 0, and the histogram's class 1 holds the sums of their targets.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fsframe import Array
 from fsframe_plugins.compiling import inlined, kernel
+from fsframe_plugins.forest.layout import Nodes, Rare, Rows, Scratch
 from fsframe_plugins.lanes import LANES, load, lowest_bit, spread, store, where_greater
 
 BINS = 64
@@ -24,45 +25,11 @@ SMALL_GAIN = 3.0  # About the most that a split gains by chance.
 LEAST_SPLIT = 5  # Draws, for a quantity, as Breiman had it. On binned columns, smaller leaves overfit.
 FIXED_POINT = 2.0**28  # A node's targets are scaled so that their sizes sum to this, and then rounded.
 CELLS = BINS * LANES  # The histogram cells of one class.
+TAG, DRAWS, DEVIATION = range(3)  # A row's marks.
+MANY_ENTRIES = 8  # In a smaller node, looking up rare rows saves nothing.
 
 u64: Any = np.uint64  # An unsigned index spares numba its check for a negative one.
 i64: Any = np.int64
-
-
-class Rows(NamedTuple):
-    """Training rows, cut into parts. Part p is `members[starts[p] : starts[p + 1]]`."""
-
-    codes: Array  # Bins, by column and then row.
-    labels: Array
-    members: Array
-    starts: Array
-    odds: Array  # The running share of each part's weight, beside `members`. Empty when unweighted.
-
-
-class Nodes(NamedTuple):
-    """Trees, laid end to end."""
-
-    roots: Array
-    column: Array  # LEAF, or the column that the node tests.
-    left_bins: Array
-    # For a split, its left child; the right one follows it. For a pure leaf, its class.
-    # For a mixed leaf, the number of classes plus its row of `shares`.
-    child: Array
-    shares: Array
-
-
-class Scratch(NamedTuple):
-    random_state: Array
-    drawn: Array
-    entries: Array  # Two halves: a node's rows are in one, and its children's in the other.
-    deviations: Array  # Beside the current node's entries: their targets, centred and in fixed point.
-    candidates: Array  # The columns, shuffled as they are tried, and then one block of padding.
-    histogram: Array  # By class, bin and lane. All zero between nodes.
-    cumulative: Array  # Laid out like the histogram.
-    lanes: Array
-    present: Array  # The classes in the current node.
-    pending: Array  # A stack of (node, first entry, end).
-    totals: Array  # The class counts of each pending node.
 
 
 @inlined
@@ -163,6 +130,79 @@ def _count(codes: Array, targets: Any, entries: Array, block: Array, width: int,
 
 
 @inlined
+def _mark(entries: Array, tag: int, marks: Array) -> None:
+    for i in range(len(entries)):
+        marks[_row(entries[i]), TAG], marks[_row(entries[i]), DRAWS] = tag, _draws(entries[i])
+
+
+@inlined
+def _list_drawn(rare: Rare, tag: int, scratch: Scratch) -> None:
+    """Keep the unusual rows that this tree drew, at the start of each column's own stretch."""
+    for column in scratch.candidates[:-LANES]:
+        end = rare.starts[column]
+        for row in rare.rows[end : rare.starts[column + 1]]:
+            scratch.listed[u64(end)] = row
+            end += scratch.marks[row, TAG] == tag
+        scratch.visits[column] = end - rare.starts[column] if rare.usual[column] >= 0 else len(scratch.marks)
+
+
+@inlined
+def _are_rare(block: Array, width: int, n_entries: int, scratch: Scratch) -> bool:
+    """Whether these columns have so few unusual rows that those are quicker to count than the entries."""
+    if n_entries < MANY_ENTRIES or not len(scratch.marks):
+        return False
+    visits = 0
+    for lane in range(width):
+        visits += min(scratch.visits[block[lane]], n_entries)
+    return 2 * visits < width * n_entries
+
+
+@inlined
+def _count_rare(
+    rows: Rows, targets: Any, entries: Array, block: Array, width: int, depth: int, scratch: Scratch
+) -> Any:
+    """As `_count`. Every entry starts in a column's usual bin, and the unusual ones are then moved."""
+    histogram, marks, totals = scratch.histogram, scratch.marks, scratch.totals[depth]
+    tag, occupied, deviations = scratch.pending[depth, 3], u64(0), 0
+    if targets is not None:
+        for i in range(len(entries)):
+            deviations += scratch.deviations[i]
+            marks[_row(entries[i]), DEVIATION] = scratch.deviations[i]
+    for lane in range(width):
+        column = block[lane]
+        is_listed = scratch.visits[column] < len(entries)
+        usual, others = max(0, rows.rare.usual[column]) * LANES + lane, len(entries)
+        for label in range(len(totals)):
+            histogram[u64(label * CELLS + usual)] += totals[label]
+        histogram[u64(CELLS + usual)] += deviations
+        listed = scratch.listed[rows.rare.starts[column] :]
+        for i in range(min(scratch.visits[column], len(entries))):
+            row = u64(listed[i]) if is_listed else _row(entries[i])
+            if marks[row, TAG] != tag:
+                continue
+            code = rows.codes[column, row]
+            cell, first_cell = code * LANES + lane, rows.labels[row] * CELLS
+            histogram[u64(first_cell + cell)] += marks[row, DRAWS]
+            histogram[u64(first_cell + usual)] -= marks[row, DRAWS]
+            if targets is not None:
+                histogram[u64(CELLS + cell)] += marks[row, DEVIATION]
+                histogram[u64(CELLS + usual)] -= marks[row, DEVIATION]
+            occupied, others = occupied | u64(1) << u64(code), others - 1
+        occupied |= u64(others > 0) << u64(usual // LANES)
+    return occupied
+
+
+@inlined
+def _retag(scratch: Scratch, depth: int, new_tag: int) -> None:
+    """Of two children on top of the stack, the larger keeps their parent's tag."""
+    pending = scratch.pending
+    pending[depth + 1, 3] = pending[depth, 3]
+    smaller = depth + (pending[depth + 1, 2] - pending[depth + 1, 1] < pending[depth, 2] - pending[depth, 1])
+    pending[smaller, 3] = new_tag
+    _mark(scratch.entries[pending[smaller, 1] : pending[smaller, 2]], new_tag, scratch.marks)
+
+
+@inlined
 def _take_bin(scratch: Scratch, cell: int, before: Any, clear: bool) -> Any:
     """Move one bin of one class to the left side, in every lane."""
     left = before + load(scratch.histogram, cell)
@@ -225,7 +265,7 @@ def _scan(
 
 
 @inlined
-def _best_split(codes: Array, targets: Any, entries: Array, tries: int, depth: int, scratch: Scratch) -> Any:
+def _best_split(rows: Rows, targets: Any, entries: Array, tries: int, depth: int, scratch: Scratch) -> Any:
     """The best split among `tries` random columns, as (Gini gain, column, last left bin, missing go left).
 
     More columns are tried while all so far are constant. The column is LEAF when no split exists.
@@ -255,7 +295,11 @@ def _best_split(codes: Array, targets: Any, entries: Array, tries: int, depth: i
         for slot in range(tried, tried + width):
             pick = u64(slot) + _random_below(scratch.random_state, n_columns - slot)
             candidates[u64(slot)], candidates[pick] = candidates[pick], candidates[u64(slot)]
-        bins = _count(codes, targets, entries, candidates[tried:], width, scratch)
+        block = candidates[tried:]
+        if _are_rare(block, width, len(entries), scratch):
+            bins = _count_rare(rows, targets, entries, block, width, depth, scratch)
+        else:
+            bins = _count(rows.codes, targets, entries, block, width, scratch)
         # With missing values, scan with them on the left and then on the right.
         for missing_left in range(i64(bins >> u64(MISSING)), -1, -1):
             purity, lane, cut = _scan(scratch, targets, totals, present, size, bins, missing_left)
@@ -339,18 +383,21 @@ def grow(
     scratch: Scratch,
 ) -> tuple[int, int]:
     """Grow one whole tree per seed, each on its part. Returns the numbers of nodes and mixed leaves."""
-    pending, totals = scratch.pending, scratch.totals
+    pending, totals, has_rare = scratch.pending, scratch.totals, len(rows.rare.usual) > 0
     n_nodes = n_mixed = 0
     for tree in range(len(seeds)):
         scratch.random_state[0] = seeds[tree]
         nodes.roots[tree] = n_nodes
         n_entries = _bootstrap(rows, parts[tree], max_draws, scratch)
-        pending[0, 0], pending[0, 1], pending[0, 2] = n_nodes, 0, n_entries
+        pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = n_nodes, 0, n_entries, n_nodes
+        if has_rare:
+            _mark(scratch.entries[:n_entries], n_nodes, scratch.marks)
+            _list_drawn(rows.rare, n_nodes, scratch)
         n_nodes += 1
         depth = 0
         while depth >= 0:
             node, entries = u64(pending[depth, 0]), scratch.entries[pending[depth, 1] : pending[depth, 2]]
-            gain, column, cut, missing_left = _best_split(rows.codes, targets, entries, tries, depth, scratch)
+            gain, column, cut, missing_left = _best_split(rows, targets, entries, tries, depth, scratch)
             nodes.column[node], nodes.left_bins[node] = column, 0
             if column == LEAF:
                 n_mixed = _close_leaf(nodes, node, totals[depth], targets, entries, n_mixed)
@@ -358,6 +405,8 @@ def grow(
                 continue
             left_bins = _left_bins(cut, missing_left)
             seen = _descend(rows.codes[column], left_bins, n_nodes, scratch.entries, pending, depth)
+            if has_rare and len(entries) >= MANY_ENTRIES:
+                _retag(scratch, depth, n_nodes)
             left_excess = 0
             for label in range(totals.shape[1]):
                 totals[depth, label] -= totals[depth + 1, label]

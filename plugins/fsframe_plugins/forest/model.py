@@ -8,7 +8,7 @@ import numpy as np
 
 from fsframe import Array, Dataset, Matrix, Workers
 from fsframe_plugins.forest.binning import N_CUTS, Bins
-from fsframe_plugins.forest.kernels import Nodes
+from fsframe_plugins.forest.layout import Nodes
 from fsframe_plugins.forest.narrowing import Narrowing
 from fsframe_plugins.forest.training import Shape, Training
 from fsframe_plugins.forest.trees import VOTING_BLOCK, join_trees, stay_in_bounds, sum_votes

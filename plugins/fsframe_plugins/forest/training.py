@@ -9,8 +9,10 @@ import numpy as np
 
 from fsframe import Array, Dataset, InputError, Workers
 from fsframe_plugins.forest.binning import learn_bins
-from fsframe_plugins.forest.kernels import MAX_CLASSES, MAX_DRAWS, Nodes, Rows
+from fsframe_plugins.forest.kernels import MAX_CLASSES, MAX_DRAWS
+from fsframe_plugins.forest.layout import Nodes, Rows
 from fsframe_plugins.forest.parts import balanced_parts
+from fsframe_plugins.forest.rarity import find_rare
 from fsframe_plugins.forest.trees import grow_trees
 from fsframe_plugins.forest.voting import Standard
 
@@ -57,6 +59,7 @@ class Training:
             members=np.concatenate(self.parts).astype(np.uint32),
             starts=np.cumsum([0, *map(len, self.parts)]),
             odds=np.zeros(0) if data.weights is None else _odds(data.weights[self.rows], self.parts),
+            rare=find_rare(codes),
         )
         self._max_draws = min(shape.tree_rows or MAX_DRAWS, MAX_DRAWS)
         self.trees = shape.trees or math.ceil(shape.total_trees / len(self.parts))

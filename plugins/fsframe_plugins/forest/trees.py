@@ -6,7 +6,8 @@ import numpy as np
 
 from fsframe import Array
 from fsframe_plugins.forest import kernels
-from fsframe_plugins.forest.kernels import CELLS, LEAF, Nodes, Rows, Scratch
+from fsframe_plugins.forest.kernels import CELLS, LEAF
+from fsframe_plugins.forest.layout import Nodes, Rows, Scratch
 from fsframe_plugins.lanes import LANES
 
 VOTING_BLOCK = 32_768  # Rows that go down the trees together, few enough to stay in cache.
@@ -43,7 +44,10 @@ def grow_trees(
         cumulative=np.empty(n_classes * CELLS, np.float32),
         lanes=np.empty(2 * LANES, np.float32),
         present=np.empty(n_classes, np.uint16),
-        pending=np.empty((n_entries + 1, 3), np.int64),
+        listed=np.empty_like(rows.rare.rows),
+        visits=np.empty(len(rows.rare.usual), np.intp),
+        marks=np.full((len(rows.labels) if len(rows.rare.usual) else 0, 3), -1, np.int32),
+        pending=np.empty((n_entries + 1, 4), np.int64),
         totals=np.empty((n_entries + 1, n_classes), np.int64),
     )
     scratch.candidates[: len(columns)] = columns
