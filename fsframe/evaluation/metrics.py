@@ -53,16 +53,17 @@ class Metric:
 
 def _ranking(area: Callable[[Array, Array], float], labels: Array, probabilities: Array) -> Weighted:
     """`area` takes the weights of negatives and of positives at each distinct score, best first."""
-    cells = [
-        2 * np.unique(-probabilities[:, label], return_inverse=True)[1] + (labels == label)
-        for label in measured_classes(labels, probabilities.shape[1])
-    ]
-
-    lengths = [(cell.max() | 1) + 1 for cell in cells]
+    tables = []
+    for label in measured_classes(labels, probabilities.shape[1]):
+        scores, places = np.unique(-probabilities[:, label], return_inverse=True)
+        tables.append((places + len(scores) * (labels == label), len(scores)))
 
     def measure(weights: Array) -> float:
-        tables = (np.bincount(cell, weights, length) for cell, length in zip(cells, lengths, strict=True))
-        return float(sum(area(table[::2], table[1::2]) for table in tables) / len(cells))
+        total = 0.0
+        for cells, n_scores in tables:
+            table = np.bincount(cells, weights, 2 * n_scores)
+            total += area(table[:n_scores], table[n_scores:])
+        return float(total / len(tables))
 
     return measure
 
@@ -90,7 +91,8 @@ def _ratio(top: Array, bottom: Array) -> Array:
 
 
 def _roc_auc(negatives: Array, positives: Array) -> float:
-    return negatives @ (np.cumsum(positives) - positives / 2) / (negatives.sum() * positives.sum())
+    ahead = positives.cumsum()
+    return (negatives.dot(ahead) - negatives.dot(positives) / 2) / (negatives.sum() * ahead[-1])
 
 
 def _average_precision(negatives: Array, positives: Array) -> float:

@@ -1,5 +1,6 @@
 """The loop that runs every algorithm."""
 
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -32,7 +33,8 @@ class Engine:
         ledger: Ledger | None = None,
     ) -> None:
         ledger = ledger or Ledger()
-        self.search = Search(scorer, limits, allowance, seed, self._survey, ledger.seconds)
+        engine = weakref.proxy(self)  # A cycle would keep the tables alive after the search.
+        self.search = Search(scorer, limits, allowance, seed, lambda: engine._survey(), ledger.seconds)
         self.stages = StageCalls(self.search, plugins)
         self._gate = Gate(self.search, scorer, self.stages, ledger, Bars(self.search, scorer, ledger))
         self._guide: Guide | None = None

@@ -19,7 +19,7 @@ from fsframe.search.ledger import SharedLedger
 from fsframe.studies.bench import Bench
 from fsframe.studies.committee import predict_unseen
 from fsframe.studies.contenders import ALL_FEATURES, BASELINE
-from fsframe.studies.selection import Selector, affordable_budget, free_search
+from fsframe.studies.selection import Selector, affordable_budget
 from fsframe.studies.settings import Plan
 from fsframe.studies.splits import Splits
 from fsframe.studies.validation import unseen_score
@@ -66,7 +66,6 @@ class Comparison:
         with self.splits.scorers(self.plan, bench.workers) as scorer_of:
             for repeat in range(len(self.splits.views)):
                 self.attempts += self._on_split(repeat, scorer_of(repeat), bench)
-                free_search(self.splits.data)
 
     def _on_split(self, repeat: int, scorer: Scorer, bench: Bench) -> Iterator[Attempt]:
         ledger = SharedLedger(bench.ledgers(repeat))

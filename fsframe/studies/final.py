@@ -42,9 +42,8 @@ class FinalModel:
         columns, by_votes = np.flatnonzero(masks.any(axis=0)), plan.search.labels == "votes"
         data, members = weighted(table.data.select(columns)), masks[:, columns]
         calibration, threshold, metric = None, None, plan.yardstick.metric_for(data)
-        by_votes |= (
-            len(data.classes) > 2 and metric.reads_decisions
-        )  # Those are the labels that were validated.
+        # Those are the labels that were validated.
+        by_votes |= len(data.classes) > 2 and metric.reads_decisions
         if data.classes:
             scores, tested = _out_of_fold(data, masks, folds, plan, workers, ledger)
             calibration = Calibration.learn(scores, tested)
@@ -129,9 +128,8 @@ def _out_of_fold(
     data: Dataset, masks: Masks, folds: list[Fold], plan: Plan, workers: Workers, ledger: Ledger
 ) -> tuple[Array, Tested]:
     members, scores, rows = masks[:, masks.any(axis=0)], [], np.zeros(0, np.intp)
-    for number, (train, test) in reversed(
-        list(enumerate(folds))
-    ):  # In time, the last is most like the future.
+    # In time, the last is most like the future.
+    for number, (train, test) in reversed(list(enumerate(folds))):
         predict = partial(
             predict_unseen,
             plan.evaluator,

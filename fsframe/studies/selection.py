@@ -1,6 +1,5 @@
 """Select features on one set of rows."""
 
-import gc
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from fsframe.data.dataset import Dataset
 from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
 from fsframe.search.engine import Engine
-from fsframe.search.gate import LEADERS
 from fsframe.search.history import Generation
 from fsframe.search.ledger import Ledger
 from fsframe.search.limits import Limits
@@ -25,7 +23,6 @@ BUDGET_RANGE = (40, 1000)
 BUDGET_WORK = 20_000_000  # Many rows or classes make an evaluation dear, so they get fewer.
 PATIENCE = 300
 LISTED = 20
-LARGE_CELLS = 1_000_000
 
 
 class Subset(NamedTuple):
@@ -116,12 +113,6 @@ class Selector:
                 len(search.archive) :
             ],
         )
-
-
-def free_search(data: Dataset) -> None:
-    """Hooks and a search refer to each other, and would keep its tables alive."""
-    if max(data.values.size, LEADERS * data.n_features) > LARGE_CELLS:
-        gc.collect()
 
 
 def affordable_budget(data: Dataset) -> int:

@@ -10,7 +10,7 @@ from fsframe.registry.hooks import Plugin
 from fsframe.search.ledger import Ledger
 from fsframe.search.stopping import Stop
 from fsframe.studies.final import FinalModel
-from fsframe.studies.selection import Selection, Selector, free_search
+from fsframe.studies.selection import Selection, Selector
 from fsframe.studies.settings import Plan
 from fsframe.studies.splits import Splits
 from fsframe.studies.validation import Validation, hold_contest, judge
@@ -65,7 +65,6 @@ class Job:
                     found, seen, self._current = self._current.run(), scorer.data, None
                     self._selections.append(found)
                     del scorer
-                    free_search(seen)
                     if (unseen := splits.unseen(number, seen)) is not None:
                         announce("Scoring on unseen rows")
                         contests.append(hold_contest(number, seen, unseen, found, plan, workers, ledger))

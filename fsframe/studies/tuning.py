@@ -25,7 +25,7 @@ from fsframe.studies.bench import Bench
 from fsframe.studies.committee import predict_unseen
 from fsframe.studies.intervals import Estimate, Intervals
 from fsframe.studies.lineup import flattened
-from fsframe.studies.selection import Selector, affordable_budget, free_search
+from fsframe.studies.selection import Selector, affordable_budget
 from fsframe.studies.settings import Plan
 from fsframe.studies.splits import Splits
 from fsframe.studies.validation import bootstrapped, unseen_score
@@ -155,7 +155,6 @@ class Tuning:
                     ),
                     unseen,
                 )
-                free_search(scorer.data)
 
 
 def _suggest(trial: optuna.Trial, name: str, span: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsframe.arrays import Array, Masks
+from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.dataset import Dataset
 from fsframe.errors import InputError
 from fsframe.evaluation.metrics import USUAL, Metric
@@ -65,17 +65,7 @@ def hold_contest(
 ) -> Contest:
     """Fit every contender on the seen rows, and predict the unseen ones."""
     seed, masks, limits = plan.settings.seed, found.masks, found.limits
-    # Random subsets hold the required columns too, or they would be too easy to beat.
-    rng, random = (
-        np.random.default_rng([seed, 2, number]),
-        np.zeros((RANDOM_SUBSETS, len(limits.features)), bool),
-    )
-    for mask in random:
-        mask[
-            np.argpartition(rng.random(len(mask)) - limits.required, found.winner.size - 1)[
-                : found.winner.size
-            ]
-        ] = True
+    random = _random_subsets(limits.required, found.winner.size, np.random.default_rng([seed, 2, number]))
     contenders = [masks[:1], np.ones_like(masks[:1]), *limits.features.to_columns(random)[:, np.newaxis]]
     if plan.search.ensemble > 1:
         contenders.append(masks)
@@ -92,6 +82,14 @@ def hold_contest(
     return Contest(found.winner, list(map(predict_with, contenders)), smaller)
 
 
+def _random_subsets(required: Mask, size: int, rng: np.random.Generator) -> Masks:
+    """They hold the required features too, or they would be too easy to beat."""
+    masks = np.zeros((RANDOM_SUBSETS, len(required)), bool)
+    for mask in masks:
+        mask[np.argpartition(rng.random(len(mask)) - required, size - 1)[:size]] = True
+    return masks
+
+
 def judge(contests: list[Contest], splits: Splits, plan: Plan) -> Validation:
     tested, seed = splits.tested, plan.settings.seed
     pooled = [np.concatenate(parts) for parts in zip(*(c.outputs for c in contests), strict=True)]
@@ -100,11 +98,13 @@ def judge(contests: list[Contest], splits: Splits, plan: Plan) -> Validation:
     pooled += [np.concatenate([contest.smaller[size] for contest in contests]) for size in sizes]
     # Whatever the metric, the AUC or R² says whether anything was found, since its chance level is known.
     metric, (usual, chance) = plan.yardstick.metric_for(splits.data), USUAL[splits.data.task]
-    measures = [usual.measure(tested, each) for each in pooled[:2]]
-    measures += [metric.measure(tested, each) for each in pooled]
+    measures = [metric.measure(tested, each) for each in pooled]
+    measures += [usual.measure(tested, each) for each in pooled[:2] if metric is not usual]
     series = bootstrapped(measures, metric, tested, seed)
-    selected_usual, all_usual, selected, everything = series[:4]
-    randoms, ensemble, smaller = np.split(series[4:], [RANDOM_SUBSETS, len(series) - 4 - len(sizes)])
+    (selected, everything), randoms, ensemble, smaller, extras = np.split(
+        series, [2, 2 + RANDOM_SUBSETS, len(pooled) - len(sizes), len(pooled)]
+    )
+    selected_usual, all_usual = extras if len(extras) else (selected, everything)
     random = _mean_of_sample(randoms, seed)
     intervals, signal = (
         Intervals.for_metric(each, tested, splits.method == "nested") for each in (metric, usual)

@@ -1,11 +1,15 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import fsframe
 from fsframe import hookimpl
 from fsframe.evaluation.checked import CheckedEvaluator
+from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
 from fsframe.studies.intervals import Estimate
 from fsframe.studies.settings import Plan, Settings
@@ -131,3 +135,23 @@ def test_a_selection_that_could_be_chance_is_no_finding(auc, all_beat_chance, ph
         "holdout", 100, [3], *[score] * 3, None, {}, score, score, 1, 2 * auc - 1, False, all_beat_chance
     )
     assert phrase in verdict(validation, 3, 10, 0)
+
+
+@pytest.mark.parametrize("job", [fsframe.run_search, fsframe.compare, fsframe.tune])
+def test_a_finished_search_frees_its_tables_without_a_collection(job, monkeypatch, tmp_path):
+    searched, most_alive, start = weakref.WeakSet(), [], Scorer.__init__
+
+    def counted(self, data, *rest):
+        start(self, data, *rest)
+        searched.add(data)
+        most_alive.append(len(searched))
+
+    monkeypatch.setattr(Scorer, "__init__", counted)
+    options = {"compare": {"repeats": 5, "algo": "aco"}, "tune": {"trials": 2}}.get(job.__name__, {})
+    gc.disable()
+    try:
+        job(planted(120, 8), budget=30, out=tmp_path / "run", progress=False, **options)
+    finally:
+        gc.enable()
+    assert len(most_alive) >= 5
+    assert max(most_alive) <= 2

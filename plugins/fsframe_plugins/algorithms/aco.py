@@ -1,5 +1,6 @@
 """The `aco` algorithm."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +10,7 @@ from fsframe_plugins.information import LocalImportance
 
 SIZE_SPREAD = 0.15
 LEAST_TRAIL = 0.1  # Without a floor, a feature that no good subset holds would never be tried again.
+WALK_ODDS = 1_000_000  # That one ant may work out. Among very many features, it takes several at a step.
 
 
 @dataclass
@@ -67,9 +69,10 @@ class AntColony:
         pool, inherited = np.flatnonzero(holders * ~mask), max(size - 5, round(0.65 * size)) - mask.sum()
         mask[pool[search.moves.draw(holders[pool] ** 3.0, max(inherited, 0))]] = True
         appeal = self._trails**self.trail_power * search.moves.promise
-        for _ in range(size - mask.sum()):
+        stride = max(1, math.ceil((size - mask.sum()) * len(mask) / WALK_ODDS))
+        while (missing := size - np.count_nonzero(mask)) > 0:
             odds = appeal * self._importance.given(mask) ** self.information_power
-            mask[np.flatnonzero(~mask)[search.moves.draw(odds[~mask], 1)]] = True
+            mask[np.flatnonzero(~mask)[search.moves.draw(odds[~mask], min(stride, missing))]] = True
         return mask
 
 

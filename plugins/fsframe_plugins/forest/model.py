@@ -1,7 +1,9 @@
 """A fitted ensemble that keeps its trees."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -14,6 +16,8 @@ from fsframe_plugins.forest.training import Shape, Training
 from fsframe_plugins.forest.trees import VOTING_BLOCK, join_trees, stay_in_bounds, sum_votes
 from fsframe_plugins.forest.voting import Standard, Tally
 from fsframe_plugins.storing import require_below
+
+VOTER_TREES = 128  # So that threads can share a few rows too.
 
 
 @dataclass(frozen=True)
@@ -28,18 +32,14 @@ class ForestModel:
 
     @classmethod
     def fit(cls, data: Dataset, shape: Shape, seed: int, workers: Workers) -> Self:
-        rows, columns, importances = (
-            np.arange(data.n_rows),
-            np.arange(data.n_features),
-            np.zeros(data.n_features),
-        )
+        rows, columns = np.arange(data.n_rows), np.arange(data.n_features)
         if data.is_sparse:
             columns = Narrowing(data, rows).positions(columns)
         training = Training(data.select(columns), rows, shape, np.random.SeedSequence(seed))
         # The copy frees each batch's spare capacity.
         grown = training.grow(np.arange(len(columns)), lambda nodes: join_trees([nodes]), workers)
         batches, gains = zip(*grown, strict=True)
-        total = np.sum(gains, axis=0)[0]
+        total, importances = np.sum(gains, axis=0)[0], np.zeros(data.n_features)
         importances[columns] = total / (total.sum() or 1.0)
         return cls(
             training.bins,
@@ -53,15 +53,16 @@ class ForestModel:
 
     def predict(self, values: Matrix, workers: Workers) -> Array:
         values = values if len(self.columns) == values.shape[1] else values[:, self.columns]
-        voters = self.nodes.roots.reshape(self.n_forests if self.hard_votes else 1, -1)
+        n_voters = self.n_forests if self.hard_votes else math.ceil(len(self.nodes.roots) / VOTER_TREES)
+        voters = [self.nodes._replace(roots=roots) for roots in np.array_split(self.nodes.roots, n_voters)]
 
         def predict_block(start: int) -> Array:
             block = values[start : start + VOTING_BLOCK]
             block = np.asfortranarray(block) if isinstance(block, np.ndarray) else block.tocsc()
             codes = self.bins.encode(block, np.arange(block.shape[0]))
             tally = Tally(self.nodes.shares.shape[1], block.shape[0], self.hard_votes)
-            for roots in voters:
-                tally.add(sum_votes(self.nodes._replace(roots=roots), codes))
+            for votes in workers.map(partial(sum_votes, codes=codes), voters):
+                tally.add(votes)
             return tally.outputs(self.standard)
 
         return np.concatenate(
