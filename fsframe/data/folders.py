@@ -71,7 +71,7 @@ def _text(path: Path, encoding: str | None) -> str | None:
         codec = find_codec(path, encoding)
         with path.open("rb") as file:
             raw = file.read(MOST_BYTES + 1)
-        is_binary = raw.startswith(b"%PDF") or (b"\0" in raw[:1024] and not codec.startswith("utf-16"))
+        is_binary = raw.startswith(b"%PDF") or "\0" in raw[:1024].decode(codec, "replace")
         start = raw[: 64 if is_binary else pages.SNIFFED_BYTES]
         is_page = pages.is_page(start.decode(codec, "replace").encode(), path.suffix)
         if is_binary and not is_page:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from fsframe.arrays import Matrix
 from fsframe.data import folders, sparse
 from fsframe.data.formats import open_table
+from fsframe.data.inputs import Inputs
 from fsframe.data.merging import as_merged
 from fsframe.data.schema import Schema
 from fsframe.data.unpacking import name_of
@@ -33,7 +35,7 @@ def read_fresh(
 ) -> FreshRows:
     """`text` holds the columns that are never taken for numbers, and `copied` those wanted verbatim."""
     if sparse.is_libsvm(path):
-        return _read_libsvm(path, columns, copied, target)
+        return _read_libsvm(path, columns, copied, target)[0]
     with open_table(path, encoding, [*columns, target], columns, documents) as file:
         if not file.has_header and len(file.columns) not in file_widths:
             raise InputError(
@@ -44,6 +46,17 @@ def read_fresh(
         frame = file.read([*text, target], set(file.columns) - {*columns, target}, keeps_empty=True)
         verbatim = file.read_verbatim(copied, frame.index) if copied else frame[copied]
     return FreshRows(frame, verbatim.reset_index(drop=True), file.decimal, file.notes)
+
+
+def read_for_model(
+    path: Path, encoding: str | None, inputs: Inputs, keep: Sequence[str], target: str
+) -> tuple[FreshRows, Matrix]:
+    """And their values, which stay sparse where the model's training rows were LIBSVM too."""
+    if inputs.is_ragged and sparse.is_libsvm(path):
+        copied = list(dict.fromkeys(keep))
+        return _read_libsvm(path, copied, copied, target, inputs.schema.names)
+    rows = read_for_schema(path, encoding, inputs.schema, keep, target, inputs.file_widths)
+    return rows, inputs.schema.encode(rows.frame, name_of(path))
 
 
 def read_for_schema(
@@ -67,9 +80,11 @@ def read_for_schema(
     return rows._replace(frame=merged, verbatim=firsts)
 
 
-def _read_libsvm(path: Path, columns: Sequence[str], copied: list[str], target: str) -> FreshRows:
+def _read_libsvm(
+    path: Path, columns: Sequence[str], copied: list[str], target: str, kept_sparse: Sequence[str] = ()
+) -> tuple[FreshRows, Matrix]:
     names = [name for name in columns if name != target]
-    stored, labels = sparse.read_libsvm_columns(path, names)
-    values = sparse.as_dense(stored, "a table of rows")
+    stored, labels = sparse.read_libsvm_columns(path, [*names, *kept_sparse])
+    values = sparse.as_dense(stored[:, : len(names)], "a table of rows")
     frame = pd.DataFrame(values, labels.index, names).assign(**{target: labels[sparse.TARGET]})
-    return FreshRows(frame, frame[copied].reset_index(drop=True), None, [])
+    return FreshRows(frame, frame[copied].reset_index(drop=True), None, []), stored[:, len(names) :]

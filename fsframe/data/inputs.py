@@ -33,13 +33,10 @@ class Inputs:
         data = table.data
         positions, width = columns, data.n_features
         if table.given:
-            positions, width = (
-                pd.Index(table.given).get_indexer(pd.Index(used.schema.names)),
-                len(table.given),
-            )
-        elif (
-            data.is_sparse and data.schema.vocabulary is None
-        ):  # Named by their indices, of which the first may be 0 or 1.
+            positions = pd.Index(table.given).get_indexer(pd.Index(used.schema.names))
+            width = len(table.given)
+        elif data.is_sparse and data.schema.vocabulary is None:
+            # Named by their indices, of which the first may be 0 or 1.
             indices = np.array([*data.schema.names, *table.roles.exclude], np.intp)
             positions, width = indices[columns] - indices.min(), int(np.ptp(indices)) + 1
         return cls(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fsframe.arrays import Array, Matrix
 from fsframe.data.documents import PREFIX
-from fsframe.data.fresh import read_for_schema, read_fresh
+from fsframe.data.fresh import read_for_model, read_for_schema, read_fresh
 from fsframe.data.inputs import digest_of
 from fsframe.data.schema import Schema
 from fsframe.data.sparse import as_dense
@@ -46,9 +46,8 @@ def predict(
     if not (run / DESCRIPTION_FILE).exists():
         raise InputError(f"{run} holds no stored model: {_finished(run)['evaluator']} gave none to store.")
     model = load_model(run, plugins, trust)
-    threshold, schema = model.checked_threshold(threshold), model.inputs.schema
-    rows = read_for_schema(data, encoding, schema, keep, model.target, model.inputs.file_widths)
-    values = schema.encode(rows.frame, name_of(data))
+    threshold = model.checked_threshold(threshold)
+    rows, values = read_for_model(data, encoding, model.inputs, keep, model.target)
     scores = model.scores(values, jobs)
     decisions = model.decide(scores, threshold)
     frame = _as_table(model, scores, decisions)

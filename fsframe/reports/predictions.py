@@ -98,6 +98,8 @@ def _strange_columns(schema: Schema, values: Matrix) -> list[str]:
     """A column that was recoded or lost on the way would otherwise spoil the predictions in silence."""
     if schema.vocabulary is not None:
         schema, values = schema.select(np.arange(schema.n_plain)), values[:, : schema.n_plain].toarray()
+    elif not isinstance(values, np.ndarray):  # From LIBSVM, which has no categories and no empty cells.
+        return []
     n_new, is_empty = ((values < 0) & schema.is_categorical).sum(axis=0), np.isnan(values).all(axis=0)
     return [
         f'Column "{name}" is empty.'

@@ -117,8 +117,11 @@ class Ledger:
     def outputs(self, kind: str, masks: Masks, predict: Callable[[], Array]) -> Array:
         """What a model of these subsets predicts for some rows, which `kind` must tell apart."""
         if (entry := self.find(kind, masks)) is None:
-            self.add(kind, masks, entry := Entry(np.nan, {"outputs": predict()}))
+            started, outputs = time.perf_counter(), predict()
+            self.add(kind, masks, entry := Entry(np.nan, {"outputs": outputs}, time.perf_counter() - started))
             self.flush()
+        else:
+            self.saved += entry.seconds
         return entry.arrays["outputs"]
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Search:
         survey: Callable[[], Guide],
         spent: float = 0.0,
     ) -> None:
-        self._survey = survey
+        self._survey = cache(survey)
         self.data = scorer.data  # Never the rows that validate the result.
         self.unit = scorer.scale.unit  # The change of score that is worth as much as 1 of AUC or R².
         self.features = limits.features
@@ -55,7 +56,7 @@ class Search:
 
     def ranks(self) -> Array:
         """Each feature's place in the guide's ranking, from 0. With no guide, the first call pays for one."""
-        return self._survey().ranks.copy()
+        return (self.guide or self._survey()).ranks.copy()
 
     @property
     def finished(self) -> bool:

@@ -19,6 +19,7 @@ from fsframe.search.ledger import SharedLedger
 from fsframe.studies.bench import Bench
 from fsframe.studies.committee import predict_unseen
 from fsframe.studies.contenders import ALL_FEATURES, BASELINE
+from fsframe.studies.pace import paced
 from fsframe.studies.selection import Selector, affordable_budget
 from fsframe.studies.settings import Plan
 from fsframe.studies.splits import Splits
@@ -64,10 +65,11 @@ class Comparison:
 
     def run(self, bench: Bench) -> None:
         with self.splits.scorers(self.plan, bench.workers) as scorer_of:
-            for repeat in range(len(self.splits.views)):
-                self.attempts += self._on_split(repeat, scorer_of(repeat), bench)
+            for repeat, remark in paced(range(n_splits := len(self.splits.views))):
+                phase = f"{self.splits.table.source}, split {repeat + 1} of {n_splits}{remark}"
+                self.attempts += self._on_split(repeat, phase, scorer_of(repeat), bench)
 
-    def _on_split(self, repeat: int, scorer: Scorer, bench: Bench) -> Iterator[Attempt]:
+    def _on_split(self, repeat: int, phase: str, scorer: Scorer, bench: Bench) -> Iterator[Attempt]:
         ledger = SharedLedger(bench.ledgers(repeat))
         seen, settings = scorer.data, self.plan.settings
         unseen, limits = self.splits.unseen(repeat, seen), self.splits.limits(repeat, settings)
@@ -82,9 +84,7 @@ class Comparison:
         # So that the first strategy does not pay for preparing and compiling.
         list(scorer.scores(np.eye(1, seen.n_features, dtype=bool)))
         for name, plan in self._plans.items():
-            bench.announce(
-                f"{self.splits.table.source}, split {repeat + 1} of {len(self.splits.views)}, {name}"
-            )
+            bench.announce(f"{phase}, {name}")
             # By its name, so that copies are independent, and no result depends on who else runs.
             seed = zlib.crc32(f"{settings.seed} {repeat} {name}".encode())
             own = replace(plan, settings=replace(plan.settings, seed=seed, budget=self.budget))

@@ -25,6 +25,7 @@ from fsframe.studies.bench import Bench
 from fsframe.studies.committee import predict_unseen
 from fsframe.studies.intervals import Estimate, Intervals
 from fsframe.studies.lineup import flattened
+from fsframe.studies.pace import paced
 from fsframe.studies.selection import Selector, affordable_budget
 from fsframe.studies.settings import Plan
 from fsframe.studies.splits import Splits
@@ -70,7 +71,8 @@ class Tuning:
     def run(self, study: optuna.Study, n_trials: int, bench: Bench) -> None:
         """Go on from the trials that the study has. One that was cut short is taken up again."""
         study.pruner = optuna.pruners.MedianPruner(UNPRUNED_TRIALS)
-        for number in range(n_trials):
+        for number, remark in paced(range(n_trials)):
+            bench.announce(f"Trial {number}{remark}")
             # A sampler of its own makes each trial depend only on those before it, also after a kill.
             seed = zlib.crc32(f"{self.plan.settings.seed} {number}".encode())
             study.sampler = optuna.samplers.TPESampler(
@@ -107,11 +109,8 @@ class Tuning:
         )
 
     def _try(self, study: optuna.Study, trial: optuna.Trial, bench: Bench) -> None:
-        bench.announce(f"Trial {trial.number}")
-        params, scores = (
-            {name: _suggest(trial, name, each) for name, each in self.space.items() if trial.number},
-            [],
-        )
+        params = {name: _suggest(trial, name, each) for name, each in self.space.items() if trial.number}
+        scores = []
         if not trial.number:
             trial.set_user_attr("defaults", {name: str(value) for name, value in self.defaults.items()})
         try:

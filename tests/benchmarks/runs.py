@@ -13,8 +13,10 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 import fsframe
+from fsframe.jobs import conduct
 from fsframe.runs.folder import Run
 from fsframe.runs.journal import Page
+from fsframe.studies import splits
 from harness import load, print_table, run_measured, table_path, timed
 
 FSFRAME = sys.executable, "-m", "fsframe"
@@ -46,11 +48,9 @@ def storing(folder):
 
         return call
 
-    from fsframe.jobs import conduct
-
     places = [(Page, name) for name in ("find", "add", "flush")]
     places += [(Run, name) for name in ("create", "update", "save_result", "__exit__")]
-    for owner, name in [*places, (conduct, "_store_model"), (conduct, "_checked_fingerprint")]:
+    for owner, name in [*places, (conduct, "_store_model"), (splits, "digest_of")]:
         setattr(owner, name, stopwatch(getattr(owner, name)))
     _, seconds = timed(fsframe.run_search, table_path("spambase"), out=folder / "stored", progress=False)
     return [["Storing, as a share of a default search on spambase", f"{sum(spent) / seconds:.1%}"]]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
+import fsframe
 from fsframe.data.sources import read_table
 from fsframe.data.table import Roles
 from support import planted
@@ -58,3 +59,16 @@ def test_a_search_finds_what_it_does_in_the_same_table(cli, csv, evaluator):
     assert sparse["selected"] == dense["selected"]
     assert sparse["selected"][:3] == ["1", "2", "3"]
     assert sparse["validation"]["selected"] == pytest.approx(dense["validation"]["selected"], abs=0.001)
+
+
+@pytest.mark.parametrize("evaluator", ["nbsvm", "svm", "rf_us"])
+def test_predicting_keeps_the_rows_sparse(cli, monkeypatch, evaluator):
+    frame = planted(300, 6)
+    X, y = frame.drop(columns="label").clip(0).to_numpy(), frame["label"] == "spam"
+    dump_svmlight_file(X, y, "a.libsvm", zero_based=False)
+    cli("search", "a.libsvm", f"--evaluator={evaluator}", "--budget=9", "--min-features=3", "--out=run")
+    monkeypatch.setattr("fsframe.data.sparse.MOST_DENSE_CELLS", 300)
+    scored = fsframe.predict_file("run", "a.libsvm", keep=["2"])
+    assert scored["probability"].tolist() == pytest.approx(fsframe.load_model("run").predict_proba(X)[:, 1])
+    assert scored["2"].tolist() == pytest.approx(X[:, 1])
+    assert "trained on" in scored.attrs["notes"][0]

@@ -16,7 +16,7 @@ from fsframe import score_subsets
 from fsframe_plugins.estimators import SVMClassifier
 from fsframe_plugins.evaluators.svm import Svm
 from fsframe_plugins.svm.powers import raise_two
-from support import planted
+from support import planted, table_of
 
 
 def scaled(load):
@@ -145,3 +145,12 @@ def test_stored_sparse_vectors_that_point_astray_are_refused():
     arrays["vectors_indptr"][[1, -1]] = 10**8, 0
     with pytest.raises(ValueError, match="point outside"):
         Svm().restore(arrays, 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_classes", "factor"), [(20_000, 2, None), (50_000, 2, 100), (10_000, 20, 80)]
+)
+def test_a_slow_job_is_announced_before_it_starts(n_rows, n_classes, factor):
+    data = table_of(planted(n_rows, 3).assign(label=np.arange(n_rows) % n_classes)).data
+    caution = Svm().caution(data)
+    assert caution is None if factor is None else f"about {factor} times" in caution

@@ -70,7 +70,7 @@ class AntColony:
         mask[pool[search.moves.draw(holders[pool] ** 3.0, max(inherited, 0))]] = True
         appeal = self._trails**self.trail_power * search.moves.promise
         stride = max(1, math.ceil((size - mask.sum()) * len(mask) / WALK_ODDS))
-        while (missing := size - np.count_nonzero(mask)) > 0:
+        while (missing := size - int(np.count_nonzero(mask))) > 0:
             odds = appeal * self._importance.given(mask) ** self.information_power
             mask[np.flatnonzero(~mask)[search.moves.draw(odds[~mask], min(stride, missing))]] = True
         return mask

@@ -21,7 +21,7 @@ from fsframe import (
     param,
 )
 from fsframe_plugins.encoding import Encoder
-from fsframe_plugins.margins import as_probabilities, linear_importances
+from fsframe_plugins.margins import as_probabilities, linear_importances, positive_classes
 from fsframe_plugins.svm.feedback import FeedbackModel
 from fsframe_plugins.svm.gram import LINEAR, Gram, cached_rows
 from fsframe_plugins.svm.model import SvmModel
@@ -60,11 +60,13 @@ class Svm:
         return self.feedback
 
     def caution(self, data: Dataset) -> str | None:
-        if data.n_rows <= MANY_ROWS:
+        n_problems = len(positive_classes(len(data.classes)))
+        if n_problems * data.n_rows**2 <= MANY_ROWS**2:
             return None
         return (
-            f"An SVM's time grows with the square of the rows or faster, so {data.n_rows:,} take at least "
-            f"{(data.n_rows / 5000) ** 2:,.0f} times as long as 5,000. rf_us and nbsvm grow in proportion."
+            "An SVM's time grows with the classes and the square of the rows, so this takes about "
+            f"{n_problems * (data.n_rows / 5000) ** 2:,.0f} times as long as two classes in 5,000 rows, "
+            "or more. rf_us and nbsvm grow in proportion to the rows."
         )
 
     def prepare(
