@@ -46,6 +46,10 @@ def parse_in_blocks(path: Path, layout: Layout, numeric: Collection[int]) -> pd.
             cells = parse(block := _read(path, span))
             if len(cells) != end - first or (b'"' in block and f'{layout.delimiter} "'.encode() in block):
                 raise pl.exceptions.ComputeError("a line is no row, or a space hides a quote")
+            if layout.decimal == "," and b"." in block:
+                raise pl.exceptions.ComputeError(
+                    "polars would take a point between thousands for a decimal one"
+                )
             for place, column in enumerate(cells.select(pl.col(pl.Float64))):
                 numbers[first:end, place] = column.to_numpy()
             return cells.select(pl.col(pl.String))

@@ -69,7 +69,7 @@ def as_numbers_or_text(
     n_words, n_cells = is_word.sum(), (~is_blank).sum()
 
     if not n_words and (n_cells or not texts):
-        disputed = cells[np.abs(readings[0] - readings[1]) > 0] if np.isfinite(numbers).any() else cells[:0]
+        disputed = cells[(readings[0] < readings[1]) | (readings[0] > readings[1])]
         if decimal is None and len(disputed) and np.array_equal(np.isnan(readings[0]), np.isnan(readings[1])):
             raise InputError(
                 f'column "{cells.name}" of {source} has "{disputed.iloc[0]}" in row {disputed.index[0]}, '

@@ -72,7 +72,7 @@ class Dataset:
 
     def levels(self, columns: Array, rows: Array) -> Iterator[tuple[Array, Array]]:
         """As `column_blocks`, but small whole numbers: one for each category, or for each eighth."""
-        for some, values in column_blocks(self.values, columns, rows):
+        for some, values in column_blocks(self.values, rows, columns):
             levels = _eighths(values)
             if self.is_sparse:
                 is_rare = np.count_nonzero(values, axis=1) < len(rows) * QUANTILES[0]

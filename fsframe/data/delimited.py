@@ -27,7 +27,7 @@ HEAD_CELLS = 100_000
 WIDE = 2000
 PROSE_LINES = 10  # Fewer lines of a document may each hold as many commas as a row does, by chance.
 LONGEST_LINE = 2**25
-PLAIN_NUMBERS = [re.compile(rf"[-+]?\d*[{mark}]?\d+([eE][-+]?\d+)?") for mark in ".,"]
+PLAIN_NUMBERS = [re.compile(rf"[-+]?(\d+|\d*[{mark}]\d+)([eE][-+]?\d+)?") for mark in ".,"]
 INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?")  # What pandas and R put above their row numbers.
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from fsframe.data.schema import spelling
@@ -11,6 +12,7 @@ from fsframe.errors import InputError, listing, suggestion
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 MOST_CELLS = 50_000_000
+POINTED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:
@@ -43,6 +45,7 @@ def write_sheet(book: Path, sheet: str | None, target: Path) -> None:
                     f'Name one, as in "{book.name}#{tables[0].name}".'
                 )
             rows = tables[0].to_python(skip_empty_area=False) if tables else []
+        _require_clear_numbers(book, rows)
         first = min(
             (next((n for n, cell in enumerate(row) if cell != ""), len(row)) for row in rows), default=0
         )
@@ -50,6 +53,19 @@ def write_sheet(book: Path, sheet: str | None, target: Path) -> None:
             csv.writer(text, delimiter="\t").writerows(map(spelling, row[first:]) for row in rows)
     except (CalamineError, *BROKEN) as error:
         raise unreadable(book, error) from error
+
+
+def _require_clear_numbers(book: Path, rows: Sequence[Sequence[object]]) -> None:
+    """Once written out, the text 1.234 could not be told from the number."""
+    for column in zip(*rows, strict=True):
+        if not {str, float} <= set(map(type, column[1:])):
+            continue
+        texts = [cell for cell in column if isinstance(cell, str)]
+        if not any("," in text for text in texts) and (text := next(filter(POINTED.fullmatch, texts), None)):
+            raise InputError(
+                f'row {column.index(text) + 1} of {book.name} has "{text}" as text among numbers, which '
+                "could be a decimal or a thousand. Convert that column's text to numbers."
+            )
 
 
 def _require_small(book: Path) -> None:

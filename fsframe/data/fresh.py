@@ -87,4 +87,6 @@ def _read_libsvm(
     stored, labels = sparse.read_libsvm_columns(path, [*names, *kept_sparse])
     values = sparse.as_dense(stored[:, : len(names)], "a table of rows")
     frame = pd.DataFrame(values, labels.index, names).assign(**{target: labels[sparse.TARGET]})
-    return FreshRows(frame, frame[copied].reset_index(drop=True), None, []), stored[:, len(names) :]
+    verbatim = frame[copied].reset_index(drop=True)
+    frame = frame if frame[target].notna().any() else frame[names]
+    return FreshRows(frame, verbatim, None, []), stored[:, len(names) :]

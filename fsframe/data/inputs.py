@@ -64,7 +64,12 @@ class Inputs:
             return self.schema.encode(as_merged(as_frame(rows), self.schema, source), source)
         is_sparse, n_own = hasattr(rows, "toarray"), len(self.positions)
         values: Any = sparse.as_columns(rows, source) if is_sparse else as_frame(rows)
-        if is_sparse and self.is_ragged and values.shape[1] != n_own:
+        if is_sparse and self.is_ragged:
+            if values.shape[1] == n_own and self.positions != tuple(range(n_own)):
+                raise InputError(
+                    f"{source} has {n_own:,} columns, which could be the model's or a file's first. Give all "
+                    f"{self.width:,}, as with load_svmlight_file's n_features, or the model's made dense."
+                )
             values.resize(values.shape[0], self.width)
         if values.shape[1] not in (self.width, n_own):
             raise InputError(

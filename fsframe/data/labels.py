@@ -38,7 +38,7 @@ class Labels:
     is_text: bool = False  # Given in Python as strings, so that "1" must not come back as 1.
 
     @classmethod
-    def infer(cls, cells: "pd.Series[Any]", positive: object, source: str) -> Self:
+    def infer(cls, cells: "pd.Series[Any]", positive: object) -> Self:
         names: dict[str, str] = {}
         counts: dict[str, int] = {}
         notes: tuple[str, ...] = ()
@@ -66,7 +66,8 @@ class Labels:
         else:
             _require_few(keys, cells)
             if len(keys) > LIKELY_CLASSES and all(key.lstrip("-").isdecimal() for key in keys):
-                notes += (f"Read {len(keys)} numbers as classes. For a quantity, add --task regression.",)
+                way_out = "For a quantity, add --task regression and an evaluator such as rf."
+                notes += (f"Read {len(keys)} numbers as classes. {way_out}",)
             elif rare := [f'"{names[key]}" ({counts[key]})' for key in keys if counts[key] < FEW_ROWS]:
                 notes += (f"Classes with very few rows, which could be typing errors: {listing(rare)}.",)
         return cls(

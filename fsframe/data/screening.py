@@ -73,7 +73,7 @@ def _note_giveaways(data: Dataset) -> list[str]:
     suspects = np.arange(data.n_features)
     for n_rows in (SAMPLE_ROWS, most):
         rows = np.random.default_rng(1).permutation(by_turns[:n_rows])
-        blocks = (block for _, block in column_blocks(data.values, suspects, rows))
+        blocks = (block for _, block in column_blocks(data.values, rows, suspects))
         found = [
             _sorts_target(block, data.labels[rows], bool(data.classes), len(suspects)) for block in blocks
         ]

@@ -57,7 +57,7 @@ def read_target(
             if numbers.nunique() < 2:
                 raise InputError(f'the target "{cells.name}" never varies. Name another with --target.')
             return Quantity(), numbers
-    return Labels.infer(cells, positive, source), cells
+    return Labels.infer(cells, positive), cells
 
 
 def read_numbers(cells: "pd.Series[Any]", decimal: str | None, source: str) -> "pd.Series[Any]":

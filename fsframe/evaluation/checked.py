@@ -1,6 +1,7 @@
 """Hold an evaluator to its contract, and fill in the parts that it may leave out."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import isgeneratorfunction
@@ -13,7 +14,7 @@ from fsframe.arrays import Array, Matrix
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.schema import Schema
 from fsframe.data.sparse import as_dense
-from fsframe.errors import listing
+from fsframe.errors import listing, plural
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.protocol import AllFolds, Prediction, Score
 from fsframe.evaluation.workers import Workers
@@ -104,14 +105,17 @@ class CheckedEvaluator:
         )
 
         def in_turn(columns: Array, numbers: Sequence[int]) -> Generator[Prediction | Score, None, None]:
-            with Blame(self.name, OnColumns("in prepare's function, on", data.schema, columns)):
+            action = OnColumns("in prepare's function, on", data.schema, columns)
+            with Blame(self.name, action), ExitStack() as stack:
                 answers = iter(predict(columns, numbers))
+                if isinstance(answers, Generator):  # It may hold a lock, and a traceback would keep it open.
+                    stack.callback(answers.close)
                 for number in numbers:
                     if (answer := next(answers, TOO_FEW)) is TOO_FEW:
-                        raise BadAnswer(f"too few answers for {len(numbers)} folds")
+                        raise BadAnswer(f"too few answers for {plural(len(numbers), 'fold')}")
                     yield _answer(answer, len(folds[number].test), len(data.classes), len(columns))
                 if list(answers):
-                    raise BadAnswer(f"too many answers for {len(numbers)} folds")
+                    raise BadAnswer(f"too many answers for {plural(len(numbers), 'fold')}")
 
         can_stop = shares_work and isgeneratorfunction(predict) and not self.holds_gil
         return Predictor(lambda *task: list(in_turn(*task)), shares_work, in_turn if can_stop else None)

@@ -8,6 +8,7 @@ import numpy as np
 
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
+from fsframe.data.sparse import as_columns
 from fsframe.errors import InputError
 from fsframe.evaluation.checked import CheckedEvaluator, CheckedModel, OnColumns, Predictor, readable
 from fsframe.evaluation.folds import Fold
@@ -69,6 +70,10 @@ class SampledEvaluator(CheckedEvaluator):
             if isinstance(answer, Dataset):
                 if answer.n_features != data.n_features or len(answer.labels) != answer.n_rows:
                     raise BadAnswer("a Dataset without the same columns, or without a label for each row")
+                if answer.is_sparse:
+                    answer = replace(
+                        answer, values=as_columns(answer.values, "the sample", allows_missing=True)
+                    )
                 labels = answer.labels
             else:
                 answer = np.asarray(answer)

@@ -4,15 +4,12 @@ The peer reads the same file with pandas and cross-validates one scikit-learn fo
 on all cores: the cost of a single evaluation without fsframe.
 """
 
-import json
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from harness import print_table, run_measured, table_path
+from harness import print_table, run_fsframe, run_measured, run_parts, table_path
 
 SEEDS = range(5)
 PEER = """
@@ -38,11 +35,10 @@ def span(values, digits):
 
 def measure(title, paths, folder):
     runs = [
-        run_measured([sys.executable, "-m", "fsframe", "search", path, f"--seed={seed}", "--json"], folder)
-        for seed, path in zip(SEEDS, paths, strict=True)
+        run_fsframe(folder, "search", path, f"--seed={seed}") for seed, path in zip(SEEDS, paths, strict=True)
     ]
     _, peer_seconds, peer_megabytes = run_measured([sys.executable, "-c", PEER, paths[0]], folder)
-    results = [json.loads(output) for output, _, _ in runs]
+    results = [run[0] for run in runs]
     seconds, megabytes = np.median([run[1] for run in runs]), max(run[2] for run in runs)
     return [
         title,
@@ -69,5 +65,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    run_parts(main)

@@ -1,8 +1,10 @@
 """What the benchmarks share: the data, a stopwatch and the printed table."""
 
+import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -84,6 +86,20 @@ def run_measured(command, folder):
     assert done.returncode == 0, done.stderr
     output, _, peak = done.stdout.rstrip().rpartition("\n")
     return output, seconds, int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def run_fsframe(folder, *arguments):
+    """A command's JSON, seconds and peak megabytes."""
+    output, *costs = run_measured([sys.executable, "-m", "fsframe", *map(str, arguments), "--json"], folder)
+    return json.loads(output), *costs
+
+
+def run_parts(*parts):
+    """Those that the command line names, or else all. Each gets a scratch folder."""
+    for part in parts:
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            with tempfile.TemporaryDirectory() as folder:
+                part(Path(folder))
 
 
 def search(X, y, plan, jobs=1):

@@ -1,6 +1,5 @@
 """What storing and resuming a run cost, how well Dask scales, and how fast a stored model predicts."""
 
-import json
 import signal
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from fsframe.jobs import conduct
 from fsframe.runs.folder import Run
 from fsframe.runs.journal import Page
 from fsframe.studies import splits
-from harness import load, print_table, run_measured, table_path, timed
+from harness import load, print_table, run_fsframe, run_measured, table_path, timed
 
 FSFRAME = sys.executable, "-m", "fsframe"
 PEER = """
@@ -27,11 +26,6 @@ rows = pd.read_csv("million.csv")[forest.feature_names_in_]
 probability = forest.predict_proba(rows)[:, 1]
 pd.DataFrame({"prediction": probability > 0.5, "probability": probability}).to_csv("peer.csv", index=False)
 """
-
-
-def command(folder, *arguments):
-    output, seconds, _ = run_measured([*FSFRAME, *map(str, arguments), "--json"], folder)
-    return json.loads(output), seconds
 
 
 def storing(folder):
@@ -57,8 +51,8 @@ def storing(folder):
 
 
 def resuming(folder):
-    first, slow = command(folder, "search", table_path("spambase"), "--budget=10000", "--out=long")
-    again, fast = command(folder, "resume", "long")
+    first, slow, _ = run_fsframe(folder, "search", table_path("spambase"), "--budget=10000", "--out=long")
+    again, fast, _ = run_fsframe(folder, "resume", "long")
     assert (again["selected"], again["evaluations"]) == (first["selected"], 10_000)
     return [["Resuming 10,000 evaluations on spambase", f"{fast:.1f} s of {slow:.0f} s, {fast / slow:.1%}"]]
 
@@ -107,7 +101,7 @@ def predicting(folder):
 
     rows = []
     for name in ("spambase", "sylva"):
-        run = command(folder, "search", table_path(name), f"--out={name}")[0]["run_dir"]
+        run = run_fsframe(folder, "search", table_path(name), f"--out={name}")[0]["run_dir"]
         model, frame = fsframe.load_model(run), pd.read_csv(table_path(name))
         million = frame[model.columns].sample(1_000_000, replace=True, random_state=0)
         million.to_csv(folder / "million.csv", index=False)
@@ -119,7 +113,7 @@ def predicting(folder):
         )
         joblib.dump(forest, folder / "forest.joblib")
         in_memory = timed(forest.predict_proba, million)[1] / timed(model.predict_proba, million)[1]
-        ours = command(folder, "predict", run, "million.csv", "--out=ours.csv")[1]
+        ours = run_fsframe(folder, "predict", run, "million.csv", "--out=ours.csv")[1]
         theirs = run_measured([sys.executable, "-c", PEER], folder)[1]
         rows.append(
             [

@@ -3,7 +3,6 @@
 Every method has the same terms, from the training rows, and the same model judges them on the test rows.
 """
 
-import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -16,14 +15,14 @@ from sklearn.model_selection import train_test_split
 
 import fsframe
 from fsframe_plugins.estimators import NBSVMClassifier
-from harness import data_path, print_table, timed
+from harness import data_path, print_table, run_parts, timed
 
 SEEDS = range(3)
 CAP = 100
 PUBLISHED = {"rt_s": (78.1, 79.4), "mpqa": (85.3, 86.3), "subj": (92.4, 93.2)}
 
 
-def reproduction():
+def reproduction(folder):
     rows = []
     for ngrams in (1, 2):
         rows.append([f"Up to {ngrams}"])
@@ -95,11 +94,4 @@ def pages(folder, evaluators=("nbsvm", "rf_us")):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        parts = {
-            "reproduction": reproduction,
-            "selection": lambda: selection(scratch),
-            "pages": lambda: pages(scratch),
-        }
-        for part in sys.argv[1:] or parts:
-            parts[part]()
+    run_parts(reproduction, selection, pages)

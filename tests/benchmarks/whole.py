@@ -4,13 +4,11 @@ Our time is the whole command, with start-up, reading, validation and the final 
 alone. sklearn-genetic-opt would run for hours in all, so its first evaluations are timed, and scaled.
 """
 
-import json
 import math
 import os
 import signal
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +30,7 @@ from fsframe.evaluation.folds import make_folds
 from fsframe_plugins.estimators import SVMClassifier, UndersampledForestClassifier
 from fsframe_plugins.forest.evaluator import SEARCH_TREES
 from fsframe_plugins.forest.parts import balanced_parts
-from harness import geometric_mean, load, print_table, run_measured, table_path, timed
+from harness import geometric_mean, load, print_table, run_fsframe, run_parts, table_path, timed
 
 SETS = ("sylva", "spambase", "madelon", "musk")
 EVALUATIONS = 1000
@@ -74,12 +72,10 @@ def ours(name, folder, *options):
         pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(
             Path(folder, file), index=False, float_format="%.10g"
         )
-    command = [sys.executable, "-m", "fsframe", "search", "train.csv", "--test=test.csv", "--json", *options]
-    runs = [run_measured(command, folder)]
-    runs += [run_measured(command, folder) for _ in range(2 * (runs[0][1] < 15))]
-    return np.median([each[1] for each in runs]), [
-        int(name[1:]) for name in json.loads(runs[0][0])["selected"]
-    ]
+    command = folder, "search", "train.csv", "--test=test.csv", *options
+    runs = [run_fsframe(*command)]
+    runs += [run_fsframe(*command) for _ in range(2 * (runs[0][1] < 15))]
+    return np.median([each[1] for each in runs]), [int(name[1:]) for name in runs[0][0]["selected"]]
 
 
 def genetic_seconds(model, X, y):
@@ -166,7 +162,4 @@ def paper(folder):
 if __name__ == "__main__":
     if len(sys.argv) == 3 and sys.argv[2] in SETS:
         fit_peer(*sys.argv[1:])
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in (forest, svm, defaults, paper):
-            if part.__name__ in sys.argv or len(sys.argv) == 1:
-                part(scratch)
+    run_parts(forest, svm, defaults, paper)

@@ -38,6 +38,7 @@ VARIANTS = {
     "title": "\ufeffReport\n\n" + TEXT,
     "no header": "\ufeff" + "".join(LINES[1:]),
     "semicolons": FRAME.to_csv(index=False, sep=";", decimal=","),
+    "late thousands": "x;y;label\n" + "1;0,5;a\n2;1,5;b\n" * 50 + "1.234;2,5;a\n",
     "spaces": TEXT.replace(",", ", "),
     "trailing": TEXT.replace("\n", ",\n"),
     "blank": late("\n,,,\n"),

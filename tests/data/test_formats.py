@@ -171,3 +171,11 @@ def test_a_sparse_arff_file_stays_sparse_through_a_search_a_test_and_predict(cli
     result = cli("search", "a.arff", "--test=b.arff", "--budget=30", "--out=run", "--json").json
     predicted = cli("predict", "run", "b.arff", "--json").json
     assert predicted["metrics"]["roc_auc"] == pytest.approx(result["validation"]["selected"])
+
+
+def test_a_thousand_typed_as_text_among_a_sheets_numbers_is_not_taken_for_a_decimal(tmp_path):
+    pd.DataFrame({"x": [126, 105, "1.304", 947], "label": list("abab")}).to_excel(
+        tmp_path / "a.xlsx", index=False
+    )
+    with pytest.raises(InputError, match=r'row 4 of a\.xlsx has "1\.304"'):
+        read_table(tmp_path / "a.xlsx", Roles())

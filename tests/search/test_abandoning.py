@@ -1,4 +1,5 @@
 import sqlite3
+import threading
 from collections import Counter
 from pathlib import Path
 
@@ -87,3 +88,20 @@ def test_an_extension_races_only_what_is_new(cli, csv, algo):
     assert cli("resume", "run", "--budget=240", "--json").json["evaluations"] == 240
     added = kinds("run") - before
     assert (added["raced"] + added["abandoned"], added["subset"]) == (40, 0)
+
+
+def test_a_refused_answer_lets_go_of_the_lock_that_its_folds_hold():
+    lock = threading.Lock()
+
+    class Locking:
+        def prepare(self, data, folds, seed, workers):
+            def predict(columns, numbers):
+                with lock:
+                    yield "no prediction"
+
+            return fsframe.AllFolds(predict)
+
+    with pytest.raises(fsframe.PluginError) as raised:
+        list(scorer_for(table_of(planted()).data, Locking()).race([Runner(np.array([0]), 0, (0, 0, 0))]))
+    assert raised.value.__cause__ is not None
+    assert not lock.locked()

@@ -26,7 +26,7 @@ class Bins:
         if not isinstance(values, np.ndarray):
             stored, dense = values[rows], np.array(sorted(self.orders), np.intp)
             _encode_sparse(stored.indptr, stored.indices, stored.data, self.cuts, codes)
-        for columns, block in column_blocks(values, dense, rows):
+        for columns, block in column_blocks(values, rows, dense):
             for offset, column in enumerate(columns.tolist() if self.orders else ()):
                 if column in self.orders:
                     block[offset] = apply_order(self.orders[column], block[offset])
@@ -46,7 +46,7 @@ def learn_bins(data: Dataset, rows: Array) -> tuple[Bins, Array]:
         ]
         _cut_sparse(stored.indptr, ordered, np.zeros(len(sample)), bins.cuts)
     codes = bins.encode(data.values, rows) if data.is_sparse else np.empty((len(dense), len(rows)), np.uint8)
-    for columns, block in column_blocks(data.values, dense, rows):
+    for columns, block in column_blocks(data.values, rows, dense):
         for offset in np.flatnonzero(is_categorical[columns]):
             bins.orders[int(columns[offset])], block[offset] = learn_order(block[offset], labels, weights)
         _cut(np.sort(block.take(sample, axis=1), axis=1), columns, bins.cuts)

@@ -76,7 +76,7 @@ def _cuts(cells: Matrix, train: Array) -> Array:
     least, full = (1 - ZERO_SHARE) * len(rows), np.arange(len(cuts))
     if not isinstance(cells, np.ndarray):
         full = full[np.diff(cells.indptr) > least]
-    for columns, values in column_blocks(cells, full, rows):
+    for columns, values in column_blocks(cells, rows, full):
         values[values == 0] = np.nan
         is_full = np.count_nonzero(~np.isnan(values), axis=1) > least
         cuts[columns[is_full]] = _middles(values[is_full])
