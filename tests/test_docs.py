@@ -117,7 +117,6 @@ def named_files(cli, csv):
         (EXAMPLES / "fsframe-pso/fsframe_pso.py").read_text().replace('"pso"', '"mine"')
     )
     Path("models.py").write_text(PIPELINE)
-    shutil.copy(EXAMPLES / "fsframe-pso/fsframe_pso.py", ".")
     shutil.copytree(EXAMPLES, "examples")
 
 

@@ -33,16 +33,17 @@ def read_fresh(
     file_widths: Collection[int],
     documents: Collection[str] = (),
 ) -> FreshRows:
-    """`text` holds the columns that are never taken for numbers, and `copied` those wanted verbatim."""
+    """`columns` are parsed, but never as numbers if they are in `text`. `copied` are wanted verbatim."""
+    needed = list(dict.fromkeys([*columns, *copied]))
     if sparse.is_libsvm(path):
-        return _read_libsvm(path, columns, copied, target)[0]
-    with open_table(path, encoding, [*columns, target], columns, documents) as file:
+        return _read_libsvm(path, needed, copied, target)[0]
+    with open_table(path, encoding, [*needed, target], needed, documents) as file:
         if not file.has_header and len(file.columns) not in file_widths:
             raise InputError(
                 f"{file.name} has no header, and {len(file.columns):,} columns where the run's file had "
                 f"{max(file_widths):,}. Add a header."
             )
-        require_columns(columns, file.columns, file.name)
+        require_columns(needed, file.columns, file.name)
         frame = file.read([*text, target], set(file.columns) - {*columns, target}, keeps_empty=True)
         verbatim = file.read_verbatim(copied, frame.index) if copied else frame[copied]
     return FreshRows(frame, verbatim.reset_index(drop=True), file.decimal, file.notes)

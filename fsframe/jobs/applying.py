@@ -1,7 +1,9 @@
 """Apply a finished run to a file: its model, or its choice of columns."""
 
+import gzip
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +17,7 @@ from fsframe.data.inputs import digest_of
 from fsframe.data.schema import Schema
 from fsframe.data.sparse import as_dense
 from fsframe.data.unpacking import name_of
-from fsframe.data.writing import write_csv
+from fsframe.data.writing import csv_pieces
 from fsframe.errors import InputError
 from fsframe.reports.predictions import describe_predictions
 from fsframe.reports.results import Result
@@ -24,6 +26,7 @@ from fsframe.runs.folder import FILES, RESULT_FILE, SETTINGS_FILE, read_record, 
 from fsframe.runs.models import DESCRIPTION_FILE, load_model, stored_schema
 from fsframe.studies.final import FinalModel, as_spamicity
 
+GZIP_LEVEL = 6  # As the gzip command has it. Python's 9 takes several times as long.
 OTHER_FORMATS = (".xls", ".xlsx", ".parquet", ".json", ".libsvm", ".svm", ".arff", ".zip")
 
 
@@ -72,7 +75,7 @@ def transform(run: Path, data: Path, keep: Sequence[str], encoding: str | None) 
         frame = _with_terms(rows.verbatim, schema, schema.encode(rows.frame, name_of(data)))
     else:
         columns = list(dict.fromkeys([*found["selected"], *keep]))
-        rows = read_fresh(data, encoding, columns, columns, columns, found["target"], widths)
+        rows = read_fresh(data, encoding, (), (), columns, found["target"], widths)
         frame = rows.verbatim
     result = {"data": name_of(data), "n_rows": len(frame), "columns": list(frame.columns)}
     return Applied(frame, result, rows.decimal == "," and not is_text)
@@ -106,11 +109,14 @@ def write(applied: Applied, out: Path | None) -> None:
         "\t" if name.removesuffix(".gz").endswith(".tsv") else ";" if applied.has_decimal_commas else ","
     )
     if out is None:
-        write_csv(applied.frame, sys.stdout, separator)
+        sys.stdout.writelines(csv_pieces(applied.frame, separator))
         return
     opened = out.open("wb") if out.exists() and not out.is_file() and not out.is_dir() else replacing(out)
-    with opened as file:
-        write_csv(applied.frame, file, separator, compression="gzip" if name.endswith(".gz") else None)
+    with (
+        opened as file,
+        gzip.open(file, "wb", GZIP_LEVEL) if name.endswith(".gz") else nullcontext(file) as sink,
+    ):
+        sink.writelines(map(str.encode, csv_pieces(applied.frame, separator)))
 
 
 def _finished(run: Path) -> Result:

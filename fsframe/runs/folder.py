@@ -11,10 +11,10 @@ from typing import Any, Self
 
 import pandas as pd
 
-from fsframe.data.writing import write_csv
+from fsframe.data.writing import csv_pieces
 from fsframe.errors import InputError
 from fsframe.runs.config import as_config
-from fsframe.runs.files import read_json, read_sealed, replacing, write_sealed, write_text
+from fsframe.runs.files import read_json, read_sealed, write_sealed, write_text
 from fsframe.runs.journal import Journal
 from fsframe.runs.models import MODEL_FILES
 from fsframe.runs.options import command_line
@@ -106,8 +106,7 @@ class Run:
         self, result: Mapping[str, object], details: object, tables: Mapping[str, pd.DataFrame]
     ) -> None:
         for name, table in tables.items():
-            with replacing(self.folder / name) as file:
-                write_csv(table, file)
+            write_text(self.folder / name, "".join(csv_pieces(table)))
         write_text(self.folder / DETAILS_FILE, json.dumps(details))
         write_text(self.folder / RESULT_FILE, json.dumps(result, indent=2))
 

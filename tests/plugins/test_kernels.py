@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fsframe_plugins.forest.kernels import LEAF, MISSING
 from fsframe_plugins.forest.layout import Rows
-from fsframe_plugins.forest.rarity import NONE, find_rare
+from fsframe_plugins.forest.rarity import find_rare
 from fsframe_plugins.forest.trees import VOTING_BLOCK, grow_trees, join_trees, stay_in_bounds, sum_votes
 
 
@@ -27,7 +27,7 @@ def random_rows(seed, n_rows, n_columns, n_classes, n_bins, missing_share):
     codes = rng.choice(rng.permutation(MISSING)[:n_bins], (n_columns, n_rows)).astype(np.uint8)
     codes[rng.random(codes.shape) < missing_share] = MISSING
     labels = rng.integers(n_classes, size=n_rows).astype(np.uint8)
-    return Rows(codes, labels, np.arange(n_rows, dtype=np.uint32), np.array([0, n_rows]), np.zeros(0), NONE)
+    return Rows(codes, labels, np.arange(n_rows, dtype=np.uint32), np.array([0, n_rows]), np.zeros(0))
 
 
 def grow(rows, n_classes, seeds, max_draws=10**6):
@@ -98,7 +98,7 @@ def test_counting_only_the_unusual_rows_grows_the_same_trees(n_classes):
     rare, targets = find_rare(rows.codes), None if n_classes else rng.normal(size=3000)
     assert (rare.usual >= 0).sum() > 20
     arguments = n_classes or 2, np.arange(30), np.zeros(3, int), np.uint64([1, 2, 3]), 11, 2000, targets
-    plain, listed = (grow_trees(rows._replace(rare=each), *arguments) for each in (NONE, rare))
+    plain, listed = (grow_trees(rows, *arguments, each) for each in (None, rare))
     np.testing.assert_equal(tuple(listed[0]), tuple(plain[0]))
     np.testing.assert_equal(listed[1], plain[1])
 

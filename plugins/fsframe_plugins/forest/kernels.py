@@ -4,7 +4,8 @@ A row in a node is one 64-bit *entry*: its number, its class and how often the b
 A split is a 64-bit set of the bins that go left, which also says where missing values go.
 
 For a quantity, `targets` is an array and not None, and numba compiles that case apart. All rows are then
-of class 0, and the histogram's class 1 holds the sums of their targets.
+of class 0, and the histogram's class 1 holds the sums of their targets. Likewise, `rare` is None unless
+most columns are.
 """
 
 from typing import Any
@@ -147,19 +148,19 @@ def _list_drawn(rare: Rare, tag: int, scratch: Scratch) -> None:
 
 
 @inlined
-def _are_rare(block: Array, width: int, n_entries: int, scratch: Scratch) -> bool:
+def _are_rare(block: Array, n_entries: int, scratch: Scratch) -> bool:
     """Whether these columns have so few unusual rows that those are quicker to count than the entries."""
-    if n_entries < MANY_ENTRIES or not len(scratch.marks):
+    if n_entries < MANY_ENTRIES:
         return False
     visits = 0
-    for lane in range(width):
-        visits += min(scratch.visits[block[lane]], n_entries)
-    return 2 * visits < width * n_entries
+    for column in block:
+        visits += min(scratch.visits[column], n_entries)
+    return 2 * visits < len(block) * n_entries
 
 
 @inlined
 def _count_rare(
-    rows: Rows, targets: Any, entries: Array, block: Array, width: int, depth: int, scratch: Scratch
+    rows: Rows, rare: Rare, targets: Any, entries: Array, block: Array, depth: int, scratch: Scratch
 ) -> Any:
     """As `_count`. Every entry starts in a column's usual bin, and the unusual ones are then moved."""
     histogram, marks, totals = scratch.histogram, scratch.marks, scratch.totals[depth]
@@ -168,14 +169,13 @@ def _count_rare(
         for i in range(len(entries)):
             deviations += scratch.deviations[i]
             marks[_row(entries[i]), DEVIATION] = scratch.deviations[i]
-    for lane in range(width):
-        column = block[lane]
+    for lane, column in enumerate(block):
         is_listed = scratch.visits[column] < len(entries)
-        usual, others = max(0, rows.rare.usual[column]) * LANES + lane, len(entries)
+        usual, others = max(0, rare.usual[column]) * LANES + lane, len(entries)
         for label in range(len(totals)):
             histogram[u64(label * CELLS + usual)] += totals[label]
         histogram[u64(CELLS + usual)] += deviations
-        listed = scratch.listed[rows.rare.starts[column] :]
+        listed = scratch.listed[rare.starts[column] :]
         for i in range(min(scratch.visits[column], len(entries))):
             row = u64(listed[i]) if is_listed else _row(entries[i])
             if marks[row, TAG] != tag:
@@ -265,7 +265,9 @@ def _scan(
 
 
 @inlined
-def _best_split(rows: Rows, targets: Any, entries: Array, tries: int, depth: int, scratch: Scratch) -> Any:
+def _best_split(
+    rows: Rows, rare: Any, targets: Any, entries: Array, tries: int, depth: int, scratch: Scratch
+) -> Any:
     """The best split among `tries` random columns, as (Gini gain, column, last left bin, missing go left).
 
     More columns are tried while all so far are constant. The column is LEAF when no split exists.
@@ -295,11 +297,13 @@ def _best_split(rows: Rows, targets: Any, entries: Array, tries: int, depth: int
         for slot in range(tried, tried + width):
             pick = u64(slot) + _random_below(scratch.random_state, n_columns - slot)
             candidates[u64(slot)], candidates[pick] = candidates[pick], candidates[u64(slot)]
-        block = candidates[tried:]
-        if _are_rare(block, width, len(entries), scratch):
-            bins = _count_rare(rows, targets, entries, block, width, depth, scratch)
-        else:
-            bins = _count(rows.codes, targets, entries, block, width, scratch)
+        bins = u64(0)
+        if rare is not None:
+            block = candidates[tried : tried + width]
+            if _are_rare(block, len(entries), scratch):
+                bins = _count_rare(rows, rare, targets, entries, block, depth, scratch)
+        if not bins:
+            bins = _count(rows.codes, targets, entries, candidates[tried:], width, scratch)
         # With missing values, scan with them on the left and then on the right.
         for missing_left in range(i64(bins >> u64(MISSING)), -1, -1):
             purity, lane, cut = _scan(scratch, targets, totals, present, size, bins, missing_left)
@@ -373,6 +377,7 @@ def _close_leaf(nodes: Nodes, node: int, totals: Array, targets: Any, entries: A
 @kernel
 def grow(
     rows: Rows,
+    rare: Any,
     targets: Any,
     parts: Array,
     seeds: Array,
@@ -383,21 +388,21 @@ def grow(
     scratch: Scratch,
 ) -> tuple[int, int]:
     """Grow one whole tree per seed, each on its part. Returns the numbers of nodes and mixed leaves."""
-    pending, totals, has_rare = scratch.pending, scratch.totals, len(rows.rare.usual) > 0
+    pending, totals = scratch.pending, scratch.totals
     n_nodes = n_mixed = 0
     for tree in range(len(seeds)):
         scratch.random_state[0] = seeds[tree]
         nodes.roots[tree] = n_nodes
         n_entries = _bootstrap(rows, parts[tree], max_draws, scratch)
         pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = n_nodes, 0, n_entries, n_nodes
-        if has_rare:
+        if rare is not None:
             _mark(scratch.entries[:n_entries], n_nodes, scratch.marks)
-            _list_drawn(rows.rare, n_nodes, scratch)
+            _list_drawn(rare, n_nodes, scratch)
         n_nodes += 1
         depth = 0
         while depth >= 0:
             node, entries = u64(pending[depth, 0]), scratch.entries[pending[depth, 1] : pending[depth, 2]]
-            gain, column, cut, missing_left = _best_split(rows, targets, entries, tries, depth, scratch)
+            gain, column, cut, missing_left = _best_split(rows, rare, targets, entries, tries, depth, scratch)
             nodes.column[node], nodes.left_bins[node] = column, 0
             if column == LEAF:
                 n_mixed = _close_leaf(nodes, node, totals[depth], targets, entries, n_mixed)
@@ -405,7 +410,7 @@ def grow(
                 continue
             left_bins = _left_bins(cut, missing_left)
             seen = _descend(rows.codes[column], left_bins, n_nodes, scratch.entries, pending, depth)
-            if has_rare and len(entries) >= MANY_ENTRIES:
+            if rare is not None:
                 _retag(scratch, depth, n_nodes)
             left_excess = 0
             for label in range(totals.shape[1]):

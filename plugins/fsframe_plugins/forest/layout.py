@@ -6,7 +6,7 @@ from fsframe import Array
 
 
 class Rare(NamedTuple):
-    """For each column that is nearly always in one bin, the rows that are not. All empty if there is none."""
+    """For each column that is nearly always in one bin, the rows that are not."""
 
     usual: Array  # That bin, or -1 for any other column.
     starts: Array
@@ -21,7 +21,6 @@ class Rows(NamedTuple):
     members: Array
     starts: Array
     odds: Array  # The running share of each part's weight, beside `members`. Empty when unweighted.
-    rare: Rare
 
 
 class Nodes(NamedTuple):

@@ -9,10 +9,9 @@ RARE_SHARE = 1 / 16  # Of the rows.
 LEAST_COLUMNS = 0.5  # Of all. With fewer, keeping track of each row's node would not pay.
 GLANCES = 5
 BLOCK_CELLS = 2**20
-NONE = Rare(np.zeros(0, np.int8), np.zeros(0, np.intp), np.zeros(0, np.uint32))
 
 
-def find_rare(codes: Array) -> Rare:
+def find_rare(codes: Array) -> Rare | None:
     n_columns, n_rows = codes.shape
     glances = codes[:, np.linspace(0, n_rows - 1, GLANCES).astype(int)]
     usual = np.sort(glances, axis=1)[:, GLANCES // 2]
@@ -24,7 +23,7 @@ def find_rare(codes: Array) -> Rare:
         listed.append(np.flatnonzero(is_unusual[counts[span] <= RARE_SHARE * n_rows]) % n_rows)
     is_rare = counts <= RARE_SHARE * n_rows
     if is_rare.mean() < LEAST_COLUMNS:
-        return NONE
+        return None
     starts = np.append(0, np.cumsum(counts * is_rare))
     return Rare(
         np.where(is_rare, usual.astype(np.int8), -1), starts, np.concatenate(listed).astype(np.uint32)

@@ -59,8 +59,8 @@ class Training:
             members=np.concatenate(self.parts).astype(np.uint32),
             starts=np.cumsum([0, *map(len, self.parts)]),
             odds=np.zeros(0) if data.weights is None else _odds(data.weights[self.rows], self.parts),
-            rare=find_rare(codes),
         )
+        self._rare = find_rare(codes)
         self._max_draws = min(shape.tree_rows or MAX_DRAWS, MAX_DRAWS)
         self.trees = shape.trees or math.ceil(shape.total_trees / len(self.parts))
         self._tree_parts = np.repeat(np.arange(len(self.parts)), self.trees)
@@ -82,7 +82,15 @@ class Training:
         def grow_batch(batch: Array) -> tuple[Result, Array]:
             parts, seeds = self._tree_parts[batch], self._seeds[batch]
             nodes, gains = grow_trees(
-                self._binned, self.n_classes, columns, parts, seeds, tries, self._max_draws, self._targets
+                self._binned,
+                self.n_classes,
+                columns,
+                parts,
+                seeds,
+                tries,
+                self._max_draws,
+                self._targets,
+                self._rare,
             )
             return use(nodes), gains
 

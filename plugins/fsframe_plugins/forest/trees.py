@@ -7,7 +7,7 @@ import numpy as np
 from fsframe import Array
 from fsframe_plugins.forest import kernels
 from fsframe_plugins.forest.kernels import CELLS, LEAF
-from fsframe_plugins.forest.layout import Nodes, Rows, Scratch
+from fsframe_plugins.forest.layout import Nodes, Rare, Rows, Scratch
 from fsframe_plugins.lanes import LANES
 
 VOTING_BLOCK = 32_768  # Rows that go down the trees together, few enough to stay in cache.
@@ -22,6 +22,7 @@ def grow_trees(
     tries: int,
     max_draws: int,
     targets: Array | None = None,
+    rare: Rare | None = None,
 ) -> tuple[Nodes, Array]:
     """One tree per seed, and two rows by `columns`: the Gini gain, and the part that could be chance."""
     part_size = int((rows.starts[parts + 1] - rows.starts[parts]).max())
@@ -44,15 +45,15 @@ def grow_trees(
         cumulative=np.empty(n_classes * CELLS, np.float32),
         lanes=np.empty(2 * LANES, np.float32),
         present=np.empty(n_classes, np.uint16),
-        listed=np.empty_like(rows.rare.rows),
-        visits=np.empty(len(rows.rare.usual), np.intp),
-        marks=np.full((len(rows.labels) if len(rows.rare.usual) else 0, 3), -1, np.int32),
+        listed=np.empty(len(rare.rows) if rare else 0, np.uint32),
+        visits=np.empty(len(rows.codes) if rare else 0, np.intp),
+        marks=np.full((len(rows.labels) if rare else 0, 3), -1, np.int32),
         pending=np.empty((n_entries + 1, 4), np.int64),
         totals=np.empty((n_entries + 1, n_classes), np.int64),
     )
     scratch.candidates[: len(columns)] = columns
     gains = np.zeros((2, len(rows.codes)))
-    n, n_mixed = kernels.grow(rows, targets, parts, seeds, tries, max_draws, nodes, gains, scratch)
+    n, n_mixed = kernels.grow(rows, rare, targets, parts, seeds, tries, max_draws, nodes, gains, scratch)
     grown = Nodes(nodes.roots, nodes.column[:n], nodes.left_bins[:n], nodes.child[:n], nodes.shares[:n_mixed])
     return grown, gains[:, columns]
 
