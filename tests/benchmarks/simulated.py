@@ -1,4 +1,4 @@
-"""Simulated tables of awkward shapes. No default was chosen on them."""
+"""Simulated tables of awkward shapes."""
 
 from pathlib import Path
 from typing import NamedTuple
