@@ -30,7 +30,8 @@ class Table:
 
 def new_search(frame):
     table = table_of(frame)
-    return Search(scorer_for(table.data, RowSums()), limits_for(table), Allowance(1000), seed=0, survey=None)
+    scorer, limits = scorer_for(table.data, RowSums()), limits_for(table)
+    return Search(scorer, limits, Allowance(1000), seed=0, survey=lambda: pytest.fail("it asked for ranks"))
 
 
 def population(masks, fitness):
