@@ -6,13 +6,13 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from fsframe.data.layout import EITHER_WAY
 from fsframe.data.schema import spelling
 from fsframe.data.unpacking import BROKEN, require_modest, unreadable
 from fsframe.errors import InputError, listing, suggestion
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 MOST_CELLS = 50_000_000
-POINTED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:
@@ -61,7 +61,8 @@ def _require_clear_numbers(book: Path, rows: Sequence[Sequence[object]]) -> None
         if not {str, float} <= set(map(type, column[1:])):
             continue
         texts = [cell for cell in column if isinstance(cell, str)]
-        if not any("," in text for text in texts) and (text := next(filter(POINTED.fullmatch, texts), None)):
+        has_commas = any("," in text for text in texts)
+        if not has_commas and (text := next(filter(EITHER_WAY.fullmatch, texts), None)):
             raise InputError(
                 f'row {column.index(text) + 1} of {book.name} has "{text}" as text among numbers, which '
                 "could be a decimal or a thousand. Convert that column's text to numbers."

@@ -18,7 +18,7 @@ _POSITIONAL = re.compile(r"column_\d+")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?")
 _COMMA_DECIMAL = re.compile(r"[-+]?[\d.]*\d,\d+([eE][-+]?\d+)?")
 _POINT_DECIMAL = re.compile(r"[-+]?[\d,]*\.\d+([eE][-+]?\d+)?")
-_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 and 1.234 read both ways.
+EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 and 1.234 read both ways.
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _rises(cells: list[str]) -> bool:
 
 def _find_decimal(rows: list[list[str]], delimiter: str) -> str | None:
     cells = {cell for row in rows for cell in row[:1000]}
-    clear = [cell for cell in cells if not _EITHER.fullmatch(cell)]
+    clear = [cell for cell in cells if not EITHER_WAY.fullmatch(cell)]
     if any(map(_POINT_DECIMAL.fullmatch, clear)):
         return "."
     # Spreadsheets write semicolons exactly where the comma is the decimal mark.

@@ -53,11 +53,11 @@ class Nbsvm:
         return AllFolds(predict)
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> NbsvmModel:
-        cells, columns = as_cells(data.values, data.schema.is_categorical), np.arange(data.n_features)
+        cells = as_cells(data.values, data.schema.is_categorical)
         counts = Counts.learn(data, cells, [np.arange(data.n_rows)], workers)
         sample = _training_rows(data, counts.terms.widths)
-        rows, own = by_rows(cells_at(cells, sample, columns)), counts.select(columns, np.array([0]), sample)
-        ((model, _),) = self._trainer(seed).train(rows, data.labels[sample], own)
+        own = counts._replace(weights=counts.weights[:, sample])
+        ((model, _),) = self._trainer(seed).train(by_rows(cells[sample]), data.labels[sample], own)
         return model
 
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> NbsvmModel:

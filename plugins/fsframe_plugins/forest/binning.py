@@ -37,15 +37,16 @@ class Bins:
 def learn_bins(data: Dataset, rows: Array) -> tuple[Bins, Array]:
     """The bins, and the codes of the rows they came from. Rows must be in random order within a class."""
     labels, weights, is_categorical = data.labels[rows], data.row_weights[rows], data.schema.is_categorical
-    bins, dense = Bins(np.empty((data.n_features, N_CUTS)), {}), np.arange(data.n_features)
+    bins = Bins(np.empty((data.n_features, N_CUTS)), {})
     sample = _balanced_sample(labels) if data.classes else np.arange(min(len(rows), SAMPLE_ROWS))
     if data.is_sparse:
-        stored, dense = data.values[rows[sample]], np.flatnonzero(is_categorical)
-        ordered = stored.data[
-            np.lexsort((stored.data, np.arange(data.n_features).repeat(np.diff(stored.indptr))))
-        ]
+        stored = data.values[rows[sample]]
+        owners = np.arange(data.n_features).repeat(np.diff(stored.indptr))
+        ordered = stored.data[np.lexsort((stored.data, owners))]
         _cut_sparse(stored.indptr, ordered, np.zeros(len(sample)), bins.cuts)
-    codes = bins.encode(data.values, rows) if data.is_sparse else np.empty((len(dense), len(rows)), np.uint8)
+        dense, codes = np.flatnonzero(is_categorical), bins.encode(data.values, rows)
+    else:
+        dense, codes = np.arange(data.n_features), np.empty((data.n_features, len(rows)), np.uint8)
     for columns, block in column_blocks(data.values, rows, dense):
         for offset in np.flatnonzero(is_categorical[columns]):
             bins.orders[int(columns[offset])], block[offset] = learn_order(block[offset], labels, weights)
