@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from fsframe.data.filter import filter_scores as filter_scores
     from fsframe.data.schema import Schema as Schema
     from fsframe.data.sparse import as_columns as as_columns
+    from fsframe.errors import DataWarning as DataWarning
     from fsframe.errors import InputError as InputError
+    from fsframe.estimator import load_model as load_model
     from fsframe.evaluation.folds import Fold as Fold
     from fsframe.evaluation.protocol import AllFolds as AllFolds
     from fsframe.evaluation.protocol import Evaluator as Evaluator
@@ -39,7 +41,6 @@ if TYPE_CHECKING:
     from fsframe.params import configure as configure
     from fsframe.params import param as param
     from fsframe.reports.terminal import summary as summary
-    from fsframe.runs.models import load_model as load_model
     from fsframe.search.population import Population as Population
     from fsframe.search.state import Search as Search
     from fsframe.selector import FeatureSearch as FeatureSearch
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "AllFolds": "evaluation.protocol",
     "Array": "arrays",
+    "DataWarning": "errors",
     "Dataset": "data.dataset",
     "Evaluator": "evaluation.protocol",
     "FeatureSearch": "selector",
@@ -75,7 +77,7 @@ _HOMES = {
     "configure": "params",
     "filter_scores": "data.filter",
     "hookimpl": "hookspecs",
-    "load_model": "runs.models",
+    "load_model": "estimator",
     "param": "params",
     "predict_file": "jobs.python",
     "quietly": "evaluation.quiet",

@@ -1,5 +1,6 @@
 """Errors that the user can mend, and the wording they share."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -8,6 +9,16 @@ MOST_LISTED = 12
 
 class InputError(ValueError):
     """Bad data or settings. The message names the thing, the cause and the way out."""
+
+
+class DataWarning(UserWarning):
+    """Something in the data casts doubt on a score or on predictions."""
+
+
+def warn_of(doubts: Iterable[str], depth: int = 1) -> None:
+    """Each warning points at the user's code, which lies `depth` frames above the caller."""
+    for doubt in doubts:
+        warnings.warn(doubt, DataWarning, stacklevel=2 + depth)
 
 
 def suggestion(name: str, valid: Iterable[str]) -> str:

@@ -17,16 +17,23 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsframe.arrays import Mask
 from fsframe.data.frames import has_names
-from fsframe.data.sources import require_every_row, table_from_arrays
+from fsframe.data.inputs import digest_of
+from fsframe.data.screening import without_repeated_identifiers
+from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Roles, Table
 from fsframe.data.targets import SURELY_CLASSES
-from fsframe.errors import require_columns
-from fsframe.jobs import searching
+from fsframe.errors import InputError, require_columns, warn_of
+from fsframe.estimator import as_estimator
+from fsframe.evaluation.folds import require_every_row
+from fsframe.jobs import records, searching
 from fsframe.jobs.conduct import Interrupted, Manner, Outcome
 from fsframe.jobs.python import python_names
 from fsframe.reports.results import describe_subset
 from fsframe.reports.terminal import summary
-from fsframe.runs.folder import SETTINGS_FILE, read_record
+from fsframe.runs.files import SETTINGS_FILE
+from fsframe.runs.folder import HISTORY_FILE, read_record
+from fsframe.runs.models import read_model
+from fsframe.studies.final import FinalModel
 
 RENAMED = {"folds": "cv", "metric": "scoring", "jobs": "n_jobs", "seed": "random_state", "plugin": "plugins"}
 ELSEWHERE = {"weights": "sample_weight", "order_by": "order", "target": "y", "data": "X"}  # In `fit`.
@@ -41,20 +48,21 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         The search strategy.
     evaluator : str or estimator
         The model that scores subsets: "rf_us", "rf", "svm", "nbsvm", or any scikit-learn estimator.
+        "auto" is "rf_us" for classes, and "rf" for a quantity.
     sampler : str, imbalanced-learn sampler or None
     budget : int or None
         Evaluations. None stops when the search no longer gains.
     time : float, str or None
         A limit on all searching, in seconds or as in "5m".
     min_features, max_features : int or None
-    include, exclude : names or positions of columns
+    include, exclude : names of columns, or positions where no column has that number as its name
     feature_groups : dict or None
         From a name to columns that are chosen or dropped together.
     cv : int, splitter, or pairs of row numbers
     scoring : str, scorer or None
         By default "roc_auc", or "r2" for a quantity.
     task : "auto", "classification" or "regression"
-    positive : the class to find. By default the rarer of two.
+    positive : the class to find. By default 1, True or "yes", or else the rarer of two.
     validate : "none", "auto", "holdout" or "nested"
         Also score the search on rows that it never sees. Under a hold-out, it selects on the other rows.
     guide : "auto", "none" or None
@@ -77,7 +85,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     support_ : a boolean for each column of X
     feature_importances_ : each column's share in the final model, if that has importances
-    model_ : the final model, with `predict` and calibrated `predict_proba`
+    model_ : the final model, as a fitted estimator with `predict` and calibrated `predict_proba`
     n_evaluations_ : spent by the search that chose the columns
     history_, front_, best_subsets_ : data frames by generation, by size and by rank. Their scores are the
         search's own, which are too high to quote as performance.
@@ -90,7 +98,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         algo: str = "clonal",
-        evaluator: Any = "rf_us",
+        evaluator: Any = "auto",
         *,
         sampler: Any = None,
         budget: int | None = None,
@@ -153,8 +161,8 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)  # A fit that fails must not leave the last one's columns under new names.
         y = y if hasattr(y, "to_list") else validate_data(self, y=y)
-        X = self._checked(X)
-        options = self._options(_names(X), y)
+        options = self._options(X, y)
+        X = self._checked(_with_text_names(X))
 
         def read(roles: Roles) -> Table:
             table = table_from_arrays(
@@ -167,9 +175,10 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 roles.suited_task,
                 order,
                 roles.exclude,
+                roles.include,
             )
-            require_every_row(table, X.shape[0], self.cv)
-            return table
+            require_every_row(table.data, X.shape[0], self.cv)
+            return without_repeated_identifiers(table)
 
         goes_on = self.resume and self.out is not None and (Path(self.out) / SETTINGS_FILE).exists()
         try:
@@ -177,6 +186,9 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 if goes_on:
                     if self.random_state is None:
                         options["seed"] = read_record(Path(str(self.out)))["options"]["seed"]
+                    if (stored := records.earlier_result(Path(str(self.out)), options)) is not None:
+                        self._keep_stored(stored, X)
+                        return self
                     outcome = searching.resume(Path(str(self.out)), options, Manner(self.verbose), read)
                 else:
                     outcome = searching.start(options, Manner(self.verbose), read)
@@ -185,15 +197,17 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 self._keep(stop.outcome, X)
             raise
         self._keep(outcome, X)
+        warn_of(outcome.result["warnings"])
         return self
 
     def transform(self, X: Any) -> Any:
         """The chosen columns. Those of a data frame are found by name, and it needs no others."""
         check_is_fitted(self)
-        if not has_names(X) or not hasattr(self, "feature_names_in_"):
+        if not has_names(X) or not self._has_names:
             return super().transform(X)
-        chosen = self.get_feature_names_out().tolist()
-        require_columns(chosen, map(str, X.columns), "X")
+        given = {str(name): name for name in X.columns}
+        require_columns(self.result_["selected"], given, "X")
+        chosen = [given[name] for name in self.result_["selected"]]
         is_array = _get_output_config("transform", self)["dense"] == "default"
         return X[chosen].to_numpy() if is_array else X[chosen]
 
@@ -210,10 +224,14 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             self, X, accept_sparse=["csr", "csc"], ensure_all_finite=finite, ensure_min_samples=2
         )
 
-    def _options(self, columns: list[str], y: Any) -> dict[str, Any]:
+    def _options(self, X: Any, y: Any) -> dict[str, Any]:
+        def name_of(item: Any) -> Any:
+            if not isinstance(item, Integral):
+                return item
+            return str(item) if has_names(X) and item in list(X.columns) else _names(X)[int(item)]
+
         def named(items: Any) -> list[str]:
-            listed = [items] if isinstance(items, str | Integral) else items
-            return [columns[int(each)] if isinstance(each, Integral) else each for each in listed]
+            return list(map(name_of, [items] if isinstance(items, str | Integral) else items))
 
         own, flags = self.get_params(deep=False), {name: flag for flag, name in RENAMED.items()}
         options = {flags.get(name, name): own[name] for name in own.keys() - {"resume", "verbose"}}
@@ -241,15 +259,31 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _keep(self, outcome: Outcome, X: Any) -> None:
         study, result = outcome
-        columns = pd.Index(_names(X))
-        self.result_, self.model_ = result, study.model
+        leaders = [describe_subset(study.selection.limits.features, each) for each in study.selection.leaders]
+        self._set_attributes(X, result, study.model, pd.DataFrame(study.selection.history), leaders)
+
+    def _keep_stored(self, result: dict[str, Any], X: Any) -> None:
+        """An earlier release finished the run, so it is opened and not replayed."""
+        folder = Path(result["run_dir"])
+        model = read_model(folder, self.plugins) if result["model_stored"] else None
+        if model is not None and digest_of(model.inputs.encode(X)) != model.inputs.digest:
+            raise InputError(f"X is not the data that {folder} was fitted on. Give another `out`.")
+        self._set_attributes(X, result, model, pd.read_csv(folder / HISTORY_FILE), [result["fittest"]])
+
+    def _set_attributes(
+        self,
+        X: Any,
+        result: dict[str, Any],
+        model: FinalModel | None,
+        history: pd.DataFrame,
+        leaders: list[dict[str, Any]],
+    ) -> None:
+        columns, self._has_names = pd.Index(_names(X)), has_names(X)
+        self.result_, self.model_ = result, model and as_estimator(model)
         self.support_ = columns.isin(result["selected"])
         self.n_evaluations_, self.validation_ = result["evaluations"], result["validation"]
-        self.history_ = pd.DataFrame(study.selection.history)
-        self.front_ = pd.DataFrame(result["front"])
-        self.best_subsets_ = pd.DataFrame(
-            [describe_subset(study.selection.limits.features, each) for each in study.selection.leaders]
-        )
+        self.history_, self.front_ = history, pd.DataFrame(result["front"])
+        self.best_subsets_ = pd.DataFrame(leaders)
         if result["importances"] is not None:
             self.feature_importances_ = (
                 pd.Series(result["importances"]).reindex(columns, fill_value=0.0).to_numpy()
@@ -270,4 +304,12 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _names(X: Any) -> list[str]:
-    return list(map(str, X.columns if has_names(X) else range(X.shape[1])))
+    return list(map(str, X.columns if has_names(X) else range(np.shape(X)[1])))
+
+
+def _with_text_names(X: Any) -> Any:
+    """scikit-learn takes only text for names. Numbers from 0 are pandas' default, and get its default names."""
+    is_numbered = isinstance(X, pd.DataFrame) and not X.columns.equals(pd.RangeIndex(X.shape[1]))
+    return (
+        X.rename(columns=str) if is_numbered and not all(isinstance(name, str) for name in X.columns) else X
+    )

@@ -78,6 +78,7 @@ def test_required_excluded_and_grouped_columns_hold_for_every_algorithm(algo):
 def test_a_patients_rows_stay_together_in_validation_too():
     patients = planted(60, 5, shift=0, share=0.5)
     rows, labels = split(patients.loc[patients.index.repeat(8)])
+    rows += np.random.default_rng(0).normal(scale=0.01, size=rows.shape)
     selector = FeatureSearch(budget=5, validate="nested")
     assert selector.fit(rows, labels).validation_["selected"] > 0.95
     assert not selector.fit(rows, labels, groups=rows.index).validation_["beats_chance"]

@@ -145,7 +145,7 @@ def test_progress_in_a_log_is_plain_lines_and_off_by_default(capsys):
 
 def test_progress_in_a_notebook_is_one_line_that_changes():
     code = "import fsframe, numpy as np; X = np.random.rand(99, 9)\n"
-    code += "fsframe.FeatureSearch(budget=40, verbose=True).fit(X, X[:, 0] > 0.5);"
+    code += "fsframe.FeatureSearch(budget=40, verbose=True).fit(X, X[:, 0] > X[:, 1]);"
     notebook, shown = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), []
 
     class Watching(NotebookClient):

@@ -1,5 +1,6 @@
 """The `fsframe` command."""
 
+import errno
 import gc
 import io
 import os
@@ -24,6 +25,7 @@ from fsframe.errors import InputError
 from fsframe.reports.text import printable
 
 BAD_INPUT = 2
+OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 YOUNG_OBJECTS = 50_000  # Between collections. At Python's 700, imports set off a great many.
 GRACE_SECONDS = 0.3  # After a signal, for work that is still running to end in good order.
 
@@ -49,11 +51,20 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return app(arguments, prog_name="fsframe", standalone_mode=False) or 0
+        code = app(arguments, prog_name="fsframe", standalone_mode=False) or 0
+        sys.stdout.flush()
+        return code
     except InputError as error:
         message = str(error)
     except typer.TyperException as error:
         message = error.format_message()
+    except OSError as error:
+        if error.errno not in OUT_OF_ROOM:
+            raise
+        message = f"{error.filename or 'standard output'} cannot be written: {error.strerror}."
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # Or Python would try again as it exits.
     print(f"error: {printable(message)}", file=sys.stderr)
     return BAD_INPUT
 

@@ -22,10 +22,17 @@ Target = Annotated[
     str | None,
     _option("Data", "COL", "The column to predict. Default: class, label or target, else the last."),
 ]
-Positive = Annotated[str | None, _option("Data", "LABEL", "The class to find. Default: the rarer of two.")]
+Positive = Annotated[
+    str | None, _option("Data", "LABEL", "The class to find. Default: 1, true or yes, else the rarer of two.")
+]
 Task = Annotated[str, _option("Data", "TASK", "auto, classification or regression.")]
 Weights = Annotated[str | None, _option("Data", "COL", "Row weights, for the model and the metric.")]
-Groups = Annotated[str | None, _option("Data", "COL", "Rows with the same value stay together.")]
+Groups = Annotated[
+    str | None,
+    _option(
+        "Data", "COL", "Rows with the same value stay together. Default: a repeated id; none turns that off."
+    ),
+]
 OrderBy = Annotated[str | None, _option("Data", "COL", "Numbers or dates; splits run forward in time.")]
 Exclude = Annotated[list[str] | None, _option("Data", "A,B", "Columns to leave out.")]
 Text = Annotated[list[str] | None, _option("Data", "COL", "Columns of free text, to choose words from.")]
@@ -51,7 +58,14 @@ Include = Annotated[list[str] | None, _option("Search", "A,B", "Columns that mus
 Guide = Annotated[str | None, _option("Search", "auto|none", "Rank columns and choose a size first.")]
 Preset = Annotated[str | None, _option("Search", "NAME", '"paper" runs the method as published.')]
 
-EvaluatorName = Annotated[str, _option("Scoring", "NAME", "rf_us, rf, svm, nbsvm, or package.module:Class.")]
+EvaluatorName = Annotated[
+    str,
+    _option(
+        "Scoring",
+        "NAME",
+        "rf_us, rf, svm, nbsvm, or package.module:Class. auto is rf_us, or rf for a quantity.",
+    ),
+]
 SamplerName = Annotated[str | None, _option("Scoring", "NAME", "Resample the training rows, as with nsdc.")]
 MetricName = Annotated[
     str | None, _option("Scoring", "NAME", "Any scikit-learn scorer. Default: roc_auc, or r2 for a quantity.")

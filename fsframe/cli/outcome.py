@@ -10,7 +10,7 @@ from fsframe.cli import options
 from fsframe.jobs.conduct import Interrupted, Manner
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import print_result
-from fsframe.reports.text import new_console, print_line
+from fsframe.reports.text import new_console, print_line, print_warnings
 from fsframe.runs.config import under_config
 from fsframe.runs.options import Options
 
@@ -25,9 +25,10 @@ def start(context: Context, job: Callable[[Options, Manner], Result]) -> None:
 
 
 def conclude(work: Callable[[Manner], Result], as_json: bool) -> None:
+    manner = Manner(shows_table=True, in_background=True)
     try:
         with options.stdout_kept_for(as_json):
-            result = work(Manner(shows_table=True, in_background=True))
+            result = work(manner)
     except Interrupted as stop:
         if stop.result is not None:
             _print(stop.result, as_json)
@@ -39,6 +40,10 @@ def conclude(work: Callable[[Manner], Result], as_json: bool) -> None:
             print_line(new_console(), "Interrupted before there was a result.")
         print_line(new_console(stderr=as_json), f"To go on: {stop.resume_command}", unbroken=True)
         raise
+    # Those that only validation could find. A comparison's are all shown with its tables.
+    if result["command"] == "search":
+        late = [each for each in result.get("warnings", ()) if each not in manner.shown_warnings]
+        print_warnings(new_console(stderr=as_json), late)
     _print(result, as_json)
 
 

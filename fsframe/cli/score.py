@@ -23,7 +23,7 @@ def score(
     text: options.Text = None,
     merge_by: options.MergeBy = None,
     encoding: options.Encoding = None,
-    evaluator: options.EvaluatorName = "rf_us",
+    evaluator: options.EvaluatorName = "auto",
     sampler: options.SamplerName = None,
     metric: options.MetricName = None,
     folds: options.Folds = 5,

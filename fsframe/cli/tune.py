@@ -33,7 +33,7 @@ def tune(
     include: options.Include = None,
     guide: options.Guide = None,
     preset: options.Preset = None,
-    evaluator: options.EvaluatorName = "rf_us",
+    evaluator: options.EvaluatorName = "auto",
     sampler: options.SamplerName = None,
     metric: options.MetricName = None,
     folds: options.Folds = 5,

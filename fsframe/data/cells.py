@@ -52,6 +52,15 @@ def as_text(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     return pd.Series(np.array([*cleaned, None], dtype=object)[codes], cells.index, object, cells.name)
 
 
+def to_floats(cells: "pd.Series[Any]") -> Array:
+    """NaN for a cell that is no plain number. Python reads the rest, since pandas' versions round apart."""
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, copy=True, na_value=np.nan)
+    if cells.dtype.kind == "O":
+        is_number = ~np.isnan(numbers)
+        numbers[is_number] = cells[is_number].to_numpy(object).astype(np.float64)
+    return numbers
+
+
 def as_numbers_or_text(
     cells: "pd.Series[Any]",
     decimal: str | None,

@@ -1,48 +1,228 @@
-"""Find rows that are copies of others. A model tested on a copy of a training row looks too good."""
+"""Find the rows that are copies of one record. A model that is tested on a copy of a training row looks too good.
+
+Columns with few values make rows equal by chance, and new rows will repeat those too. So equal rows count as
+copies only where there are clearly more of them than their values explain.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fsframe.arrays import Array, Matrix
+from fsframe.arrays import Array
+from fsframe.data.cutting import BLOCK_CELLS
 from fsframe.data.dataset import Dataset
+from fsframe.data.identifiers import ID_NAME
+from fsframe.data.labels import FEW_ROWS
 
-NOTABLE_SHARE = 0.01
-FEW_COLUMNS = 4
+MOST_PARTS = 64  # A wider table is judged by this many blocks of columns.
+PRIOR_ROWS = 4  # The weight of a value's overall share, against its share among rows that agree so far.
+USUAL_TWINS = 2  # A row that chance repeats this often is never a copy.
+CHANCE_MARGIN = 3  # The estimate of chance may be too low by this factor.
+STANDARD_ERRORS = 4
+LARGEST_SHARE = 0.25  # Of all rows. More equal rows than this are a default, such as all zeros,
+LARGEST_MIXED_SHARE = 0.02  # and so are more than this that differ in their targets.
+MOST_DISAGREEMENT = 0.1  # The share of near-copies that may differ in their targets.
+BRIEF_WORDS = 4
+MOST_STAMPS = 3
+STAMP_SHARE = 0.8  # Of the pairs of nearly equal rows, which a stamp must tell apart.
+LEAST_STAMPED = 5  # Fewer rows that nearly equal others are a coincidence.
+SAMPLED_PAIRS = 200
 
 
-def note_copies(data: Dataset) -> list[str]:
-    if data.groups is not None:
-        return []
-    is_wide = not data.is_sparse and data.n_features > FEW_COLUMNS
-    for width in (FEW_COLUMNS, None) if is_wide else (None,):  # A few often tell all rows apart.
-        n_copies = np.count_nonzero(np.diff(np.sort(_fingerprints(data, width))) == 0)
-        if n_copies <= NOTABLE_SHARE * data.n_rows:
-            return []
-    return [f"{n_copies:,} rows repeat another row. If they are the same record, the score is too high."]
+class Copies(NamedTuple):
+    """A *stamp* is a column that differs between copies, such as an id or the time of loading."""
+
+    records: Array  # For each row, the number of its record.
+    stamps: list[str]
+
+    @property
+    def n_copies(self) -> int:
+        """The rows beyond the first of each record."""
+        return len(self.records) - len(np.unique(self.records))
 
 
-def find_training_rows(test: Dataset, train: Dataset) -> Array:
-    """Flags the test rows that are training rows, unless chance explains them.
+def find_copies(data: Dataset) -> Copies | None:
+    values, n_named = _comparable(data)
+    if not values.size:
+        return None
+    names, columns = data.schema.names[:n_named], np.arange(values.shape[1])
+    fifths = [_hash_rows(values, some) for some in np.array_split(columns, 5)]
+    hashes = np.sum(fifths, axis=0)
+    declared = {n for n, name in enumerate(names) if name in data.schema.dates or ID_NAME.search(name)}
+    shares = _near_misses(values, fifths, hashes)[:n_named]
+    usual, occasional = (set(np.flatnonzero(shares > least).tolist()) for least in (STAMP_SHARE, 0))
+    candidates = [set(), declared, declared | usual]
+    if usual and len(occasional) <= MOST_STAMPS:  # A batch may only tell the original from its copies.
+        candidates.append(declared | occasional)
+    found = Copies(np.arange(data.n_rows), [])
+    for stamps in dict.fromkeys(tuple(sorted(each)) for each in candidates):
+        others = np.delete(columns, stamps)
+        records = _beyond_chance(data, values, others, hashes - _hash_rows(values, np.array(stamps, np.intp)))
+        if records is not None:
+            wider = Copies(joined(found.records, records), [names[column] for column in stamps])
+            found = wider if wider.n_copies >= found.n_copies + (LEAST_STAMPED if stamps else 1) else found
+    return found if found.n_copies else None
 
-    Columns with few values make some rows equal by chance, as often as within the training rows.
+
+def with_copies(data: Dataset, records: Array) -> Dataset:
+    """Groups that share a record become one, unless that chains most of them together."""
+    if data.groups is None:
+        return replace(data, copies=records)
+    groups = joined(data.groups, records)
+    if np.bincount(groups).max() > max(data.n_rows / 2, np.bincount(data.groups).max()):
+        groups = data.groups[first_copies(records)]
+    return replace(data, copies=records, groups=groups)
+
+
+def first_copies(records: Array) -> Array:
+    """For each row, the first row of its record."""
+    _, firsts, owners = np.unique(records, return_index=True, return_inverse=True)
+    return firsts[owners]
+
+
+def joined(one: Array, other: Array) -> Array:
+    """Number the rows so that those that share a number in either array, directly or not, share one."""
+    one, other = pd.factorize(one)[0], pd.factorize(other)[0]
+    if one.max() + 1 == len(one):
+        return other
+    from scipy.sparse import coo_array  # Slow to import, and few tables get here.
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(one)), (one, len(one) + other)), shape=(2 * len(one), 2 * len(one)))
+    return pd.factorize(connected_components(links, directed=False)[1][one])[0]
+
+
+def _comparable(data: Dataset) -> tuple[Array, int]:
+    """Dense values that are equal where the rows are, and how many of the columns are the data's own."""
+    if not data.is_sparse:
+        return data.values, data.n_features
+    from scipy.sparse import csc_array
+
+    n_own = data.schema.n_plain if data.schema.vocabulary or data.n_features <= MOST_PARTS else 0
+    rest = data.values[:, n_own:]
+    known = csc_array((np.nan_to_num(rest.data, nan=np.pi), rest.indices, rest.indptr), rest.shape)
+    # A random mixture of a block's values tells one sparse row from any other.
+    columns, n_blocks = np.arange(rest.shape[1]), min(MOST_PARTS // 2, rest.shape[1])
+    shares = np.random.default_rng(0).random(len(columns))
+    mixer = csc_array((shares, (columns, columns % max(1, n_blocks))), (len(columns), n_blocks))
+    return np.vstack([data.values[:, :n_own].T.toarray(), (known @ mixer).T.toarray()]).T, n_own
+
+
+def _hash_rows(values: Array, columns: Array) -> Array:
+    """A sum over the columns, so that subtracting one column's hash leaves that of the others."""
+    total, width = np.zeros(len(values), np.uint64), max(1, BLOCK_CELLS // len(values))
+    for some in np.split(columns, range(width, len(columns), width)):
+        cells = values.T[some] + 0.0  # One spelling for 0, and then for NaN.
+        cells[np.isnan(cells)] = np.nan
+        bits = cells.view(np.uint64)
+        bits += (some.astype(np.uint64)[:, np.newaxis] + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+            bits ^= bits >> np.uint64(31)
+            bits *= np.uint64(factor)
+        total += (bits ^ (bits >> np.uint64(31))).sum(axis=0)
+    return total
+
+
+def _has_repeats(hashes: Array) -> bool:
+    return not np.diff(np.sort(hashes)).all()
+
+
+def _near_misses(values: Array, fifths: list[Array], hashes: Array) -> Array:
+    """For each column, the share of nearly equal rows that differ in it. They agree in three fifths."""
+    differences = []
+    for partial in (hashes - one - other for one, other in combinations(fifths, 2)):
+        if not _has_repeats(partial):
+            continue
+        order = np.argsort(partial, kind="stable")
+        pairs = np.flatnonzero((np.diff(partial[order]) == 0) & (np.diff(hashes[order]) != 0))
+        pairs = pairs[:: 1 + len(pairs) // SAMPLED_PAIRS]
+        one, other = values[order[pairs]], values[order[pairs + 1]]
+        differs = (one != other) & ~(np.isnan(one) & np.isnan(other))
+        differences += list(differs[differs.sum(axis=1) <= min(MOST_STAMPS, (values.shape[1] - 1) // 2)])
+    return np.mean(differences, axis=0) if differences else np.zeros(values.shape[1])
+
+
+def _beyond_chance(data: Dataset, values: Array, columns: Array, hashes: Array) -> Array | None:
+    """Each row's record, judging by these columns. Each class is also judged apart, as one may be oversampled."""
+    if not len(columns) or not _has_repeats(hashes):
+        return None
+    _, firsts, patterns, counts = np.unique(hashes, True, True, True)
+    is_mixed = np.bincount(patterns, data.labels != data.labels[firsts][patterns]) > 0
+    if len(columns) < values.shape[1] and not _share_targets(data, patterns, counts, is_mixed):
+        return None
+    by_neighbours = (_twins_by_neighbours(values, columns, firsts, counts, n_blocks) for n_blocks in (2, 5))
+    twins = np.max([_twins_by_columns(values, columns, firsts), *by_neighbours], axis=0)
+    largest = np.where(is_mixed, LARGEST_MIXED_SHARE, LARGEST_SHARE) * data.n_rows
+    is_unusual = (twins < USUAL_TWINS) & (counts <= np.maximum(largest, FEW_ROWS))
+    chances, is_copied = -np.expm1(-CHANCE_MARGIN * twins), np.zeros(len(counts), bool)
+    is_brief = _find_brief(data)[firsts]
+    for rows in [slice(None), *(data.strata == stratum for stratum in np.unique(data.strata))]:
+        own = patterns[rows][is_unusual[patterns[rows]]]
+        brief = np.unique(own[is_brief[own]])
+        if (counts[brief] > 1).sum() < len(brief) / 2:
+            own = own[~is_brief[own]]
+        repeated = own[counts[own] > 1]
+        noise = np.sqrt(2 * chances[own] @ (1 - chances[own]))  # Twice, since repeats come in pairs.
+        is_copied[repeated] |= len(repeated) > chances[own].sum() + STANDARD_ERRORS * noise
+    return (
+        np.where(is_copied[patterns], firsts[patterns], np.arange(data.n_rows)) if is_copied.any() else None
+    )
+
+
+def _share_targets(data: Dataset, patterns: Array, counts: Array, is_mixed: Array) -> bool:
+    """Whether, in each class, nearly equal rows agree on the target. Otherwise they are not one record."""
+    is_repeated = counts[patterns] > 1
+    strata = data.strata[is_repeated]
+    n_mixed, n_repeated = np.bincount(strata, is_mixed[patterns][is_repeated]), np.bincount(strata)
+    return bool((n_mixed <= MOST_DISAGREEMENT * n_repeated).all())
+
+
+def _find_brief(data: Dataset) -> Array:
+    """Rows of a few words. People repeat "ok, thanks", so these are copies only where most of them repeat."""
+    if not data.is_sparse:
+        return np.zeros(data.n_rows, bool)
+    ngrams = data.schema.vocabulary.wording.ngrams if data.schema.vocabulary else 1
+    return np.bincount(data.values.indices, minlength=data.n_rows) <= BRIEF_WORDS * ngrams
+
+
+def _twins_by_columns(values: Array, columns: Array, distinct: Array) -> Array:
+    """For each distinct row, how many rows would equal it by chance.
+
+    Its probability is built up a column at a time, from the other distinct rows that agree with it so far. So
+    one-hot and correlated columns are not taken for independent evidence, and copies do not explain themselves.
     """
-    known, counts = np.unique(_fingerprints(train), return_counts=True)
-    is_seen = np.isin(_fingerprints(test), known)
-    chance = counts[counts > 1].sum() / train.n_rows
-    noise = np.sqrt(chance * (1 - chance) * (1 / test.n_rows + 2 / train.n_rows))
-    return is_seen & (is_seen.mean() > chance + 4 * noise)
+    twins, cells = np.full(len(distinct), float(len(values))), np.zeros(len(distinct), np.intp)
+    for codes in _parts(values, columns, distinct):
+        finer = pd.factorize(cells * (codes.max() + 1) + codes)[0]
+        if finer.max() == cells.max() and codes.max() < len(distinct) / 2:
+            continue  # It has few values, and they follow from the earlier columns.
+        overall = (np.bincount(codes)[codes] - 0.5) / len(distinct)
+        agreeing, peers = np.bincount(finer)[finer] - 1, np.bincount(cells)[cells] - 1
+        twins, cells = twins * (agreeing + PRIOR_ROWS * overall) / (peers + PRIOR_ROWS), finer
+        if twins.max() * len(values) < 0.01:
+            break
+    return twins
 
 
-def _fingerprints(data: Dataset, width: int | None = None) -> Array:
-    prints = pd.util.hash_array(data.labels)
-    columns = [_mixture(data.values)] if data.is_sparse else data.values.T[:width]
-    for column in columns:
-        prints = (prints ^ column.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        prints ^= prints >> np.uint64(32)
-    return prints
+def _twins_by_neighbours(
+    values: Array, columns: Array, distinct: Array, counts: Array, n_blocks: int
+) -> Array:
+    """The same, from the rows that differ in just one block of columns. Chance gives such near misses too."""
+    blocks = [
+        _hash_rows(values, some)[distinct] for some in np.array_split(columns, min(n_blocks, len(columns)))
+    ]
+    whole, estimates = np.sum(blocks, axis=0), []
+    for block in blocks:
+        own, rest = pd.factorize(block)[0], pd.factorize(whole - block)[0]
+        n_alike, n_near = (np.bincount(codes, counts)[codes] - counts for codes in (own, rest))
+        estimates.append(n_near * n_alike / np.maximum(len(values) - n_alike - counts, 1))
+    return np.mean(estimates, axis=0)
 
 
-def _mixture(values: Matrix) -> Array:
-    """A random mixture of a sparse row's values tells it from any other."""
-    known = type(values)((np.nan_to_num(values.data, nan=np.pi), values.indices, values.indptr), values.shape)
-    return known @ np.random.default_rng(0).random(values.shape[1])
+def _parts(values: Array, columns: Array, rows: Array) -> Iterator[Array]:
+    for some in np.array_split(columns, min(len(columns), MOST_PARTS)):
+        yield pd.factorize(_hash_rows(values, some)[rows])[0]

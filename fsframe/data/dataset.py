@@ -27,6 +27,7 @@ class Dataset:
     order: Array | None = None  # Each row's rank in time; splits then run forward.
     unsampled: "Dataset | None" = None  # The training rows as they were before a sampler.
     is_condensed: bool = False  # Whether the sample stands for them all, and so keeps their class weights.
+    copies: Array | None = None  # Rows with the same number are copies of one record.
 
     @property
     def n_rows(self) -> int:
@@ -47,6 +48,11 @@ class Dataset:
     @cached_property
     def row_weights(self) -> Array:
         return np.ones(self.n_rows) if self.weights is None else self.weights
+
+    @property
+    def units(self) -> Array | None:
+        """Rows with the same number are not independent. Where there are groups, each holds its copies."""
+        return self.copies if self.groups is None else self.groups
 
     @cached_property
     def strata(self) -> Array:
@@ -82,11 +88,14 @@ class Dataset:
             yield some, levels
 
     def take(self, rows: Array) -> "Dataset":
-        weights, groups, order = (
-            None if column is None else column[rows] for column in (self.weights, self.groups, self.order)
+        weights, groups, order, copies = (
+            None if column is None else column[rows]
+            for column in (self.weights, self.groups, self.order, self.copies)
         )
         values = self.values[rows] if self.is_sparse else self.values.T.take(rows, axis=1).T
-        return Dataset(values, self.schema, self.labels[rows], self.classes, weights, groups, order)
+        return Dataset(
+            values, self.schema, self.labels[rows], self.classes, weights, groups, order, copies=copies
+        )
 
     def select(self, columns: Array) -> "Dataset":
         """The same rows with some of the columns, given as rising numbers."""

@@ -28,6 +28,9 @@ WIDE = 2000
 PROSE_LINES = 10  # Fewer lines of a document may each hold as many commas as a row does, by chance.
 LONGEST_LINE = 2**25
 PLAIN_NUMBERS = [re.compile(rf"[-+]?(\d+|\d*[{mark}]\d+)([eE][-+]?\d+)?") for mark in ".,"]
+# Before 3.1, pandas' default parser may be off in the last digit.
+IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if IS_OLD_PANDAS else {}
 INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?")  # What pandas and R put above their row numbers.
 
 
@@ -192,6 +195,7 @@ class DelimitedFile:
                     na_values=MISSING,
                     keep_default_na=False,
                     low_memory=len(layout.names) < WIDE,  # A wide file would come in tiny pieces.
+                    **EXACT_FLOATS,
                     **options,
                 )
         except READ_ERRORS as error:

@@ -28,7 +28,7 @@ def table_of_documents(
         if varying := [name for name in frame.columns if name not in merged and name not in roles.exclude]:
             notes.append(f"Set aside, as they differ between merged rows: {listing(varying)}.")
         frame = merged
-    plain = screened(Table.from_frame(frame, target, roles, source, decimal), has_others=True)
+    plain = screened(Table.from_frame(frame, target, roles, source, decimal), frame, has_others=True)
     frame = frame.iloc[roles.weighed_rows(frame)]
     documents = documents_of(frame, roles.text)
     wording = roles.wording.settled(documents)

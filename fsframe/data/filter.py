@@ -22,11 +22,11 @@ def filter_scores(data: Dataset, rows: Array) -> Array:
         shape = len(columns), levels.max() + 1, n_classes
         cells = (levels + shape[1] * np.arange(len(columns))[:, np.newaxis]) * n_classes + labels
         tables = np.bincount(cells.ravel(), np.tile(weights, len(columns)), np.prod(shape))
-        scores[columns] = _chi_squared(tables.reshape(shape))
+        scores[columns] = chi_squared(tables.reshape(shape))
     return scores
 
 
-def _chi_squared(tables: Array) -> Array:
+def chi_squared(tables: Array) -> Array:
     """Of tables by column, level and class, as standard deviations above what chance gives."""
     by_level, by_class = tables.sum(axis=2, keepdims=True), tables.sum(axis=1, keepdims=True)
     expected = by_level * by_class / by_class.sum(axis=2, keepdims=True)
@@ -39,4 +39,4 @@ def _of_presence(stored: Matrix, by_class: Array) -> Array:
     """The same for all sparse columns at once, with a bin for zero and one for any other value."""
     presence = type(stored)((np.ones(stored.nnz), stored.indices, stored.indptr), stored.shape)
     present = presence.T @ by_class
-    return _chi_squared(np.stack([present, by_class.sum(axis=0) - present], axis=1))
+    return chi_squared(np.stack([present, by_class.sum(axis=0) - present], axis=1))

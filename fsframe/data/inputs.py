@@ -1,7 +1,7 @@
 """The columns that a model reads, and how to find them in new rows."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from fsframe.data import sparse
 from fsframe.data.dataset import Dataset
 from fsframe.data.frames import as_frame, has_names
 from fsframe.data.merging import as_merged
+from fsframe.data.ranges import Ranges, learn_ranges
 from fsframe.data.schema import Schema
 from fsframe.data.table import Table
 from fsframe.errors import InputError, listing
@@ -26,6 +27,7 @@ class Inputs:
     is_ragged: bool  # From LIBSVM, where a file ends at the last column that it happens to use.
     file_widths: tuple[int, ...]  # That a file without a header may have.
     digest: str  # Of the training rows, to know them again.
+    ranges: Ranges = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: Table, columns: Array, used: Dataset) -> Self:
@@ -45,8 +47,11 @@ class Inputs:
             width,
             sparse.is_libsvm(Path(table.source)),
             table.file_widths,
-            digest_of(used.values),
-        )
+            digest="",
+        ).trained_on(used)
+
+    def trained_on(self, data: Dataset) -> Self:
+        return replace(self, digest=digest_of(data.values), ranges=learn_ranges(self.schema, data.values))
 
     def encode(self, rows: Any, source: str = "X") -> Matrix:
         """A data frame's columns go by name. An array has all the features, or just the model's, in order."""

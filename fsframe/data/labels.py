@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
+from fsframe.data.dataset import as_class_values
 from fsframe.data.schema import spelling
 from fsframe.errors import InputError, listing, plural, suggestion
 
@@ -18,6 +20,8 @@ MOST_CLASSES = 256
 LIKELY_CLASSES = 20
 MOST_NOTES = 3
 FEW_ROWS = 5
+OPPOSITES = ("0 1", "-1 1", "false true", "f t", "no yes", "n y", "negative positive", "neg pos")
+AFFIRMATIVE = {frozenset(pair.split()): pair.split()[1] for pair in OPPOSITES}
 
 
 def guess_target(columns: Sequence[str]) -> str:
@@ -31,48 +35,68 @@ def guess_target(columns: Sequence[str]) -> str:
 class Labels:
     """The classes, and the number of the class that each label belongs to."""
 
-    classes: tuple[str, ...]
-    numbers: dict[str, int]
+    classes: tuple[str, ...]  # Of two, the second is the positive one.
+    numbers: dict[str, int]  # By `label_key`. A class's own name needs no entry.
     others: int | None = None  # The class of any other label, where one stands against the rest.
     notes: tuple[str, ...] = ()
-    is_text: bool = False  # Given in Python as strings, so that "1" must not come back as 1.
+    given: Sequence[str | float] | None = None  # Each class as a program gave it, so that "1" stays text.
 
     @classmethod
-    def infer(cls, cells: "pd.Series[Any]", positive: object) -> Self:
-        names: dict[str, str] = {}
-        counts: dict[str, int] = {}
+    def infer(cls, cells: "pd.Series[Any]", positive: object, is_exact: bool = False) -> Self:
+        """In a file, labels that differ only in spelling are one class. Exact ones stay as they are."""
+        key_of, name_of = (spelling, spelling) if is_exact else (label_key, _name)
+        values: dict[str, Any] = {}
+        counts: Counter[str] = Counter()
         notes: tuple[str, ...] = ()
         for value, count in cells.astype(object).value_counts().items():  # The commonest spelling is first.
-            name = names.setdefault(label_key(value), _name(value))
-            if name != _name(value) and len(notes) < MOST_NOTES:
-                notes += (f'Read the label "{_name(value)}" as "{name}".',)
-            counts[label_key(value)] = counts.get(label_key(value), 0) + count
-        keys = sorted(names, key=_natural_order)
+            usual = name_of(values.setdefault(key_of(value), value))
+            if usual != name_of(value) and len(notes) < MOST_NOTES:
+                notes += (f'Read the label "{name_of(value)}" as "{usual}".',)
+            counts[key_of(value)] += count
+        names, keys = (
+            {key: name_of(value) for key, value in values.items()},
+            sorted(values, key=_natural_order),
+        )
         if len(keys) < 2:
             raise InputError(
                 f'the target "{cells.name}" has only one class, "{names[keys[0]]}". '
                 "Add rows of another, or name another column with --target."
             )
+        loose = {key: label_key(values[key]) for key in keys}
+        shared = Counter(loose.values())
+        numbers = {loose[key]: key for key in keys if shared[loose[key]] == 1}
         if positive is not None:
-            chosen = label_key(positive)
-            if chosen not in names:
+            chosen = key_of(positive) if key_of(positive) in names else numbers.get(label_key(positive))
+            if chosen is None:
                 hint = suggestion(str(positive), [names[key] for key in keys])
                 raise InputError(f'the target "{cells.name}" has no class "{positive}". {hint}')
             if len(keys) > 2:
-                return cls((f"not {names[chosen]}", names[chosen]), {chosen: 1}, others=0, notes=notes)
+                spellings = {loose[chosen]: 1} if loose[chosen] in numbers else {}
+                return cls((f"not {names[chosen]}", names[chosen]), spellings, others=0, notes=notes)
             keys.sort(key=lambda key: key == chosen)
         elif len(keys) == 2:
-            keys.sort(key=lambda key: -counts[key])
+            affirmative = AFFIRMATIVE.get(frozenset(loose.values()))
+            keys.sort(key=lambda key: (loose[key] == affirmative, -counts[key]))
         else:
             _require_few(keys, cells)
             if len(keys) > LIKELY_CLASSES and all(key.lstrip("-").isdecimal() for key in keys):
-                way_out = "For a quantity, add --task regression and an evaluator such as rf."
-                notes += (f"Read {len(keys)} numbers as classes. {way_out}",)
+                notes += (f"Read {len(keys)} numbers as classes. For a quantity, add --task regression.",)
             elif rare := [f'"{names[key]}" ({counts[key]})' for key in keys if counts[key] < FEW_ROWS]:
                 notes += (f"Classes with very few rows, which could be typing errors: {listing(rare)}.",)
         return cls(
-            tuple(names[key] for key in keys), {key: number for number, key in enumerate(keys)}, notes=notes
+            tuple(names[key] for key in keys),
+            {spelled: keys.index(key) for spelled, key in numbers.items()},
+            notes=notes,
+            given=[_plain(values[key]) for key in keys] if is_exact else None,
         )
+
+    @property
+    def values(self) -> Array:
+        """Each class as a program spells it."""
+        if self.given is None:
+            return as_class_values(self.classes)
+        is_mixed = len({isinstance(value, str) for value in self.given}) > 1
+        return np.array(self.given, object if is_mixed else None)
 
     def encode(self, cells: "pd.Series[Any]", source: str) -> Array:
         numbers = self.look_up(cells)
@@ -87,9 +111,15 @@ class Labels:
         """With -1 for a label that is missing or unknown."""
         codes, values = pd.factorize(cells)
         others = -1 if self.others is None else self.others
-        return np.array([*(self.numbers.get(label_key(value), others) for value in values), -1], np.intp)[
-            codes
-        ]
+        exact = {name: number for number, name in enumerate(self.classes)}
+        numbers = [exact.get(spelling(value), self.numbers.get(label_key(value), others)) for value in values]
+        return np.array([*numbers, -1], np.intp)[codes]
+
+
+def _plain(value: object) -> str | float:
+    """As JSON can store it."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float) else str(value)
 
 
 def _name(value: object) -> str:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -11,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Mask, Matrix
-from fsframe.data.cells import NUMERIC_KINDS, as_numbers_or_text, as_text
+from fsframe.data.cells import NUMERIC_KINDS, as_numbers_or_text, as_text, to_floats
 from fsframe.data.sparse import side_by_side
+from fsframe.data.times import ISO, as_seconds, find_date_format, parse_dates
 from fsframe.data.vocabulary import Vocabulary
 from fsframe.errors import InputError, require_columns
 
@@ -23,6 +23,7 @@ class Schema:
     categories: Mapping[str, tuple[str, ...]]  # The levels of each categorical column.
     dtypes: Mapping[str, str] = field(default_factory=dict)  # That the frame had, where not float64.
     vocabulary: Vocabulary | None = None  # Its terms are the last columns.
+    dates: Mapping[str, str] = field(default_factory=dict)  # Their format as text. Values are seconds.
 
     @classmethod
     def numbered(cls, columns: Array) -> Self:
@@ -30,17 +31,20 @@ class Schema:
 
     @classmethod
     def infer(cls, frame: pd.DataFrame) -> Self:
-        """Columns of the category type, and text that is not numbers, are categorical."""
+        """Columns of the category type, and text that is not numbers, are categorical, unless they are dates."""
         require_distinct(frame.columns, "the data")
-        unclear = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind not in NUMERIC_KINDS]
-        categorical = [
-            name
-            for name in unclear
-            if frame[name].dtype == "category" or _interpret(frame[name], "the data").dtype.kind == "O"
-        ]
-        levels = {name: tuple(sorted(set(_spellings(frame[name])[1]))) for name in categorical}
         dtypes = {str(name): str(dtype) for name, dtype in frame.dtypes.items() if dtype != np.float64}
-        return cls(tuple(frame.columns), levels, dtypes)
+        categories, dates = {}, {}
+        for name in [str(name) for name, dtype in frame.dtypes.items() if dtype.kind not in "biufm"]:
+            kind = "O" if dtypes[name] == "category" else _interpret(frame[name], "the data").dtype.kind
+            if kind == "M":
+                dates[name] = ISO
+            elif kind == "O" and (form := find_date_format(spellings := _spellings(frame[name])[1], name)):
+                dates[name] = form
+                del dtypes[name]  # A pipeline gets the seconds.
+            elif kind == "O":
+                categories[name] = tuple(sorted(spellings))
+        return cls(tuple(frame.columns), categories, dtypes, dates=dates)
 
     @cached_property
     def is_categorical(self) -> Mask:
@@ -67,10 +71,11 @@ class Schema:
             else {}
         )
         dtypes = {name: self.dtypes[name] for name in names if name in self.dtypes} if self.dtypes else {}
+        dates = {name: self.dates[name] for name in names if name in self.dates} if self.dates else {}
         vocabulary = self.vocabulary and self.vocabulary.select(
             columns[columns >= self.n_plain] - self.n_plain
         )
-        return Schema(names, levels, dtypes, vocabulary)
+        return Schema(names, levels, dtypes, vocabulary, dates)
 
     def mask(self, names: Iterable[str], source: str) -> Mask:
         wanted = list(names)
@@ -85,7 +90,7 @@ class Schema:
         require_distinct(frame.columns, source)
         require_columns(self.sources, frame.columns, source)
         if self.vocabulary is not None:
-            plain = Schema(self.names[: self.n_plain], self.categories, self.dtypes)
+            plain = Schema(self.names[: self.n_plain], self.categories, self.dtypes, dates=self.dates)
             return side_by_side(plain.encode(frame, source), self.vocabulary.encode(frame))
         frame = frame[list(self.names)]
         is_plain = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], bool) & ~self.is_categorical
@@ -118,20 +123,18 @@ class Schema:
             codes, spellings = _spellings(cells)
             return np.append(_positions(spellings, self.categories[name]), np.nan)[codes]
         cells = _interpret(cells, source)
-        if cells.dtype.kind == "O" and self.dtypes.get(name, "").startswith(("date", "object")):
-            with suppress(ValueError):  # A file of text spells the times that the training rows had.
-                cells = pd.to_datetime(cells, format="ISO8601", utc=True)
+        if cells.dtype.kind == "O" and name in self.dates:
+            cells = parse_dates(cells, self.dates[name], source)
         if cells.dtype.kind in "mM":
-            elapsed: Any = cells if cells.dtype.kind == "m" else cells - pd.Timestamp(0, tz=cells.dt.tz)
-            return elapsed.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-        numbers = pd.to_numeric(cells.astype(object), errors="coerce")
-        strays = cells[numbers.isna() & cells.notna()]
+            return as_seconds(cells)
+        numbers = to_floats(cells)
+        strays = cells[np.isnan(numbers) & cells.notna()]
         if len(strays):
             raise InputError(
                 f'column "{name}" of {source} should hold numbers, but row {strays.index[0]} '
                 f'has "{strays.iloc[0]}". Put a number there, or leave the cell empty.'
             )
-        return numbers.to_numpy(np.float64, na_value=np.nan)
+        return numbers
 
 
 def _positions(spellings: list[str], levels: tuple[str, ...]) -> Array:

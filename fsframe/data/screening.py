@@ -1,34 +1,85 @@
-"""Set aside the columns that cannot help, and point out those that help too much."""
+"""Set aside the columns that cannot help, and group the rows by any repeated identifier."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
-from fsframe.data.cutting import column_blocks
 from fsframe.data.dataset import Dataset
+from fsframe.data.identifiers import ID_NAME, find_repeated_identifiers, has_one_target_each
 from fsframe.data.table import Table
 from fsframe.data.words import HAN
 from fsframe.errors import InputError, listing
 
 LEAST_ROWS = 20  # Of fewer, any column may be all different.
 DISTINCT_SHARE = 0.95
-ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|key|no|nr|index|row|rownames))\.?$|^(?i:id[\s_])|[a-z](Id|ID)$")
 SAMPLE_ROWS = 200
-GIVEAWAY_SHARE = 0.01  # Of the disorder that chance would leave in the target.
 
 
-def screened(table: Table, has_others: bool = False) -> Table:
-    """`has_others` says that further columns will join these."""
+def screened(table: Table, frame: pd.DataFrame, has_others: bool = False) -> Table:
+    """`frame` holds the cells as they were read. `has_others` says that further columns will join these."""
+    table = without_repeated_identifiers(grouped(table, frame), has_others)
     if table.data.is_sparse or not table.data.n_features:
         return table
     table = _without_useless_columns(table, has_others)
-    notes = [*table.notes, *_note_giveaways(table.data)]
-    if table.data.schema.categories:
-        notes.append(f"Read as categories: {listing(table.data.schema.categories)}.")
-    return replace(table, notes=tuple(notes))
+    kinds = {"categories": table.data.schema.categories, "dates": table.data.schema.dates}
+    notes = [f"Read as {kind}: {listing(names)}." for kind, names in kinds.items() if names]
+    return replace(table, notes=(*table.notes, *notes))
+
+
+def grouped(table: Table, frame: pd.DataFrame) -> Table:
+    """With its repeated identifiers listed. Unless the user has said otherwise, one of them groups the rows."""
+    data, roles = table.data, table.roles
+    taken = {table.target, roles.merge_by, *roles.special, *roles.text, *roles.include, *data.schema.dates}
+    frame = frame if roles.weights is None else frame.iloc[roles.weighed_rows(frame)]
+    found = find_repeated_identifiers(frame, [name for name in frame.columns if name not in taken])
+    table = replace(table, identifiers=tuple(name for name in found if name not in roles.exclude))
+    if not found or data.groups is not None or not roles.infers_groups:
+        return table
+    name, groups = next(iter(found.items()))
+    if data.order is not None and _span_the_time(groups, data.order):
+        note = f'The same "{name}" occur early and late, so the score is for the future of known ones.'
+        if has_one_target_each(groups, data.labels):  # A model need only recognise them.
+            return replace(
+                table, warnings=(*table.warnings, f"{note} Each has one target, so it may be far too high.")
+            )
+        return replace(table, notes=(*table.notes, note))
+    note = (
+        f'"{name}" identifies {groups.max() + 1:,} groups of rows, which stay whole in every split. '
+        f"--include {name} makes it a feature instead, and --groups none ignores it."
+    )
+    return replace(
+        table,
+        data=replace(data, groups=groups),
+        notes=(*table.notes, note),
+        grouped_by=name,
+        role_cells=table.role_cells.join(frame[name]),
+    )
+
+
+def without_repeated_identifiers(table: Table, has_others: bool = False) -> Table:
+    """Unless they are all there is."""
+    if not table.identifiers or (len(table.identifiers) == table.data.n_features and not has_others):
+        return replace(table, identifiers=())
+    return _set_aside(table, table.identifiers, [f"Set aside as identifiers: {listing(table.identifiers)}."])
+
+
+def _span_the_time(groups: Array, order: Array) -> bool:
+    """Whether keeping the latest groups whole would leave under half of the earlier rows to train on."""
+    is_late = order >= np.quantile(order, 0.75)
+    return bool(np.isin(groups[~is_late], groups[is_late]).sum() > (~is_late).sum() / 2)
+
+
+def _set_aside(table: Table, names: tuple[str, ...], notes: list[str]) -> Table:
+    schema = table.data.schema
+    return replace(
+        table,
+        data=table.data.select(np.flatnonzero(~schema.mask(names, table.source))),
+        roles=replace(table.roles, exclude=(*table.roles.exclude, *names)),
+        notes=(*table.notes, *notes),
+        given=table.given or schema.names,
+    )
 
 
 def _without_useless_columns(table: Table, has_others: bool) -> Table:
@@ -51,38 +102,8 @@ def _without_useless_columns(table: Table, has_others: bool) -> Table:
     notes += [f"Set aside as identifiers or free text: {listing(identifiers)}. {way_out}."] * bool(
         identifiers
     )
-    return replace(
-        table,
-        data=data.select(np.flatnonzero(is_kept)),
-        roles=replace(table.roles, exclude=(*table.roles.exclude, *constants, *identifiers)),
-        notes=(*table.notes, *notes),
-        given=data.schema.names,
-        constants=constants,
-        identifiers=identifiers,
-    )
-
-
-def _note_giveaways(data: Dataset) -> list[str]:
-    """It only tells, since setting a column aside by the labels would leak them."""
-    rng, most = np.random.default_rng(0), 20 * SAMPLE_ROWS
-    strata = [np.flatnonzero(data.strata == each) for each in np.flatnonzero(np.bincount(data.strata))]
-    drawn = [rng.choice(rows, min(len(rows), most), replace=False) for rows in strata]
-    turns = np.concatenate([np.arange(len(rows)) for rows in drawn])
-    # By turns, so that a rare class is in any sample.
-    by_turns = np.concatenate(drawn)[np.argsort(turns, kind="stable")]
-    suspects = np.arange(data.n_features)
-    for n_rows in (SAMPLE_ROWS, most):
-        rows = np.random.default_rng(1).permutation(by_turns[:n_rows])
-        blocks = (block for _, block in column_blocks(data.values, rows, suspects))
-        found = [
-            _sorts_target(block, data.labels[rows], bool(data.classes), len(suspects)) for block in blocks
-        ]
-        suspects = suspects[np.concatenate(found)] if found else suspects
-    names = listing(f'"{data.schema.names[column]}"' for column in suspects)
-    advice = "If that is not known before the outcome, --exclude it."
-    return [f"The target follows almost exactly from one column alone: {names}. {advice}"] * bool(
-        len(suspects)
-    )
+    table = _set_aside(table, (*constants, *identifiers), notes)
+    return replace(table, constants=constants, identifiers=(*table.identifiers, *identifiers))
 
 
 def _find_constants(values: Array) -> Array:
@@ -120,16 +141,3 @@ def _find_identifiers(data: Dataset) -> Array:
         else:
             found[column] = values[0] in (0, 1) and (np.diff(values) == 1).all()
     return found
-
-
-def _sorts_target(values: Array, labels: Array, are_classes: bool, n_suspects: int) -> Array:
-    """Whether each column puts like targets side by side. Values go by column, and then row at random."""
-    kinds, ranks = np.unique(labels, return_inverse=True)
-
-    def disorder(ordered: Array) -> Array:
-        steps = np.abs(np.diff(ordered))
-        return (steps > 0 if are_classes else steps).sum(axis=-1) - (len(kinds) - 1)
-
-    by_chance = disorder(ranks)
-    is_telling = by_chance >= LEAST_ROWS + np.log2(1 + n_suspects)
-    return is_telling & (disorder(ranks[np.argsort(values)]) <= GIVEAWAY_SHARE * by_chance)

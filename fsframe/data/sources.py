@@ -10,15 +10,18 @@ import pandas as pd
 
 from fsframe.arrays import Array, Matrix
 from fsframe.data import folders, sparse
-from fsframe.data.copies import note_copies
-from fsframe.data.dataset import Task
+from fsframe.data.checks import checked
+from fsframe.data.dataset import Dataset, Task
 from fsframe.data.documents import table_of_documents
 from fsframe.data.formats import open_table
 from fsframe.data.frames import as_frame, kept_dtype
+from fsframe.data.identifiers import is_named_like_identifier
+from fsframe.data.inputs import Inputs
 from fsframe.data.labels import Labels
 from fsframe.data.schema import Schema
-from fsframe.data.screening import screened
-from fsframe.data.table import Roles, Table
+from fsframe.data.screening import grouped, screened
+from fsframe.data.table import Roles, Table, checked_weights, without_weightless_rows
+from fsframe.data.targets import Quantity
 from fsframe.data.weka import SparseFile
 from fsframe.errors import InputError, require_columns
 
@@ -30,17 +33,13 @@ DEMO_NOTE = (
 
 
 def read_table(path: Path, roles: Roles, encoding: str | None = None) -> Table:
-    return _with_copies_noted(
+    return checked(
         _read_libsvm(path, roles) if sparse.is_libsvm(path) else _read_columns(path, roles, encoding)
     )
 
 
 def reads_text(data: object, roles: Roles) -> bool:
     return bool(roles.text) or (isinstance(data, Path) and data.is_dir())
-
-
-def _with_copies_noted(table: Table) -> Table:
-    return replace(table, notes=(*table.notes, *note_copies(table.data)))
 
 
 def _read_columns(path: Path, roles: Roles, encoding: str | None) -> Table:
@@ -53,9 +52,9 @@ def _read_columns(path: Path, roles: Roles, encoding: str | None) -> Table:
         target = roles.find_target(file.columns, file.name)
         if isinstance(file, SparseFile) and not roles.text:
             return _from_sparse_file(file, target, roles)
-        frame = file.read(
-            [target, *roles.read_as_text], set(roles.exclude) - {*roles.special, *roles.read_as_text, titles}
-        )
+        # An identifier groups the rows even when it is excluded.
+        text = [target, *roles.read_as_text, *filter(is_named_like_identifier, roles.exclude)]
+        frame = file.read(text, set(roles.exclude) - {*roles.special, *text, titles})
     table = _from_frame(frame, target, roles, file.name, file.decimal, titles)
     return replace(table, notes=(*file.notes, *table.notes))
 
@@ -70,7 +69,7 @@ def _from_frame(
 ) -> Table:
     if roles.text:
         return table_of_documents(frame, target, roles, source, decimal, titles)
-    return screened(Table.from_frame(frame, target, roles, source, decimal))
+    return screened(Table.from_frame(frame, target, roles, source, decimal), frame)
 
 
 def _from_sparse_file(file: SparseFile, target: str, roles: Roles) -> Table:
@@ -78,7 +77,7 @@ def _from_sparse_file(file: SparseFile, target: str, roles: Roles) -> Table:
     plain = {target, *roles.named, *file.frame.columns, *compress(file.columns, is_full)}
     numeric = tuple(name for name in file.columns if name not in plain)
     frame = file.read((), set(numeric))
-    table = screened(Table.from_frame(frame, target, roles, file.name), has_others=bool(numeric))
+    table = screened(Table.from_frame(frame, target, roles, file.name), frame, has_others=bool(numeric))
     table = table.widened(file.numbers(numeric)[roles.weighed_rows(frame)], Schema(numeric, {}))
     return replace(table, given=tuple(name for name in file.columns if name != target))
 
@@ -106,9 +105,9 @@ def _without(excluded: tuple[str, ...], values: Matrix, indices: Array, source: 
 def table_from_frame(rows: Any, roles: Roles) -> Table:
     """A data frame that holds the target too, as a file does."""
     frame, source = as_frame(rows), "the data frame"
-    roles = roles.among(frame.columns)
+    roles = replace(roles.among(frame.columns), has_exact_labels=True)
     target = roles.find_target(list(frame.columns), source)
-    return _with_copies_noted(_with_label_type(_from_frame(frame, target, roles, source), frame[target]))
+    return checked(_from_frame(frame, target, roles, source))
 
 
 def demo_table(roles: Roles) -> Table:
@@ -131,7 +130,9 @@ def table_from_arrays(
     suited_task: Task | None = None,
     order: Any = None,
     exclude: tuple[str, ...] = (),
+    include: tuple[str, ...] = (),
 ) -> Table:
+    """Every column that is not excluded is a feature. A repeated identifier groups the rows too."""
     if len(np.shape(X)) != 2 or 0 in np.shape(X):
         raise InputError(f"X must have rows and columns, but its shape is {np.shape(X)}.")
     extras = {"<y>": y, "<sample_weight>": sample_weight, "<groups>": groups, "<order>": order}
@@ -145,7 +146,9 @@ def table_from_arrays(
         order_by=None if order is None else "<order>",
         exclude=exclude,
         task=task,
+        include=include,
         suited_task=suited_task,
+        has_exact_labels=True,
     )
     if hasattr(X, "toarray"):
         values, schema = _without(exclude, sparse.as_columns(X, "X"), np.arange(X.shape[1]), "X")
@@ -156,25 +159,26 @@ def table_from_arrays(
         values = schema.encode(frame)
     if not schema.names:
         raise InputError("X has no column left to choose from. Exclude fewer.")
-    table = Table.from_values(values, schema, pd.DataFrame(columns), "<y>", roles, "the data")
-    table = _with_label_type(table, columns["<y>"])
-    return table if table.data.is_sparse else replace(table, given=tuple(frame.columns))
+    cells = pd.DataFrame(columns)
+    table = Table.from_values(values, schema, cells, "<y>", roles, "the data")
+    if table.data.is_sparse:
+        return checked(table)
+    return checked(grouped(replace(table, given=tuple(frame.columns)), pd.concat([frame, cells], axis=1)))
 
 
-def _with_label_type(table: Table, cells: "pd.Series[Any]") -> Table:
-    if not isinstance(table.labels, Labels) or not isinstance(cells.iloc[0], str):
-        return table
-    return replace(table, labels=replace(table.labels, is_text=True))
-
-
-def require_every_row(table: Table, n_rows: int, cv: Any) -> None:
-    names_rows = not isinstance(cv, int | np.integer | None) and (
-        hasattr(cv, "test_fold") or not hasattr(cv, "split")
+def rows_like(inputs: Inputs, labels: Labels | Quantity, X: Any, y: Any, sample_weight: Any) -> Dataset:
+    """Other training rows for a model, in its columns and classes. A category that it lacks is missing."""
+    values = inputs.encode(X)
+    if isinstance(values, np.ndarray):
+        values = np.asfortranarray(np.where(inputs.schema.is_categorical & (values < 0), np.nan, values))
+    elif inputs.schema.categories:
+        values.data[inputs.schema.is_categorical.repeat(np.diff(values.indptr)) & (values.data < 0)] = np.nan
+    n_rows = values.shape[0]
+    weights = (
+        None if sample_weight is None else checked_weights(_column(sample_weight, "sample_weight", n_rows))
     )
-    if table.data.n_rows < n_rows and names_rows:
-        raise InputError(
-            "rows of weight 0 are dropped, which would shift cv's row numbers. Remove them first."
-        )
+    targets = labels.encode(_column(y, "y", n_rows).rename("y"), "the data")
+    return without_weightless_rows(Dataset(values, inputs.schema, targets, labels.classes, weights))
 
 
 def _column(cells: Any, name: str, n_rows: int) -> "pd.Series[Any]":

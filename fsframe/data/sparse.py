@@ -76,6 +76,15 @@ def side_by_side(*blocks: Matrix) -> Matrix:
     return as_columns(hstack(list(map(csc_array, blocks)), format="csc"), "the data", allows_missing=True)
 
 
+def stacked(upper: Matrix, lower: Matrix) -> Matrix:
+    """One table's rows and then another's, column-major or CSC."""
+    if isinstance(upper, np.ndarray) and isinstance(lower, np.ndarray):
+        return np.concatenate([upper.T, lower.T], axis=1).T
+    from scipy.sparse import csc_array, vstack
+
+    return vstack([csc_array(upper), csc_array(lower)], format="csc")
+
+
 def as_dense(values: Matrix, reader: str) -> Array:
     """For a plugin that cannot read sparse data."""
     if isinstance(values, np.ndarray):

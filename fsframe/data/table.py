@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Mask, Matrix
-from fsframe.data.cells import complete
+from fsframe.data.cells import complete, to_floats
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.labels import Labels, guess_target
 from fsframe.data.schema import Schema
@@ -17,6 +17,8 @@ from fsframe.data.targets import Quantity, read_numbers, read_target
 from fsframe.data.times import time_ranks
 from fsframe.data.words import Wording
 from fsframe.errors import InputError, require_columns, suggestion
+
+NO_GROUPS = "none"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Roles:
     suited_task: Task | None = None  # The only one that the evaluator and the metric allow.
     wording: Wording = field(default_factory=Wording)
     stopped: tuple[str, ...] = ()  # Excluded names that are no columns, and so must be words.
+    infers_groups: bool = True  # From a repeated identifier.
+    has_exact_labels: bool = False  # They come from Python, so no two spellings are one class.
 
     def __post_init__(self) -> None:
         if self.task not in (tasks := ("auto", *get_args(Task))):
@@ -60,7 +64,9 @@ class Roles:
         return [name for name in (self.groups, self.order_by, self.merge_by, *self.text) if name is not None]
 
     def among(self, columns: Collection[str]) -> Self:
-        """With text, an excluded name that is no feature column is a word."""
+        """With text, an excluded name that is no feature column is a word. The groups "none" are none."""
+        if self.groups == NO_GROUPS and NO_GROUPS not in columns:
+            return replace(self, groups=None, infers_groups=False).among(columns)
         features = set(columns) - {self.target, *self.text}
         words = tuple(name for name in self.exclude if self.text and name not in features)
         return replace(self, exclude=tuple(name for name in self.exclude if name not in words), stopped=words)
@@ -68,7 +74,9 @@ class Roles:
     def weighed_rows(self, frame: pd.DataFrame) -> Array:
         """The positions of the rows that a table keeps."""
         return (
-            np.arange(len(frame)) if self.weights is None else np.flatnonzero(_weights(frame[self.weights]))
+            np.arange(len(frame))
+            if self.weights is None
+            else np.flatnonzero(checked_weights(frame[self.weights]))
         )
 
     def require_features(self, names: Iterable[str]) -> None:
@@ -104,6 +112,9 @@ class Table:
     identifiers: tuple[str, ...] = ()
     documents: pd.DataFrame | None = None  # With text, each row's name, and its size in characters.
     test_documents: pd.DataFrame | None = None
+    grouped_by: str | None = None  # A repeated identifier that groups the rows, although no option named it.
+    leaks: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # What casts doubt on a score.
 
     @classmethod
     def from_frame(
@@ -125,7 +136,13 @@ class Table:
     ) -> Self:
         """From features that are numbers already. `frame` holds the columns with roles."""
         labels, cells = read_target(
-            frame[target], roles.positive, roles.task, roles.suited_task, decimal, source
+            frame[target],
+            roles.positive,
+            roles.task,
+            roles.suited_task,
+            decimal,
+            source,
+            roles.has_exact_labels,
         )
         data = _with_roles(
             Dataset(values, schema, labels.encode(cells, source), labels.classes), frame, roles
@@ -174,15 +191,15 @@ class Table:
 def _with_roles(data: Dataset, frame: pd.DataFrame, roles: Roles) -> Dataset:
     data = replace(
         data,
-        weights=None if roles.weights is None else _weights(frame[roles.weights]),
+        weights=None if roles.weights is None else checked_weights(frame[roles.weights]),
         groups=None if roles.groups is None else pd.factorize(complete(frame[roles.groups]))[0],
         order=None if roles.order_by is None else time_ranks(complete(frame[roles.order_by])),
     )
-    return _without_weightless_rows(data)
+    return without_weightless_rows(data)
 
 
-def _weights(cells: "pd.Series[Any]") -> Array:
-    weights = pd.to_numeric(complete(cells), errors="coerce").to_numpy(np.float64)
+def checked_weights(cells: "pd.Series[Any]") -> Array:
+    weights = to_floats(complete(cells))
     bad = cells[~(np.isfinite(weights) & (weights >= 0))]
     if len(bad):
         raise InputError(
@@ -192,7 +209,7 @@ def _weights(cells: "pd.Series[Any]") -> Array:
     return weights
 
 
-def _without_weightless_rows(data: Dataset) -> Dataset:
+def without_weightless_rows(data: Dataset) -> Dataset:
     # Dropped here, they cannot fill a fold or pass for members of a class.
     weighted = np.flatnonzero(data.row_weights)
     if len(weighted) == data.n_rows:

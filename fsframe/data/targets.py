@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
-from fsframe.data.cells import as_numbers_or_text
+from fsframe.data.cells import as_numbers_or_text, to_floats
 from fsframe.data.dataset import Task
 from fsframe.data.labels import FEW_ROWS, LIKELY_CLASSES, Labels, most_classes, require_labels
 from fsframe.data.schema import spelling
@@ -24,9 +24,13 @@ class Quantity:
     classes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def values(self) -> Array:
+        return np.zeros(0)
+
     def encode(self, cells: "pd.Series[Any]", source: str) -> Array:
         require_labels(cells, source)
-        numbers = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64)
+        numbers = to_floats(cells)
         if len(strays := cells[~(np.abs(numbers) < LARGEST)]):
             raise InputError(
                 f'the target "{cells.name}" must hold finite numbers for regression, but row '
@@ -42,9 +46,12 @@ def read_target(
     suited: Task | None,
     decimal: str | None,
     source: str,
+    is_exact: bool = False,
 ) -> tuple[Labels | Quantity, "pd.Series[Any]"]:
     """How to encode the target, and its cells. `suited` is the only task that the model and metric allow."""
     require_labels(cells, source)
+    if is_exact and suited is None and isinstance(cells.iloc[0], str):
+        suited = "classification"  # A program that means whole numbers does not give them as text.
     is_open = task == "auto" and positive is None
     if task == "regression" or (is_open and (suited == "regression" or cells.nunique() > SURELY_CLASSES)):
         try:
@@ -57,7 +64,7 @@ def read_target(
             if numbers.nunique() < 2:
                 raise InputError(f'the target "{cells.name}" never varies. Name another with --target.')
             return Quantity(), numbers
-    return Labels.infer(cells, positive), cells
+    return Labels.infer(cells, positive, is_exact), cells
 
 
 def read_numbers(cells: "pd.Series[Any]", decimal: str | None, source: str) -> "pd.Series[Any]":
@@ -65,9 +72,9 @@ def read_numbers(cells: "pd.Series[Any]", decimal: str | None, source: str) -> "
     if pd.api.types.infer_dtype(cells) == "categorical":
         return cells.astype(object)
     if decimal != "," or pd.api.types.infer_dtype(cells) != "string":
-        plain = pd.to_numeric(cells, errors="coerce")
-        if plain.notna().all():
-            return plain.astype(np.float64)
+        plain = to_floats(cells)
+        if not np.isnan(plain).any():
+            return pd.Series(plain, cells.index, name=cells.name)
     texts = cells.astype(object).map(spelling, na_action="ignore")
     return as_numbers_or_text(texts, decimal, source, way_out="Put a number there, or remove the row.")
 

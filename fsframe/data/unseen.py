@@ -2,18 +2,20 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fsframe.arrays import Matrix
+from fsframe.arrays import Array, Matrix
 from fsframe.data import folders, sparse
-from fsframe.data.copies import find_training_rows
+from fsframe.data.checks import wild_target_warnings
+from fsframe.data.copies import find_copies, with_copies
 from fsframe.data.dataset import Dataset
 from fsframe.data.documents import list_documents
 from fsframe.data.formats import open_table
 from fsframe.data.frames import as_frame
+from fsframe.data.identifiers import as_groups, identities
 from fsframe.data.merging import as_merged
 from fsframe.data.schema import spelling
 from fsframe.data.table import Table
@@ -23,7 +25,13 @@ from fsframe.data.vocabulary import documents_of
 from fsframe.data.weka import SparseFile
 from fsframe.errors import InputError, plural, require_columns
 
-Rows = tuple[Dataset, pd.DataFrame | None]  # With the list of any documents.
+LEAST_NEW_ROWS = 30  # To score new groups alone.
+
+
+class Rows(NamedTuple):
+    data: Dataset
+    documents: pd.DataFrame | None = None
+    identifiers: "pd.Series[Any] | None" = None  # The cells of the column that groups the training rows.
 
 
 def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
@@ -33,23 +41,41 @@ def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
     if is_libsvm != sparse.is_libsvm(Path(table.source)):
         raise InputError(f"{source} and {table.source} must both be LIBSVM files, or neither.")
     if is_libsvm:
-        test, documents = (
-            table.align(*sparse.read_libsvm_columns(rows, table.data.schema.names), source),
-            None,
-        )
+        read = Rows(table.align(*sparse.read_libsvm_columns(rows, table.data.schema.names), source))
     elif isinstance(rows, Path):
-        test, documents = _read_columns(table, rows, encoding)
+        read = _read_columns(table, rows, encoding)
     else:
-        test, documents = _aligned(table, as_frame(rows), source, None)
-    notes, is_seen = table.notes, find_training_rows(test, table.data)
+        read = _aligned(table, as_frame(rows), source, None)
+    return _with_new_rows(table, read, source)
+
+
+def _with_new_rows(table: Table, read: Rows, source: str) -> Table:
+    test, documents, identifiers = read
+    notes, warnings = list(table.notes), [*table.warnings, *wild_target_warnings(table, test.labels, source)]
+    if identifiers is not None:
+        test = replace(test, groups=as_groups(identifiers))
+    test, is_seen = _with_copies_found(test, table.data)
     if documents is not None and table.documents is not None:  # New words leave no trace in the values.
         is_seen &= documents["digest"].isin(table.documents["digest"]).to_numpy()
     if is_seen.all():
         raise InputError(f"every row of {source} is also a training row. Test on others, or drop --test.")
     if is_seen.any():
-        notes += (
-            f"Left out {plural(int(is_seen.sum()), 'row')} of {source} that the training rows also hold.",
+        notes.append(
+            f"Left out {plural(int(is_seen.sum()), 'row')} of {source} that the training rows also hold."
         )
+    if identifiers is not None:
+        known = identities(table.role_cells[identifiers.name].dropna().drop_duplicates())
+        is_known = identities(identifiers).isin(known).to_numpy() & ~is_seen
+        shared = (
+            f'{plural(int(is_known.sum()), "row")} of {source} whose "{identifiers.name}" has training rows'
+        )
+        others = test.labels[~is_known & ~is_seen]
+        if is_known.any() and len(others) >= LEAST_NEW_ROWS and len(np.unique(others)) > 1:
+            notes.append(f"Left out {shared} too.")
+            is_seen |= is_known
+        elif is_known.any():
+            warnings.append(f"The score includes {shared} too, so it may not hold for new ones.")
+    if is_seen.any():
         test, documents = (
             test.take(np.flatnonzero(~is_seen)),
             None if documents is None else documents[~is_seen],
@@ -57,7 +83,16 @@ def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
     if len(np.unique(test.labels)) < 2:
         kind = "class" if test.classes else "value"
         raise InputError(f"{source} has new rows of only one {kind}, so it cannot be scored. Add rows.")
-    return replace(table, test=test, test_documents=documents, notes=notes)
+    return replace(table, test=test, test_documents=documents, notes=tuple(notes), warnings=tuple(warnings))
+
+
+def _with_copies_found(test: Dataset, train: Dataset) -> tuple[Dataset, Array]:
+    """The test rows with their own copies tied, and which of them copy a training row."""
+    values, labels = sparse.stacked(train.values, test.values), np.append(train.labels, test.labels)
+    if (copies := find_copies(Dataset(values, train.schema, labels, train.classes))) is None:
+        return test, np.zeros(test.n_rows, bool)
+    of_train, of_test = np.split(copies.records, [train.n_rows])
+    return with_copies(test, of_test), np.isin(of_test, of_train)
 
 
 def _read_columns(table: Table, path: Path, encoding: str | None) -> Rows:
@@ -68,6 +103,7 @@ def _read_columns(table: Table, path: Path, encoding: str | None) -> Rows:
             *roles.special,
             *roles.read_as_text,
             *schema.sources,
+            table.grouped_by,
             *[folders.NAME] * path.is_dir(),
         }
         block = None
@@ -75,7 +111,8 @@ def _read_columns(table: Table, path: Path, encoding: str | None) -> Rows:
             require_columns(schema.names, file.columns, file.name)
             numeric = schema.names[np.flatnonzero(schema.is_categorical).max(initial=-1) + 1 :]
             used, block = used.difference(numeric), file.numbers(numeric)
-        frame = file.read([table.target, *roles.read_as_text, *schema.categories], set(file.columns) - used)
+        text = [table.target, *roles.read_as_text, *schema.categories, *filter(None, [table.grouped_by])]
+        frame = file.read(text, set(file.columns) - used)
     return _aligned(table, frame, file.name, file.decimal, block)
 
 
@@ -99,11 +136,13 @@ def _aligned(
             _require_new_groups(frame[column], table.role_cells[column], source, option)
     if roles.order_by is not None:
         _require_later_times(frame[roles.order_by], table.role_cells[roles.order_by], source)
-    if not roles.text:
-        return test, None
-    titles = folders.NAME if folders.NAME in frame and folders.NAME in roles.exclude else None
     kept = frame.iloc[roles.weighed_rows(frame)]
-    return test, list_documents(documents_of(kept, roles.text), kept, roles.merge_by or titles)
+    identifiers = kept.get(table.grouped_by) if table.grouped_by else None
+    if not roles.text:
+        return Rows(test, None, identifiers)
+    titles = folders.NAME if folders.NAME in frame and folders.NAME in roles.exclude else None
+    documents = list_documents(documents_of(kept, roles.text), kept, roles.merge_by or titles)
+    return Rows(test, documents, identifiers)
 
 
 def _require_new_groups(test: "pd.Series[Any]", train: "pd.Series[Any]", source: str, option: str) -> None:

@@ -1,10 +1,12 @@
 """Split rows so that classes stay in proportion, groups stay whole and time runs forward."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fsframe.arrays import Array
+from fsframe.data.copies import first_copies
 from fsframe.data.dataset import Dataset
 from fsframe.errors import InputError, plural
 
@@ -42,7 +44,7 @@ def make_folds(data: Dataset, n_folds: int, seed: int, least_rows: int = 1) -> l
     else:
         blocks = _cut_by_time(data.order, n_folds + 1)
         folds = [_forward(data, blocks, block) for block in np.unique(blocks)]
-        folds = [fold for fold in folds if _is_varied(data, fold.train, least_rows)]
+        folds = [fold for fold in folds if is_varied(data, fold.train, least_rows)]
     return _checked(data, folds)
 
 
@@ -62,8 +64,10 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
         return make_folds(data, int(cv), seed)
     rows = np.arange(data.n_rows)
     try:
-        pairs = cv.split(data.values, data.labels, data.groups) if hasattr(cv, "split") else cv
-        folds = [Fold(rows[train], rows[test]) for train, test in pairs]
+        with warnings.catch_warnings():  # `parts_units` tells whether ignoring them did any harm.
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            pairs = cv.split(data.values, data.labels, data.groups) if hasattr(cv, "split") else cv
+            folds = [Fold(rows[train], rows[test]) for train, test in pairs]
     except (TypeError, IndexError) as error:
         raise InputError(
             f"cv must be a whole number, a splitter, or pairs of row numbers: {error}."
@@ -72,12 +76,35 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
         raise InputError("cv gave no folds. A generator can be used only once, so pass a list.")
     if any(np.isin(fold.test, fold.train).any() for fold in folds):
         raise InputError("cv puts a row on both sides of a fold. Keep training and test rows apart.")
-    return _checked(data, folds)
+    if data.copies is not None and not names_rows(cv):
+        firsts = first_copies(data.copies)  # Each copy goes wherever the splitter put the first.
+        folds = [Fold(*(rows[np.isin(firsts, side)] for side in fold)) for fold in folds]
+    return _checked(data, [fold for fold in folds if len(fold.test)])
+
+
+def names_rows(cv: Any) -> bool:
+    """Whether it fixes each row's fold by the row's number."""
+    return not isinstance(cv, int | np.integer | None) and (
+        hasattr(cv, "test_fold") or not hasattr(cv, "split")
+    )
+
+
+def require_every_row(data: Dataset, n_rows: int, cv: Any) -> None:
+    if data.n_rows < n_rows and names_rows(cv):
+        raise InputError(
+            "rows of weight 0 are dropped, which would shift cv's row numbers. Remove them first."
+        )
+
+
+def parts_units(data: Dataset, folds: list[Fold]) -> bool:
+    """Whether a fold tests on a group or a record that it also trains on."""
+    units = data.units
+    return units is not None and any(np.isin(units[test], units[train]).any() for train, test in folds)
 
 
 def _deal(data: Dataset, n_blocks: int, seed: int) -> Array:
     """Each row's block. Groups are dealt out like cards, sorted so that like follows like."""
-    units = np.arange(data.n_rows) if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
+    units = np.arange(data.n_rows) if data.units is None else np.unique(data.units, return_inverse=True)[1]
     sizes = np.bincount(units)
     rarity = np.argsort(np.argsort(np.bincount(data.strata), kind="stable"))[data.strata]
     rarest = np.full(len(sizes), rarity.max())
@@ -98,12 +125,12 @@ def _cut_by_time(order: Array, n_blocks: int) -> Array:
 
 def _forward(data: Dataset, blocks: Array, block: int) -> Fold:
     earlier, test = blocks < block, np.flatnonzero(blocks == block)
-    if data.groups is not None:
-        earlier &= ~np.isin(data.groups, data.groups[test])
+    if data.units is not None:
+        earlier &= ~np.isin(data.units, data.units[test])
     return Fold(np.flatnonzero(earlier), test)
 
 
-def _is_varied(data: Dataset, rows: Array, least_rows: int = 1) -> bool:
+def is_varied(data: Dataset, rows: Array, least_rows: int = 1) -> bool:
     labels = data.labels[rows]
     if not data.classes:
         return len(rows) >= 2 * least_rows and bool(labels.min() < labels.max())
@@ -113,8 +140,8 @@ def _is_varied(data: Dataset, rows: Array, least_rows: int = 1) -> bool:
 def _checked(data: Dataset, folds: list[Fold]) -> list[Fold]:
     if (
         folds
-        and all(_is_varied(data, fold.train) for fold in folds)
-        and _is_varied(data, np.concatenate([fold.test for fold in folds]))
+        and all(is_varied(data, fold.train) for fold in folds)
+        and is_varied(data, np.concatenate([fold.test for fold in folds]))
     ):
         return folds
     if not data.classes:
@@ -125,6 +152,8 @@ def _checked(data: Dataset, folds: list[Fold]) -> list[Fold]:
         cause = "Each class must occur both early and late: check --order-by."
     elif data.groups is not None:
         cause = "Each class must occur in several groups: check --groups."
+    elif data.copies is not None:
+        cause = "Copies of a row stay together, so add different rows of the rarer class."
     else:
         cause = "Add rows of the rarer class."
     raise InputError(f"the rows cannot be split with two classes on each side. {cause}")

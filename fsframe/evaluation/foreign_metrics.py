@@ -41,11 +41,14 @@ def foreign_metric(scoring: Any) -> Metric:
     return Metric(name, measure, task, reads_decisions=reads_decisions, is_slow=True)
 
 
-def _measure(scorer: Any, is_named: bool, tested: Tested, outputs: Array) -> Weighted:
+def _measure(
+    scorer: Any, is_named: bool, tested: Tested, outputs: Array, decisions: Array | None
+) -> Weighted:
     if not np.isfinite(outputs).all():
         return lambda _: np.nan
     # By name, a scorer takes the label 1 as positive. An object may name any of the user's labels.
     classes = np.arange(len(tested.classes)) if is_named else tested.classes
+    decided = outputs.argmax(axis=1) if decisions is None else decisions
     has_weights = bool((tested.weights != 1).any())
     # Resampled, the rows must still vary: these keep a row of each class, or a quantity's extremes.
     anchors = np.unique(tested.labels, return_index=True)[1]
@@ -57,7 +60,7 @@ def _measure(scorer: Any, is_named: bool, tested: Tested, outputs: Array) -> Wei
         rows = np.repeat(np.arange(len(repeats)), repeats)
         options = {"sample_weight": tested.weights[rows]} if has_weights else {}
         if len(classes):
-            estimator = ReplayedClassifier(outputs[rows], classes, tested.labels[anchors])
+            estimator = ReplayedClassifier(outputs[rows], decided[rows], classes, tested.labels[anchors])
             truth = classes[tested.labels[rows]]
         else:
             estimator, truth = ReplayedRegressor(outputs[rows, 0]), tested.labels[rows]
@@ -86,8 +89,8 @@ class Rows:
 
 
 class ReplayedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    def __init__(self, probabilities: Array, classes: Array, tested_labels: Array) -> None:
-        self._decisions = classes[probabilities.argmax(axis=1)]
+    def __init__(self, probabilities: Array, decisions: Array, classes: Array, tested_labels: Array) -> None:
+        self._decisions = classes[decisions]
         # scikit-learn's metrics want a column for each tested class, in sorted order, and no other.
         columns = tested_labels[np.argsort(classes[tested_labels])]
         self.classes_, self._probabilities = classes[columns], probabilities[:, columns]

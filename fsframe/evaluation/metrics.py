@@ -29,14 +29,36 @@ class Scale(NamedTuple):
 @dataclass(frozen=True)
 class Metric:
     name: str
-    measure: Callable[[Tested, Array], Weighted]
+    formula: Callable[[Tested, Array, Array | None], Weighted]  # With the arguments of `measure`.
     task: Task | None = None  # None if it cannot be told in advance.
     lowest: float = -np.inf
     reads_decisions: bool = False  # Only the likeliest class, and not how likely it is.
     is_slow: bool = False
+    reads_order: bool = False  # Only how the scores rank the rows.
+    is_row_mean: bool = False  # A mean over the rows, which pooling folds cannot distort.
 
-    def score(self, tested: Tested, outputs: Array) -> float:
-        return self.measure(tested, outputs)(tested.weights)
+    def measure(self, tested: Tested, outputs: Array, decisions: Array | None = None) -> Weighted:
+        """`decisions` are the predicted classes, where those are not simply the likeliest."""
+        if tested.folds is None or self.is_row_mean:
+            return self.formula(tested, outputs, decisions)
+        folds = (np.flatnonzero(tested.folds == fold) for fold in np.unique(tested.folds))
+        varied = [rows for rows in folds if np.ptp(tested.labels[rows])]
+        if not varied:
+            return self.formula(tested, outputs, decisions)
+        masses = np.array([tested.weights[rows].sum() for rows in varied])
+        measures = [
+            self.formula(tested.take(rows), outputs[rows], None if decisions is None else decisions[rows])
+            for rows in varied
+        ]
+
+        def mean_over_folds(weights: Array) -> float:
+            scores = [measure(weights[rows]) for measure, rows in zip(measures, varied, strict=True)]
+            return float(masses @ scores / masses.sum())
+
+        return mean_over_folds
+
+    def score(self, tested: Tested, outputs: Array, decisions: Array | None = None) -> float:
+        return self.measure(tested, outputs, decisions)(tested.weights)
 
     def scale(self, tested: Tested) -> Scale:
         """From the score of perfect predictions, and how far it lies above that of constant ones."""
@@ -140,13 +162,29 @@ def _r2(labels: Array, predicted: Array) -> Weighted:
     return measure
 
 
-def _measure(formula: Formula, tested: Tested, outputs: Array) -> Weighted:
-    return formula(tested.labels, outputs) if np.isfinite(outputs).all() else lambda _: np.nan
+def _measure(formula: Formula, tested: Tested, outputs: Array, decisions: Array | None) -> Weighted:
+    if not np.isfinite(outputs).all():
+        return lambda _: np.nan
+    if decisions is not None and _kind(formula) is _decision:
+        outputs = np.eye(outputs.shape[1])[decisions]
+    return formula(tested.labels, outputs)
+
+
+def _kind(formula: Formula) -> object:
+    return getattr(formula, "func", None)
 
 
 def _metrics(task: Task, lowest: float, formulas: dict[str, Formula]) -> dict[str, Metric]:
     return {
-        name: Metric(name, partial(_measure, each), task, lowest, getattr(each, "func", None) is _decision)
+        name: Metric(
+            name,
+            partial(_measure, each),
+            task,
+            lowest,
+            reads_decisions=_kind(each) is _decision,
+            reads_order=_kind(each) is _ranking,
+            is_row_mean=name == "accuracy" or _kind(each) is _error,
+        )
         for name, each in formulas.items()
     }
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
-from fsframe.data.sparse import as_columns
+from fsframe.data.sparse import as_columns, stacked
 from fsframe.errors import InputError
 from fsframe.evaluation.checked import CheckedEvaluator, CheckedModel, OnColumns, Predictor, readable
 from fsframe.evaluation.folds import Fold
@@ -86,12 +86,9 @@ class SampledEvaluator(CheckedEvaluator):
 
 
 def _joined(sample: Dataset, test: Dataset) -> Dataset:
-    if sample.is_sparse or test.is_sparse:
-        from scipy.sparse import csc_array, vstack  # Slow to import, and dense data never needs it.
-
-        values = vstack([csc_array(sample.values), csc_array(test.values)], format="csc")
-    else:
-        values = np.concatenate([sample.values.T, test.values.T], axis=1).T
+    values = stacked(sample.values, test.values)
     weights = None if test.weights is None else np.concatenate([sample.row_weights, test.weights])
     labels = np.concatenate([sample.labels, test.labels])
-    return replace(sample, values=values, labels=labels, weights=weights, groups=None, order=None)
+    return replace(
+        sample, values=values, labels=labels, weights=weights, groups=None, order=None, copies=None
+    )

@@ -16,7 +16,7 @@ from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric, Scale
 from fsframe.evaluation.protocol import Prediction, Score
 from fsframe.evaluation.racing import Finish, Runner, checks, first_fold, turns
-from fsframe.evaluation.tested import Tested
+from fsframe.evaluation.tested import Tested, can_pool
 from fsframe.evaluation.workers import Workers
 from fsframe.faults import Blame
 
@@ -50,10 +50,11 @@ class Scorer:
     ) -> None:
         self.data, self.folds = data, folds
         self._metric, self._seed, self._workers = metric, seed, workers
+        is_pooled = can_pool(data, [fold.test for fold in folds])
         self._tested_in = cache(
-            lambda numbers: Tested.of(data, np.concatenate([folds[n].test for n in numbers]))
+            lambda numbers: Tested.of_folds(data, [folds[n].test for n in numbers], is_pooled)
         )
-        self._tested = self._tested_in(tuple(range(len(folds))))
+        self.tested = self._tested_in(tuple(range(len(folds))))
         self._evaluator = evaluator
         self._predictor: Predictor | None = None
 
@@ -65,7 +66,7 @@ class Scorer:
 
     @cached_property
     def scale(self) -> Scale:
-        return self._metric.scale(self._tested)
+        return self._metric.scale(self.tested)
 
     def scores(self, masks: Masks) -> Generator[float, None, None]:
         """One for each subset, in order. Closing the generator drops the work not yet begun."""
@@ -89,6 +90,11 @@ class Scorer:
                 for start in range(n_folds)
             ]
         )
+
+    def outputs(self, mask: Mask) -> Array | None:
+        """A subset's predictions for the rows of `tested`. None from an evaluator that gives only scores."""
+        (whole,) = self._measure([[np.flatnonzero(mask)] * len(self.folds)])
+        return whole.outputs
 
     def race(self, runners: Sequence[Runner]) -> Generator[Finish, None, None]:
         """As `scores`. One that is not abandoned gets the very same score."""
@@ -141,12 +147,12 @@ class Scorer:
         if measurement.outputs is None:  # Then only the folds can be drawn anew.
             shares = np.random.default_rng(self._seed).dirichlet(np.ones(len(self.folds)), NOISE_RESAMPLES)
             return shares @ np.array([answer[0] for answer in measurement.by_fold])
-        return np.array(list(map(self._metric.measure(self._tested, measurement.outputs), self._draws)))
+        return np.array(list(map(self._metric.measure(self.tested, measurement.outputs), self._draws)))
 
     @cached_property
     def _draws(self) -> list[Array]:
-        affordable = 0 if self._metric.is_slow else RESAMPLED_CELLS // self._tested.n_scores
-        return list(self._tested.draws(min(max(affordable, LEAST_RESAMPLES), NOISE_RESAMPLES), self._seed))
+        affordable = 0 if self._metric.is_slow else RESAMPLED_CELLS // self.tested.n_scores
+        return list(self.tested.draws(min(max(affordable, LEAST_RESAMPLES), NOISE_RESAMPLES), self._seed))
 
     def _measure(self, subsets: Sequence[Sequence[Array]]) -> Generator[Measurement, None, None]:
         tasks = list(map(self._tasks, subsets))

@@ -1,15 +1,34 @@
 """Rows that predictions are measured on, and how much of a score is owed to the luck of those rows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
+from fsframe.data.filter import chi_squared
 
 Weighted: TypeAlias = Callable[[Array], float]  # A score, as a function of the rows' weights.
+
+UNEVEN_ERRORS = 3  # Standard errors by which the folds' targets must differ to count as uneven.
+
+
+def can_pool(data: Dataset, tests: Sequence[Array]) -> bool:
+    """Whether a metric may read all these folds' rows at once.
+
+    Each fold's model learns a base rate of its own. Where the folds' targets differ, a pooled metric would take
+    that for skill, or for the lack of it. But a fold with only one class cannot be judged by itself.
+    """
+    n_varied = sum(len(rows) for rows in tests if len(rows) and np.ptp(data.labels[rows]))
+    if len(tests) < 2 or not n_varied:
+        return True
+    if data.order is not None:
+        return False
+    counts = np.array([np.bincount(data.strata[rows], minlength=data.strata.max() + 1) for rows in tests])
+    is_uneven = chi_squared(counts[np.newaxis])[0] > UNEVEN_ERRORS
+    return not is_uneven or n_varied < counts.sum() / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,11 +37,22 @@ class Tested:
     weights: Array
     units: Array  # Numbers from 0. Rows of one unit are not independent: a group, or a row tested twice.
     classes: Array  # As `Dataset.class_values`: none for a quantity.
+    folds: Array | None = None  # Each row's fold, where a metric must judge each fold by itself.
+    time_blocks: Array | None = None  # Numbers from 0. Where rows are autocorrelated, these are resampled.
 
     @classmethod
     def of(cls, data: Dataset, rows: Array) -> Self:
-        units = np.unique(rows if data.groups is None else data.groups[rows], return_inverse=True)[1]
+        units = np.unique(rows if data.units is None else data.units[rows], return_inverse=True)[1]
         return cls(data.labels[rows], data.row_weights[rows], units, data.class_values)
+
+    @classmethod
+    def of_folds(cls, data: Dataset, tests: Sequence[Array], is_pooled: bool) -> Self:
+        """One fold's test rows after another's."""
+        folds = None if is_pooled else np.arange(len(tests)).repeat(list(map(len, tests)))
+        return replace(cls.of(data, np.concatenate(tests)), folds=folds)
+
+    def take(self, rows: Array) -> "Tested":
+        return Tested(self.labels[rows], self.weights[rows], self.units[rows], self.classes)
 
     @property
     def perfect_outputs(self) -> Array:
@@ -51,5 +81,6 @@ class Tested:
 
     def draws(self, n_resamples: int, seed: int) -> Iterator[Array]:
         """The Bayesian bootstrap: units get random weights, so a rare class never drops out."""
-        rng, n_units = np.random.default_rng(seed), self.units.max() + 1
-        return (self.weights * rng.standard_exponential(n_units)[self.units] for _ in range(n_resamples))
+        units = self.units if self.time_blocks is None else self.time_blocks
+        rng, n_units = np.random.default_rng(seed), units.max() + 1
+        return (self.weights * rng.standard_exponential(n_units)[units] for _ in range(n_resamples))

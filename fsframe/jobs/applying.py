@@ -21,10 +21,12 @@ from fsframe.data.writing import csv_pieces
 from fsframe.errors import InputError
 from fsframe.reports.predictions import describe_predictions
 from fsframe.reports.results import Result
-from fsframe.runs.files import damaged, replacing
-from fsframe.runs.folder import FILES, RESULT_FILE, SETTINGS_FILE, read_record, read_result
-from fsframe.runs.models import DESCRIPTION_FILE, load_model, stored_schema
-from fsframe.studies.final import FinalModel, as_spamicity
+from fsframe.runs.files import SETTINGS_FILE, damaged, replacing
+from fsframe.runs.folder import FILES, RESULT_FILE, read_record, read_result
+from fsframe.runs.models import DESCRIPTION_FILE, read_model, stored_schema
+from fsframe.runs.moving import source_places
+from fsframe.studies.decisions import as_spamicity
+from fsframe.studies.final import FinalModel
 
 GZIP_LEVEL = 6  # As the gzip command has it. Python's 9 takes several times as long.
 OTHER_FORMATS = (".xls", ".xlsx", ".parquet", ".json", ".libsvm", ".svm", ".arff", ".zip")
@@ -48,7 +50,7 @@ def predict(
 ) -> Applied:
     if not (run / DESCRIPTION_FILE).exists():
         raise InputError(f"{run} holds no stored model: {_finished(run)['evaluator']} gave none to store.")
-    model = load_model(run, plugins, trust)
+    model = read_model(run, plugins, trust)
     threshold = model.checked_threshold(threshold)
     rows, values = read_for_model(data, encoding, model.inputs, keep, model.target)
     scores = model.scores(values, jobs)
@@ -96,7 +98,7 @@ def require_free(out: Path | None, run: Path, data: Path) -> None:
         raise InputError(f"--out is written as CSV, so it cannot end in {out.suffix}. Use .csv or .tsv.")
     sources = read_record(run)["options"] if (run / SETTINGS_FILE).exists() else {}
     runs = [run, *[out.parent] * (out.parent / SETTINGS_FILE).exists()]
-    kept = [Path(sources[name]) for name in ("data", "test") if name in sources]
+    kept = source_places(sources, run)
     for file in (data, *kept, *(folder / name for folder in runs for name in FILES)):
         if file.resolve() == out.resolve() or (out.exists() and file.exists() and out.samefile(file)):
             raise InputError(f"--out would overwrite {file}. Give another.")
@@ -109,7 +111,7 @@ def write(applied: Applied, out: Path | None) -> None:
         "\t" if name.removesuffix(".gz").endswith(".tsv") else ";" if applied.has_decimal_commas else ","
     )
     if out is None:
-        sys.stdout.writelines(csv_pieces(applied.frame, separator))
+        _write_utf8(csv_pieces(applied.frame, separator))
         return
     opened = out.open("wb") if out.exists() and not out.is_file() and not out.is_dir() else replacing(out)
     with (
@@ -117,6 +119,13 @@ def write(applied: Applied, out: Path | None) -> None:
         gzip.open(file, "wb", GZIP_LEVEL) if name.endswith(".gz") else nullcontext(file) as sink,
     ):
         sink.writelines(map(str.encode, csv_pieces(applied.frame, separator)))
+
+
+def _write_utf8(pieces: Iterable[str]) -> None:
+    """To standard output, whatever its code page."""
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(map(str.encode, pieces))
+    sys.stdout.buffer.flush()
 
 
 def _finished(run: Path) -> Result:
@@ -137,15 +146,15 @@ def _finished(run: Path) -> Result:
 
 
 def _as_table(model: FinalModel, scores: Array, decisions: Array) -> pd.DataFrame:
-    if model.calibration is None:
+    if model.rule is None:
         return pd.DataFrame({"prediction": decisions})
     columns: dict[str, object] = {"prediction": pd.Categorical.from_codes(decisions, pd.Index(model.classes))}
-    probabilities = model.calibration(scores)
+    probabilities = model.rule.calibration(scores)
     if len(model.classes) > 2:
         columns |= {
             f"probability_{name}": each for name, each in zip(model.classes, probabilities.T, strict=True)
         }
     else:
-        columns |= {"spamicity": as_spamicity(scores)} if model.by_votes else {}
+        columns |= {"spamicity": as_spamicity(scores)} if model.rule.by_votes else {}
         columns["probability"] = np.ascontiguousarray(probabilities[:, 1])
     return pd.DataFrame(columns)

@@ -1,5 +1,6 @@
 """Start a comparison, or go on with a stored one."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from fsframe.data.inputs import digest_of
@@ -15,6 +16,8 @@ from fsframe.runs.folder import REPEATS_FILE, SUMMARY_FILE, Run
 from fsframe.runs.options import Options, as_plain
 from fsframe.studies.comparison import Comparison
 from fsframe.studies.contenders import BASELINE, USUAL, contenders, shared_plans
+from fsframe.studies.lineup import Values
+from fsframe.studies.settings import Plan
 
 REPEATS = 10
 
@@ -39,22 +42,28 @@ def compare(options: Options, manner: Manner, run: Run | None = None) -> Result:
         comparisons = [Comparison(sitting.read(each, plans[BASELINE]), plans, repeats) for each in requests]
         names = _distinct([each.splits.table.source for each in comparisons])
         fingerprint = digest_of(*(each.splits.fingerprint for each in comparisons))
-        records.require_same_data(sitting.run, fingerprint, " or ".join(names))
-        sitting.run.update(options=stored, fingerprint=fingerprint)
+        in_force = _params(
+            plan.for_task(each.splits.data.task) for each in comparisons for plan in shared.values()
+        )
+        tables = [each.splits.table for each in comparisons]
+        notes = sitting.begin(fingerprint, tables, plans[BASELINE], options=stored, params=as_plain(in_force))
         with sitting.progress:
             for number, each in enumerate(comparisons):
                 each.run(sitting.bench.from_page(number * repeats))
-        result = describe_comparisons(comparisons, names) | sitting.footer
-        tables = {SUMMARY_FILE: comparison_frame(result), REPEATS_FILE: attempts_table(comparisons, names)}
-        publish(sitting.run, result, {"anytime": list(map(anytime_curves, comparisons))}, tables)
+        result = describe_comparisons(comparisons, names) | {"notes": notes} | sitting.footer
+        frames = {SUMMARY_FILE: comparison_frame(result), REPEATS_FILE: attempts_table(comparisons, names)}
+        publish(sitting.run, result, {"anytime": list(map(anytime_curves, comparisons))}, frames)
         return result
 
     if run is not None:
         records.require_unchanged(run.record["options"], stored, run.folder, ())
         return series.attend(run, manner, settings.jobs, work)
-    params = {owner: values for plan in shared.values() for owner, values in plan.params.items()}
-    with records.new_run("compare", request, sources[0], stored, params) as run:
+    with records.new_run("compare", request, sources[0], stored, _params(shared.values())) as run:
         return series.attend(run, manner, settings.jobs, work)
+
+
+def _params(plans: Iterable[Plan]) -> Values:
+    return {owner: values for plan in plans for owner, values in plan.params.items()}
 
 
 def _distinct(names: list[str]) -> list[str]:

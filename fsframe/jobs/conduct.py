@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 from fsframe.data.table import Roles, Table
 from fsframe.faults import PluginError
-from fsframe.jobs.records import require_same_data
+from fsframe.jobs.records import begin
 from fsframe.jobs.reporting import publish
 from fsframe.registry.hooks import Plugin
 from fsframe.reports.details import search_details
@@ -21,6 +21,7 @@ from fsframe.reports.terminal import print_table
 from fsframe.reports.text import new_console
 from fsframe.runs.folder import HISTORY_FILE, Run
 from fsframe.runs.models import model_arrays, save_model
+from fsframe.runs.options import as_plain
 from fsframe.search.ledger import Ledger
 from fsframe.studies.settings import Plan
 from fsframe.studies.study import Job, Study
@@ -35,6 +36,13 @@ class Manner:
     shows_table: bool = False
     # In a thread of its own, so that not even another library's compiled code can hold up a signal.
     in_background: bool = False
+    shown_warnings: list[str] = field(default_factory=list)  # So that the summary need not repeat them.
+
+    def show(self, table: Result) -> None:
+        """What was read, before the work starts."""
+        if self.shows_table:
+            print_table(new_console(), table)
+            self.shown_warnings.extend(table.get("warnings", ()))
 
 
 class Outcome(NamedTuple):
@@ -70,11 +78,13 @@ def conduct(
             table = read(plan.completed(roles))
         jobs.append(job := Job(table, plan))
         if run is not None:
-            fingerprint = job.splits.fingerprint
-            require_same_data(run, fingerprint, table.source + " or the test file" * (table.test is not None))
-            run.update(**changes or {}, fingerprint=fingerprint, file_widths=table.file_widths)
-        if manner.shows_table:
-            print_table(new_console(), describe_table(job.table, plan.notes))
+            record = {
+                **(changes or {}),
+                "params": as_plain(job.plan.params),
+                "file_widths": table.file_widths,
+            }
+            job.add_notes(begin(run, job.splits.fingerprint, [table], job.plan, **record))
+        manner.show(describe_table(job.table, job.plan.notes))
         ledgers = partial(run.journal.page, time_limit=plan.settings.seconds) if run else lambda _: Ledger()
         with progress:
             study = job.run([Plugin("progress", progress)], progress.announce, ledgers)

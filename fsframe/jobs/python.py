@@ -12,7 +12,7 @@ import pandas as pd
 
 from fsframe.data.dataset import Dataset
 from fsframe.data.learning import known_columns, weighted
-from fsframe.errors import InputError
+from fsframe.errors import InputError, warn_of
 from fsframe.jobs import applying, resuming, searching
 from fsframe.jobs.conduct import Manner
 from fsframe.jobs.reporting import write_report
@@ -33,7 +33,7 @@ def run_search(
     `params` is a dict in place of `--set`, and `feature_groups` one in place of the config's table.
     """
     with python_names():
-        return searching.start(_merged(config, data=data, **options), Manner(progress)).result
+        return _warned(searching.start(_merged(config, data=data, **options), Manner(progress)).result)
 
 
 def compare(*data: Any, config: Place | None = None, progress: bool = True, **options: Any) -> pd.DataFrame:
@@ -43,7 +43,7 @@ def compare(*data: Any, config: Place | None = None, progress: bool = True, **op
     sources = [each for given in data for each in (given if isinstance(given, list | tuple) else [given])]
     with python_names():
         return _as_frame(
-            comparing.compare(_merged(config, data=sources or None, **options), Manner(progress))
+            _warned(comparing.compare(_merged(config, data=sources or None, **options), Manner(progress)))
         )
 
 
@@ -57,7 +57,7 @@ def tune(
     from fsframe.jobs import tuning  # Optuna is slow to import.
 
     with python_names():
-        return _as_frame(tuning.tune(_merged(config, data=data, **options), Manner(progress)))
+        return _as_frame(_warned(tuning.tune(_merged(config, data=data, **options), Manner(progress))))
 
 
 def report(run: Place) -> pd.DataFrame:
@@ -68,7 +68,7 @@ def report(run: Place) -> pd.DataFrame:
 def resume_search(run: Place, *, progress: bool = True, **options: Any) -> Result:
     """`fsframe resume`. Pass again whatever the run got as an object, such as a data frame."""
     with python_names():
-        return resuming.resume(Path(run), _with_plugin_list(options), Manner(progress))
+        return _warned(resuming.resume(Path(run), _with_plugin_list(options), Manner(progress)))
 
 
 def read_data(data: Any, **options: Any) -> Dataset:
@@ -96,7 +96,9 @@ def predict_file(
     with python_names():
         applying.require_free(Path(out) if out else None, Path(run), Path(data))
         arguments = threshold, as_names(keep, "keep"), encoding, plugins, trust, n_jobs
-        return _delivered(applying.predict(Path(run), Path(data), *arguments), out)
+        applied = applying.predict(Path(run), Path(data), *arguments)
+        _warned(applied.result)
+        return _delivered(applied, out)
 
 
 def transform_file(
@@ -130,6 +132,11 @@ def python_names(**renamed: str) -> Iterator[None]:
     except InputError as error:
         error.args = (re.sub(r"(?<![\w\"])--([a-z]+(-[a-z]+)?)", rename, str(error)),)
         raise
+
+
+def _warned(result: Result) -> Result:
+    warn_of(result.get("warnings", ()), depth=2)
+    return result
 
 
 def _merged(config: Place | None, **options: Any) -> dict[str, Any]:

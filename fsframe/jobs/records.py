@@ -1,15 +1,23 @@
 """What every command writes down about a run, and holds it to when it is resumed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from fsframe.data.table import Table
 from fsframe.data.unpacking import STANDARD_INPUT, name_of
 from fsframe.errors import InputError
+from fsframe.reports.results import Result
 from fsframe.runs.files import file_checksum
-from fsframe.runs.folder import Run, versions
+from fsframe.runs.folder import RESULT_FILE, Run, is_from_earlier_release, read_record, read_result, versions
+from fsframe.runs.migration import reads_as_stored, scores_as_stored
+from fsframe.runs.moving import SOURCES, located
 from fsframe.runs.options import Options, Request, as_plain, short_name, with_code_named_again
+from fsframe.studies.choices import AUTO, DEFAULT_EVALUATORS
 from fsframe.studies.lineup import Values
+from fsframe.studies.settings import Plan
+
+UNSPENT_STOPS = ("budget", "generations", "no_gain")  # Those that an extension lifts.
 
 
 def new_run(command: str, request: Request, data: object, stored: Options, params: Values) -> Run:
@@ -24,16 +32,53 @@ def new_run(command: str, request: Request, data: object, stored: Options, param
     return Run.create(request.options.get("out"), name, record)
 
 
-def require_same_data(run: Run, fingerprint: str, source: str) -> None:
-    if run.record.get("fingerprint", fingerprint) != fingerprint:
+def begin(run: Run, fingerprint: str, tables: Sequence[Table], plan: Plan, **changes: object) -> list[str]:
+    """Record the data once it is known to be the run's own. Returns any note on an earlier release's work."""
+    record = run.record
+    is_same = record.get("fingerprint", fingerprint) == fingerprint
+    if not is_same and all(reads_as_stored(record, table) for table in tables):
+        sources = [*(table.source for table in tables), *["the test file"] * (tables[0].test is not None)]
         raise InputError(
-            f"{source} has changed since {run.folder} began, so its scores no longer hold. "
+            f"{' or '.join(sources)} has changed since {run.folder} began, so its scores no longer hold. "
             "Give the original with --data, or start again."
         )
+    if is_from_earlier_release(record):
+        keeps_scores = is_same and all(scores_as_stored(record, table, plan) for table in tables)
+        scores = (
+            "Its stored scores still mean the same, and are reused."
+            if keeps_scores
+            else "That reads, splits or scores these rows differently, so the stored scores are kept but not used."
+        )
+        began = f"This run began under fsframe {record['versions']['fsframe']}"
+        run.upgrade(keeps_scores, f"{began}, and goes on under {versions()['fsframe']}. {scores}")
+    run.update(**changes, fingerprint=fingerprint)
+    return [run.record["upgrade_note"]] if "upgrade_note" in run.record else []
+
+
+def earlier_result(folder: Path, given: Options) -> Result | None:
+    """The result of a run that an earlier release finished, unless the options extend it."""
+    record = read_record(folder)
+    if not is_from_earlier_release(record) or not (folder / RESULT_FILE).exists():
+        return None
+    result, options = read_result(folder), record["options"]
+    extension = record["params"]["search"]["extension"]
+    lengths = {
+        "budget": extension or options.get("budget"),
+        "trials": options.get("trials"),
+        "time": options.get("time"),
+    }
+    if any(given.get(name) not in (None, length) for name, length in lengths.items()):
+        return None
+    # An extension that was cut short leaves the first result in place.
+    if extension and result["evaluations"] < extension and result["stopped"] in UNSPENT_STOPS:
+        return None
+    if len(result.get("trials", ())) < options.get("trials", 0):
+        return None
+    return result | {"run_dir": str(folder.resolve())}
 
 
 def over_stored(stored: Options, given: Options, folder: Path) -> Options:
-    for name in sorted({"data", "test"} & stored.keys() - given.keys()):
+    for name in sorted(set(SOURCES) & stored.keys() - given.keys()):
         sources = stored[name] if isinstance(stored[name], list) else [stored[name]]
         if any(source.startswith("<") for source in sources):
             raise InputError(f"{folder} was started on data in memory. Pass that again, in Python.")
@@ -41,11 +86,14 @@ def over_stored(stored: Options, given: Options, folder: Path) -> Options:
             raise InputError(
                 f"{folder} read standard input. Give those rows again, with --{name} - or a file."
             )
+        stored = stored | {name: located(stored[name], folder)}
     return with_code_named_again(stored, given, folder)
 
 
 def require_unchanged(stored: Options, now: Options, folder: Path, changeable: Collection[str]) -> None:
     def comparable(name: str, value: Any) -> object:
+        if name == "evaluator" and value in (AUTO, DEFAULT_EVALUATORS["classification"]):
+            return None  # A selector of 0.1.0 recorded its default by name.
         if name in ("plugin", "evaluator", "sampler") and value:
             return list(map(short_name, [value] if isinstance(value, str) else value))
         return None if value in ([], {}) else value
@@ -70,5 +118,7 @@ def _plugin_files(request: Request) -> dict[str, str]:
 
 def differences(run: Run, request: Request) -> Iterator[str]:
     then, now = run.record["versions"] | run.record["plugin_files"], versions() | _plugin_files(request)
+    if is_from_earlier_release(run.record):  # That gets a note of its own.
+        then = run.record["plugin_files"]
     if changed := [name for name in then if then[name] != now.get(name)]:
         yield f"Changed since the run began: {', '.join(changed)}. The scores stored before that are kept."

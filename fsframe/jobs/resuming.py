@@ -10,6 +10,10 @@ from fsframe.runs.options import Options
 
 
 def resume(folder: Path, given: Options, manner: Manner) -> Result:
+    if (result := records.earlier_result(folder, given)) is not None:
+        for table in result.get("datasets", [result]):
+            manner.show(table)
+        return result
     command = read_record(folder)["command"]
     if command != "compare" and isinstance(given.get("data"), list) and len(given["data"]) == 1:
         given = given | {"data": given["data"][0]}

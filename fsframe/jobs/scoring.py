@@ -7,26 +7,23 @@ from fsframe.data.learning import known_columns
 from fsframe.jobs.searching import read_given
 from fsframe.reports.results import Result, describe_table
 from fsframe.runs.options import Options, Request
-from fsframe.studies.scoring import Scoring
+from fsframe.studies.scoring import cross_validate
+from fsframe.studies.settings import Plan
+from fsframe.studies.splits import folds_of
 
 
 def score(options: Options, features: Sequence[str] | None) -> Result:
     """None for all columns."""
     request = Request.of(options | {"include": features})
-    own = request.settings
-    scoring = Scoring.resolve(
-        own.evaluator, own.sampler, own.metric, own.params, own.plugins, own.seed, own.reads_text
-    )
-    yardstick = scoring.yardstick
-    table = read_given(
-        request.options, replace(request.roles, suited_task=yardstick.suited_task, wording=scoring.wording)
-    )
-    table = replace(table, data=table.data.select(known_columns(table.data, None, own.include)))
-    names = table.data.schema.names if features is None else features
-    (value,) = scoring.score(table, table.mask(names)[None], own.folds, own.jobs)
+    settings, plan = request.settings, Plan.resolve(request.settings)
+    table = read_given(request.options, plan.completed(request.roles))
+    table = replace(table, data=table.data.select(known_columns(table.data, None, settings.include)))
+    plan, names = plan.for_task(table.data.task), table.data.schema.names if features is None else features
+    masks, folds = table.mask(names)[None], folds_of(table, settings.folds, settings.seed)
+    (value,) = cross_validate(table, masks, folds, plan)
     return {
-        "metric": yardstick.metric_for(table.data).name if yardstick.evaluator.trains_model else None,
+        "metric": plan.yardstick.metric_for(table.data).name if plan.evaluator.trains_model else None,
         "score": float(value),
         "features": (*names, *table.constants * (features is None)),
-        **describe_table(table, yardstick.notes),
+        **describe_table(table, plan.yardstick.notes),
     }

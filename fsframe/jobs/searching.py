@@ -43,11 +43,14 @@ def resume(folder: Path, options: Options, manner: Manner, read: Reader | None =
         plan = Plan.resolve(
             replace(request.settings, config_params=flattened(params), params=_given_params(request))
         )
-        plan = replace(plan, notes=(*plan.notes, *records.differences(run, request)))
-        changes = {"options": request.stored | (IN_MEMORY if read else {}), "params": params}
-        return conduct(
-            plan, request.roles, read or partial(read_given, request.options), run, manner, changes
-        )
+        changes = {"options": request.stored | (IN_MEMORY if read else {})}
+        notes, reader = tuple(records.differences(run, request)), read or partial(read_given, request.options)
+
+        def read_with_notes(roles: Roles) -> Table:
+            table = reader(roles)
+            return replace(table, notes=(*table.notes, *notes))
+
+        return conduct(plan, request.roles, read_with_notes, run, manner, changes)
 
 
 def read_given(options: Options, roles: Roles) -> Table:

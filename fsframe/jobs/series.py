@@ -1,7 +1,7 @@
 """What a comparison and a tuning run share: their own options, the run folder, progress and Ctrl-C."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
@@ -17,8 +17,7 @@ from fsframe.jobs.searching import read_given
 from fsframe.registry.hooks import Plugin
 from fsframe.reports.progress import Progress
 from fsframe.reports.results import Result, describe_table
-from fsframe.reports.terminal import print_table
-from fsframe.reports.text import new_console
+from fsframe.reports.text import new_console, print_line
 from fsframe.runs.folder import Run
 from fsframe.runs.options import Options, Request
 from fsframe.studies.bench import Bench
@@ -44,11 +43,15 @@ class Sitting:
         with self.progress:
             self.progress.announce("Reading")
             table = read_given(request.options, plan.completed(request.roles))
-        if self.manner.shows_table:
-            print_table(
-                new_console(), describe_table(table, [*plan.notes, *records.differences(self.run, request)])
-            )
+        notes = [*plan.for_task(table.data.task).notes, *records.differences(self.run, request)]
+        self.manner.show(describe_table(table, notes))
         return table
+
+    def begin(self, fingerprint: str, tables: Sequence[Table], plan: Plan, **changes: object) -> list[str]:
+        notes = records.begin(self.run, fingerprint, tables, plan, **changes)
+        for note in notes if self.manner.shows_table else ():
+            print_line(new_console(), note, "dim")
+        return notes
 
     @property
     def footer(self) -> Result:

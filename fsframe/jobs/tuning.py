@@ -28,19 +28,20 @@ def tune(options: Options, manner: Manner, run: Run | None = None) -> Result:
         raise InputError('ranges must map parameters to ranges, as in {"svm.C": (0.1, 100)}.')
     ranges = {name: _plain_range(each) for name, each in ranges.items()}
     plan = Plan.resolve(request.settings)
-    space = tuning_space(plan, ranges)
     stored = request.stored | {"trials": n_trials, "ranges": ranges}
 
     def work(sitting: series.Sitting) -> Result:
-        tuning, folder = Tuning(sitting.read(request, plan), plan, space), sitting.run.folder
-        records.require_same_data(
-            sitting.run, fingerprint := tuning.splits.fingerprint, tuning.splits.table.source
+        table, folder = sitting.read(request, plan), sitting.run.folder
+        own = plan.for_task(table.data.task)
+        tuning = Tuning(table, own, tuning_space(own, ranges))
+        notes = sitting.begin(
+            tuning.splits.fingerprint, [table], own, options=stored, params=as_plain(own.params)
         )
-        sitting.run.update(options=stored, fingerprint=fingerprint)
         with open_study(folder / STUDY_FILE) as study, sitting.progress:
             tuning.run(study, n_trials, sitting.bench)
             best = study.best_trial.params
             result = describe_tuning(tuning, study, tuning.judge(best, sitting.bench))
+        result["notes"][:0] = notes
         kept = {name: value for name, value in request.stored.items() if value != "<a data frame>"}
         if tuning.splits.method == "holdout":  # Nested folds would test on rows that the trials saw.
             kept["validate"] = "holdout"

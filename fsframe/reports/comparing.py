@@ -33,12 +33,15 @@ def describe_comparisons(comparisons: Sequence[Comparison], names: Sequence[str]
     return {
         "command": "compare",
         "verdict": (ranks or sets[0])["verdict"],
+        "warnings": [
+            f"{each['data']}: {text}" if ranks else text for each in sets for text in each["warnings"]
+        ],
         "algorithms": algorithms,
         "all_features": everything,
         "ranks": ranks,
         "datasets": sets,
         "level": statistics.ALPHA,
-        "evaluator": comparisons[0].plan.evaluator.name,
+        "evaluator": " and ".join(dict.fromkeys(each.plan.evaluator.name for each in comparisons)),
     }
 
 

@@ -39,8 +39,8 @@ def search_details(study: Study) -> Result:
     }
     if study.validation is None:
         return details
-    tested, (outputs, of_all) = study.splits.tested, study.validation.outputs
-    classes, predicted = study.table.data.classes, outputs.argmax(axis=1)
+    tested, entries, classes = study.splits.tested, study.validation.entries, study.table.data.classes
+    outputs, of_all = (entries[name].scores for name in ("selected", "all"))
     if not classes:
         rows = _thinned(len(outputs), SCATTERED)
         return details | {"predictions": [tested.labels[rows].tolist(), outputs[rows, 0].tolist()]}
@@ -50,10 +50,13 @@ def search_details(study: Study) -> Result:
         counts = np.bincount(tested.labels, minlength=len(classes))
         common = [label for label in np.argsort(-counts, kind="stable")[:CURVED_CLASSES] if counts[label]]
         curves = {classes[label]: _curve(tested, outputs, label) for label in sorted(common)}
+    decisions = entries["selected"].predicted.decisions
+    predicted = outputs.argmax(axis=1) if decisions is None else decisions
     cells, n = tested.labels * len(classes) + predicted, len(classes)
     confusion = np.bincount(cells, tested.weights, n * n).reshape(n, n)
     return details | {
         "curves": curves,
+        "is_thresholded": decisions is not None,
         "confusion": confusion.tolist(),
         "documents": _documents(study, tested.labels, predicted),
     }

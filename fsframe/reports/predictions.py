@@ -3,24 +3,23 @@
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 from rich.console import Console
 
 from fsframe.arrays import Array, Matrix
+from fsframe.data.cells import to_floats
 from fsframe.data.dataset import as_class_values
 from fsframe.data.fresh import FreshRows
 from fsframe.data.labels import Labels
-from fsframe.data.schema import Schema
+from fsframe.data.ranges import category_warnings, range_warnings
 from fsframe.data.targets import read_numbers
 from fsframe.errors import InputError, listing, plural
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.tested import Tested
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import format_score
-from fsframe.reports.text import print_heading, print_line, print_rows
+from fsframe.reports.text import print_heading, print_line, print_rows, print_warnings
 from fsframe.studies.final import FinalModel
 
-NEW_SHARE = 0.05
 TRAINING_ROWS = "These are the rows that the model was trained on, so these scores are far too high."
 
 
@@ -35,15 +34,18 @@ def describe_predictions(
     is_training: bool,
 ) -> Result:
     counts = np.bincount(decisions, minlength=len(model.classes)).tolist() if model.classes else []
+    schema, by_votes = model.inputs.schema, model.rule is not None and model.rule.by_votes
+    strange = [*range_warnings(schema, model.inputs.ranges, values), *category_warnings(schema, values)]
     result: Result = {
         "data": source,
         "n_rows": len(scores),
         "threshold": threshold,
-        "threshold_on": None if threshold is None else "spamicity" if model.by_votes else "probability",
+        "threshold_on": None if threshold is None else "spamicity" if by_votes else "probability",
         "predicted": dict(zip(model.classes, counts, strict=True)),
         "n_labelled": 0,
         "metrics": None,
-        "notes": rows.notes + _strange_columns(model.inputs.schema, values) + [TRAINING_ROWS] * is_training,
+        "notes": list(rows.notes),
+        "warnings": [*strange, TRAINING_ROWS] if is_training else strange,
     }
     if model.target not in rows.frame:
         return result
@@ -58,17 +60,17 @@ def describe_predictions(
         return result
     n = int(is_known.sum())
     tested = Tested(labels[is_known], np.ones(n), np.arange(n), as_class_values(model.classes))
-    ranked, decided = scores[is_known], decisions[is_known]
+    known = scores[is_known]
+    predicted = (known, None) if model.rule is None else (model.rule.calibration(known), decisions[is_known])
     task = "classification" if model.classes else "regression"
     metrics = {
-        name: metric.score(tested, np.eye(len(model.classes))[decided] if metric.reads_decisions else ranked)
-        for name, metric in METRICS.items()
-        if metric.task == task
+        name: metric.score(tested, *predicted) for name, metric in METRICS.items() if metric.task == task
     }
     return result | {"n_labelled": n, "metrics": metrics}
 
 
 def print_predictions(console: Console, result: Result) -> None:
+    print_warnings(console, result["warnings"])
     counts = listing(f'{count:,} "{name}"' for name, count in result["predicted"].items())
     print_line(
         console, f"Predicted {plural(result['n_rows'], 'row')} of {result['data']}{counts and ': '}{counts}"
@@ -86,28 +88,12 @@ def print_predictions(console: Console, result: Result) -> None:
             console, [], [[name, format_score(value)] for name, value in result["metrics"].items()], [1]
         )
     for note in result["notes"]:
-        print_line(console, note, "yellow")
+        print_line(console, note, "dim")
 
 
 def print_kept(console: Console, result: Result) -> None:
     columns, rows = plural(len(result["columns"]), "column"), plural(result["n_rows"], "row")
     print_line(console, f"Kept {columns} and all {rows} of {result['data']}")
-
-
-def _strange_columns(schema: Schema, values: Matrix) -> list[str]:
-    """A column that was recoded or lost on the way would otherwise spoil the predictions in silence."""
-    if schema.vocabulary is not None:
-        schema, values = schema.select(np.arange(schema.n_plain)), values[:, : schema.n_plain].toarray()
-    elif not isinstance(values, np.ndarray):  # From LIBSVM, which has no categories and no empty cells.
-        return []
-    n_new, is_empty = ((values < 0) & schema.is_categorical).sum(axis=0), np.isnan(values).all(axis=0)
-    return [
-        f'Column "{name}" is empty.'
-        if empty
-        else f'Column "{name}" has a new category in {plural(new, "row")}.'
-        for name, new, empty in zip(schema.names, n_new.tolist(), np.ravel(is_empty), strict=True)
-        if empty or new > NEW_SHARE * len(values)
-    ]
 
 
 def _labels(model: FinalModel, rows: FreshRows, source: str) -> tuple[Array, Array]:
@@ -118,5 +104,5 @@ def _labels(model: FinalModel, rows: FreshRows, source: str) -> tuple[Array, Arr
         return numbers, numbers >= 0
     with suppress(InputError):
         cells = read_numbers(cells, rows.decimal, source)
-    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64)
+    numbers = to_floats(cells)
     return numbers, np.isfinite(numbers)

@@ -6,6 +6,8 @@ from itertools import compress
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from fsframe.arrays import Mask
 from fsframe.data.features import Features
 from fsframe.data.table import Table
@@ -14,7 +16,7 @@ from fsframe.studies.intervals import Estimate
 from fsframe.studies.selection import Subset
 from fsframe.studies.study import Study
 from fsframe.studies.validation import Validation
-from fsframe.studies.verdict import verdict
+from fsframe.studies.verdict import doubts, time_warnings, verdict
 
 Result: TypeAlias = dict[str, Any]
 
@@ -33,6 +35,9 @@ def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
         "positive": data.classes[1] if len(data.classes) == 2 else None,
         "classes": dict(zip(data.classes, data.class_counts.tolist(), strict=True)),
         "notes": [*table.notes, *notes],
+        "warnings": list(table.warnings),
+        "groups": table.roles.groups or table.grouped_by,
+        "copies": 0 if data.copies is None else data.n_rows - len(np.unique(data.copies)),
     }
 
 
@@ -43,15 +48,15 @@ def describe_study(study: Study, folder: Path | None) -> Result:
     importances = None if shares is None else dict(zip(subsets[0], shares.tolist(), strict=True))
     n_required = int(features.to_columns(study.selection.limits.required).sum())
     metric, sampler = plan.yardstick.metric_for(study.table.data), plan.yardstick.choices.sampler
+    table, validation = study.table, study.validation
+    conclusion = verdict(validation, len(subsets[0]), table.n_features, n_required, len(table.constants))
     return {
         "command": "search",
         "selected": subsets[0],
         "size": selection.winner.size,
         "figures": selection.winner.figures,
         "importances": importances,
-        "verdict": verdict(
-            study.validation, len(subsets[0]), study.table.n_features, n_required, len(study.table.constants)
-        ),
+        "verdict": " ".join([*doubts(validation, table.leaks, metric.name), conclusion]),
         "validation": study.validation and _describe_validation(study.validation, metric),
         "front": _describe_front(study),
         "ensemble": subsets if plan.search.ensemble > 1 else None,
@@ -70,6 +75,8 @@ def describe_study(study: Study, folder: Path | None) -> Result:
         "total_evaluations": study.total_evaluations,
         "seconds": round(study.seconds, 3),
         **describe_table(study.table, plan.notes),
+        "warnings": [*table.warnings, *time_warnings(validation, metric.name)],
+        "leaks": list(table.leaks),
         "run_dir": folder and str(folder.resolve()),
     }
 
@@ -103,8 +110,18 @@ def _describe_front(study: Study) -> list[Result]:
 
 
 def _describe_validation(validation: Validation, metric: Metric) -> Result:
-    names = ("selected", "all_features", "random_subsets", "ensemble", "gain_over_all", "gain_over_random")
+    names = (
+        "selected",
+        "all_features",
+        "random_subsets",
+        "ensemble",
+        "without_leaks",
+        "gain_over_all",
+        "gain_over_random",
+    )
     estimates = {name: estimate for name in names if (estimate := getattr(validation, name))}
+    if validation.forward:
+        estimates["forward"] = validation.forward.score
     return {
         "method": validation.method,
         "metric": metric.name,
@@ -112,6 +129,7 @@ def _describe_validation(validation: Validation, metric: Metric) -> Result:
         "unit": validation.unit,
         **{name: estimate.value for name, estimate in estimates.items()},
         "intervals": {name: [estimate.low, estimate.high] for name, estimate in estimates.items()},
+        "forward_by": validation.forward and validation.forward.date,
         "beats_chance": validation.selected_beats_chance,
         "n_rows": validation.n_rows,
         "sizes": validation.sizes,

@@ -9,9 +9,8 @@ from rich.text import Text
 from fsframe.errors import listing, plural
 from fsframe.reports.results import Result
 from fsframe.reports.series import number, print_comparison, print_tuning, span
-from fsframe.reports.text import print_heading, print_line, print_rows
+from fsframe.reports.text import print_heading, print_line, print_rows, print_warnings
 from fsframe.runs.folder import REPORT_FILE
-from fsframe.studies.calibration import ONE_SIDED
 from fsframe.studies.verdict import decimals
 
 MOST_COLUMNS = 25
@@ -42,6 +41,7 @@ def print_table(console: Console, result: Result) -> None:
     shape = f"{plural(result['n_rows'], 'row')}, {plural(result['n_features'], 'feature')}"
     print_line(console, f"Data: {result['data']}, {shape}")
     print_line(console, f'Target: column "{result["target"]}", {classes}')
+    print_warnings(console, result.get("warnings", ()))
     for note in result["notes"]:
         print_line(console, note, "dim")
 
@@ -70,14 +70,6 @@ def print_study(console: Console, result: Result) -> None:
     _print_columns(console, result)
     if result["validation"]:
         _print_validation(console, result)
-        if (
-            result["threshold"]
-            and result["validation"]["reads_decisions"]
-            and result["metric"] not in ONE_SIDED
-        ):
-            print_line(
-                console, "  These are the model's own labels. `predict` tunes a threshold for them.", "dim"
-            )
     _print_front(console, result)
     console.print()
     if result["metric"]:
@@ -148,6 +140,8 @@ def contender_labels(result: Result) -> dict[str, str]:
         "ensemble": f"Final model ({plural(len(result['ensemble'] or ()), 'subset')})",
         "all_features": f"All features ({result['n_features']:,})",
         "random_subsets": f"Random subsets ({size})",
+        "forward": f"Selected, forward in time by {result['validation'].get('forward_by')}",
+        "without_leaks": f"All but {listing(result.get('leaks', ()), 3)}",
     }
     return {key: label for key, label in labels.items() if key in result["validation"]}
 

@@ -23,6 +23,11 @@ def print_line(console: Console, text: str, style: str = "", unbroken: bool = Fa
     console.print(Text(printable(text), style), soft_wrap=unbroken or not console.is_terminal)
 
 
+def print_warnings(console: Console, warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print_line(console, f"Warning: {warning}", "bold yellow")
+
+
 def print_rows(
     console: Console, header: Sequence[str], rows: Iterable[Sequence[str | Text]], numbers: Iterable[int] = ()
 ) -> None:

@@ -8,19 +8,22 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
+from uuid import uuid4
 
 from fsframe.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
+SETTINGS_FILE = "settings.json"  # What makes a folder a run.
+DRAFT_SUFFIX = ".part"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The old file stays until the new one is complete."""
+    """The old file stays until the new one is complete. Each writer has its own draft, so the last one wins."""
     real = path.resolve()
-    draft = real.with_name(f".{real.name}.part")
+    draft = real.with_name(f".{real.name[:100]}.{uuid4().hex[:8]}{DRAFT_SUFFIX}")
     try:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
             if real.is_file():
                 shutil.copymode(real, draft)
             yield file
@@ -40,18 +43,17 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_sealed(path: Path, content: Mapping[str, object]) -> None:
-    sealed = json.loads(json.dumps({"format": FORMAT, **content}))
+    sealed = json.loads(json.dumps({"format": FORMAT, **content} | {"format": FORMAT}))
     write_text(path, json.dumps(sealed | {"checksum": _checksum(sealed)}, indent=2))
 
 
 def read_sealed(path: Path, what: str) -> dict[str, Any]:
-    """`what` is what a folder without the file lacks."""
+    """`what` is what a folder without the file lacks. The content keeps its `format`."""
     content = read_json(path, what)
     if isinstance(content.get("format"), int) and content["format"] > FORMAT:
         raise newer(path, content["format"])
     if content.pop("checksum", None) != _checksum(content):
         raise damaged(path, "it was changed after it was written")
-    del content["format"]
     return content
 
 

@@ -1,6 +1,7 @@
 """The run folder: claimed before the work starts, held by one process, and never written over."""
 
 import json
+import shutil
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,13 +15,20 @@ import pandas as pd
 from fsframe.data.writing import csv_pieces
 from fsframe.errors import InputError
 from fsframe.runs.config import as_config
-from fsframe.runs.files import read_json, read_sealed, write_sealed, write_text
+from fsframe.runs.files import (
+    DRAFT_SUFFIX,
+    FORMAT,
+    SETTINGS_FILE,
+    read_json,
+    read_sealed,
+    write_sealed,
+    write_text,
+)
 from fsframe.runs.journal import Journal
 from fsframe.runs.models import MODEL_FILES
 from fsframe.runs.options import command_line
 
 DEFAULT_PARENT = Path("fsframe-runs")
-SETTINGS_FILE = "settings.json"
 CONFIG_FILE = "config.toml"
 JOURNAL_FILE = "evaluations.sqlite"
 RESULT_FILE = "result.json"
@@ -48,6 +56,7 @@ FILES = (
     BEST_FILE,
     *MODEL_FILES,
 )
+FIRST_FILES = (SETTINGS_FILE, CONFIG_FILE, STUDY_FILE, f"{STUDY_FILE}-journal")  # Before any evaluation.
 LIBRARIES = ("fsframe", "numpy", "numba", "pandas", "scikit-learn")
 
 
@@ -61,19 +70,20 @@ class Run:
 
     @classmethod
     def create(cls, out: Path | None, name: str, record: Mapping[str, Any]) -> Self:
-        folder, made = _claim(out, name)
+        folder, made = _make_folder(out, name)
+        run = cls(folder, {"format": FORMAT, "versions": versions()}, _claim(folder), made)
         try:
-            run = cls(folder, {"versions": versions()}, Journal(folder / JOURNAL_FILE, is_new=True), made)
             run.update(**record)
         except BaseException:
+            run.journal.close()
             _take_back(folder, made)
             raise
         return run
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        read_record(folder)  # Nothing is touched in a folder that is no run, or a newer one.
-        journal = Journal(folder / JOURNAL_FILE, is_new=False)
+        record = read_record(folder)  # Nothing is touched in a folder that is no run, or a newer one.
+        journal = Journal(folder / JOURNAL_FILE, is_new=False, superseded=record.get("superseded", 0))
         return cls(folder, read_record(folder), journal)
 
     def __enter__(self) -> Self:
@@ -92,15 +102,34 @@ class Run:
 
     def update(self, **changes: object) -> None:
         config = self.folder / CONFIG_FILE
-        is_edited = config.is_file() and config.read_bytes() != self._config.encode(errors="backslashreplace")
+        is_edited = config.is_file() and _is_edited(config, self.record)
         self.record |= changes
         write_sealed(self.folder / SETTINGS_FILE, self.record)
         if not is_edited:
-            write_text(config, self._config)
+            write_text(config, _config(self.record))
 
-    @property
-    def _config(self) -> str:
-        return as_config(self.record["options"], self.record["params"], self.record["command"])
+    def upgrade(self, keeps_scores: bool, note: str) -> None:
+        """Go on with an earlier release's run. What is about to be replaced is copied to a subfolder first."""
+        kept = self.folder / f"fsframe-{self.record['versions']['fsframe']}".replace("/", "").replace(
+            "\\", ""
+        )
+        try:
+            kept.mkdir(exist_ok=True)
+            for file in FILES:
+                if (self.folder / file).is_file() and not file.startswith(JOURNAL_FILE):
+                    shutil.copyfile(self.folder / file, kept / file)
+            if not keeps_scores:
+                (self.folder / STUDY_FILE).unlink(missing_ok=True)
+        except OSError as error:
+            raise InputError(f"{kept} cannot be written: {error.strerror}.") from error
+        self.journal.upgrade(keeps_scores)
+        self.record.pop("fingerprint", None)
+        self.update(
+            format=FORMAT,
+            versions=versions(),
+            superseded=self.record.get("superseded", 0) if keeps_scores else self.journal.n_stored,
+            upgrade_note=f"{note} Its earlier files are in {kept.name}.",
+        )
 
     def save_result(
         self, result: Mapping[str, object], details: object, tables: Mapping[str, pd.DataFrame]
@@ -122,30 +151,69 @@ def read_record(folder: Path) -> dict[str, Any]:
     return read_sealed(folder / SETTINGS_FILE, "run")
 
 
+def is_from_earlier_release(record: Mapping[str, Any]) -> bool:
+    return bool(record["format"] < FORMAT or record["versions"]["fsframe"] != version("fsframe"))
+
+
 def versions() -> dict[str, str]:
     return {library: version(library) for library in LIBRARIES}
 
 
-def _claim(out: Path | None, name: str) -> tuple[Path, list[Path]]:
+def _config(record: Mapping[str, Any]) -> str:
+    return as_config(record["options"], record["params"], record["command"])
+
+
+def _is_edited(config: Path, record: Mapping[str, Any]) -> bool:
+    return config.read_bytes() != _config(record).encode(errors="backslashreplace")
+
+
+def _make_folder(out: Path | None, name: str) -> tuple[Path, list[Path]]:
     """The folder, and those that it took to make it, innermost first."""
     try:
         made = [] if out is not None and out.exists() else [out or DEFAULT_PARENT]
         folder = _fresh_folder(name) if out is None else out
         folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise FileExistsError
-        (folder / JOURNAL_FILE).touch(exist_ok=False)  # Of two runs that got this far, one fails here.
     except FileExistsError:
-        is_run = out is not None and (out / SETTINGS_FILE).exists()
-        raise InputError(
-            f"{out or DEFAULT_PARENT} already exists, and is never overwritten. Give another --out"
-            f"{', or resume that run' * is_run}."
-        ) from None
+        raise _taken(out or DEFAULT_PARENT) from None
     except OSError as error:
         raise InputError(
             f"{error.filename} cannot be written: {error.strerror}. Give another --out."
         ) from error
     return folder, made if out else [folder, *made]
+
+
+def _claim(folder: Path) -> Journal:
+    """Take the folder, if it is empty or holds only a start that was killed before its first evaluation."""
+    _leftovers(folder)
+    journal = Journal(folder / JOURNAL_FILE, is_new=True)  # Of two runs that got this far, one fails here.
+    try:
+        if not journal.is_empty:
+            raise _taken(folder)
+        for file in _leftovers(folder):
+            file.unlink()
+    except BaseException:
+        journal.close()
+        raise
+    return journal
+
+
+def _leftovers(folder: Path) -> list[Path]:
+    """What a killed start wrote beside its journal. Anything else in the folder is an error."""
+    files = [file for file in folder.iterdir() if not file.name.startswith(JOURNAL_FILE)]
+    drafts = tuple(f".{name}." for name in FIRST_FILES)
+    is_started = (folder / JOURNAL_FILE).exists()
+    for file in files:
+        is_draft = file.name.startswith(drafts) and file.name.endswith(DRAFT_SUFFIX)
+        if not is_started or not (is_draft or file.name in FIRST_FILES):
+            raise _taken(folder)
+    if (config := folder / CONFIG_FILE) in files and _is_edited(config, read_record(folder)):
+        raise _taken(folder)
+    return files
+
+
+def _taken(folder: Path) -> InputError:
+    resume = ", or resume that run" if (folder / SETTINGS_FILE).exists() else ""
+    return InputError(f"{folder} already exists, and is never overwritten. Give another --out{resume}.")
 
 
 def _take_back(folder: Path, made: list[Path]) -> None:

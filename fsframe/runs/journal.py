@@ -18,15 +18,14 @@ from fsframe.runs.files import FORMAT, damaged, newer
 from fsframe.search.archive import key, shortened
 from fsframe.search.ledger import Entry, Ledger
 
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE evaluations (
-    search INTEGER, kind TEXT, columns BLOB, score REAL, seconds REAL, arrays BLOB, checksum INTEGER
-);
-CREATE TABLE searches (search INTEGER PRIMARY KEY, seconds REAL, time_limit REAL, cut INT, checksum INT);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+SCHEMA = (
+    """CREATE TABLE evaluations (
+        search INTEGER, kind TEXT, columns BLOB, score REAL, seconds REAL, arrays BLOB, checksum INTEGER
+    )""",
+    """CREATE TABLE searches (
+        search INTEGER PRIMARY KEY, seconds REAL, time_limit REAL, cut INT, checksum INT
+    )""",
+)
 COUNTED = ("subset", "raced", "abandoned", "sizing", "ranking")  # The kinds that a budget pays for.
 FLUSH_SECONDS = 0.5  # Within a slow batch.
 
@@ -35,14 +34,16 @@ Index = dict[tuple[str, bytes], tuple[float, float, int | None]]  # Score, secon
 
 
 class Journal:
-    def __init__(self, path: Path, is_new: bool) -> None:
+    def __init__(self, path: Path, is_new: bool, superseded: int = 0) -> None:
+        """The first `superseded` evaluations are an earlier release's. They are kept, and never looked up."""
         self._path, self._turn = path, threading.RLock()
         self._waiting: list[Row] = []
         self._clocks: dict[int, tuple[float, float | None, int | None]] = {}
         self._index: dict[int, Index] = defaultdict(dict)
         self._latest: Page | None = None
+        self.n_stored = 0  # When it was opened.
         self.is_empty = True
-        if not path.is_file():
+        if not is_new and not path.is_file():
             raise damaged(path, "it is missing")
         with self._explained():
             self._database = sqlite3.connect(path, timeout=0, check_same_thread=False)
@@ -51,9 +52,8 @@ class Journal:
                 # The lock ends with the process. With it the log needs no shared memory, so NFS works too.
                 self._database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA trusted_schema = OFF")
                 if is_new:
-                    self._database.executescript(f"PRAGMA journal_mode = WAL; {SCHEMA}")
-                else:
-                    self._load()
+                    self._create()
+                self._load(superseded)
                 self._database.execute("PRAGMA synchronous = NORMAL")
         except BaseException:
             self._database.close()
@@ -105,10 +105,29 @@ class Journal:
                     self.flush(self._latest)
             self._database.close()
 
-    def _load(self) -> None:
+    def upgrade(self, keeps_scores: bool) -> None:
+        """Take over an earlier release's journal."""
+        with self._turn, self._explained(), self._database:
+            self._database.execute(f"PRAGMA user_version = {FORMAT}")
+            if not keeps_scores:
+                self._database.execute("DELETE FROM searches")  # Their time was spent on other scores.
+                self._index.clear()
+                self._clocks.clear()
+
+    def _create(self) -> None:
+        """A start that was killed may have left any part of this."""
+        query = self._database.execute
+        query("PRAGMA journal_mode = WAL")
+        query("BEGIN EXCLUSIVE")
+        if not query("PRAGMA user_version").fetchone()[0]:
+            for statement in (*SCHEMA, f"PRAGMA user_version = {FORMAT}"):
+                query(statement)
+        self._database.commit()
+
+    def _load(self, superseded: int) -> None:
         query = self._database.execute
         (found,) = query("PRAGMA user_version").fetchone()
-        if found != FORMAT:
+        if not 1 <= found <= FORMAT:
             raise newer(self._path, found) if found > FORMAT else damaged(self._path, "it holds no run")
         query("BEGIN EXCLUSIVE")
         if query("PRAGMA quick_check").fetchone() != ("ok",):
@@ -117,6 +136,9 @@ class Journal:
             search, kind, columns, score, seconds, arrays = row
             if checksum != _checksum((search, kind, columns, score, seconds, arrays)):
                 raise damaged(self._path, f"evaluation {number} was changed after it was written")
+            self.n_stored = number
+            if number <= superseded:
+                continue
             self._index[search][kind, shortened(zlib.decompress(columns))] = (
                 np.nan if score is None else score,
                 seconds,
@@ -127,7 +149,7 @@ class Journal:
                 raise damaged(self._path, "a search's time was changed after it was written")
             self._clocks[clock[0]] = clock[1], clock[2], clock[3]
         self._database.rollback()
-        self.is_empty = not self._index
+        self.is_empty = not self.n_stored
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -3,7 +3,6 @@
 import os
 import zlib
 from collections.abc import Collection, Iterable
-from os import PathLike
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -18,11 +17,14 @@ from fsframe.data.targets import Quantity
 from fsframe.data.vocabulary import Vocabulary
 from fsframe.errors import InputError
 from fsframe.evaluation.checked import CheckedEvaluator, takes_sparse
+from fsframe.evaluation.metrics import METRICS
 from fsframe.params import configure
 from fsframe.registry.catalogue import Catalogue
 from fsframe.runs.files import damaged, file_checksum, read_sealed, replacing, write_sealed
+from fsframe.runs.migration import migrated_model
 from fsframe.studies.calibration import Calibration
 from fsframe.studies.committee import Committee
+from fsframe.studies.decisions import DecisionRule, Recipe
 from fsframe.studies.final import FinalModel
 from fsframe.studies.settings import Plan
 
@@ -48,7 +50,8 @@ def save_model(folder: Path, model: FinalModel, arrays: dict[str, Array], plan: 
 
 
 def _description(model: FinalModel, plan: Plan) -> dict[str, object]:
-    name, inputs, calibration = plan.evaluator.name, model.inputs, model.calibration
+    name, inputs, rule, recipe = plan.evaluator.name, model.inputs, model.rule, model.recipe
+    calibration = rule and rule.calibration
     is_foreign = plan.yardstick.choices.evaluator.adapter is not None
     return {
         "evaluator": name,
@@ -62,25 +65,22 @@ def _description(model: FinalModel, plan: Plan) -> dict[str, object]:
         "columns": inputs.schema.names,
         "categories": inputs.schema.categories,
         "dtypes": inputs.schema.dtypes,
+        "dates": inputs.schema.dates,
         "vocabulary": inputs.schema.vocabulary and inputs.schema.vocabulary.to_plain(),
         "inputs": {key: value for key, value in vars(inputs).items() if key != "schema"},
         "subsets": [inputs.schema.select(np.flatnonzero(mask)).names for mask in model.committee.masks],
         "calibration": calibration and {"slope": calibration.slope, "biases": calibration.biases.tolist()},
         "threshold": model.threshold,
-        "by_votes": model.by_votes,
+        "by_votes": bool(rule and rule.by_votes),
+        "sorts_classes": model.sorts_classes,
+        "recipe": {"metric": recipe.metric.name, "seed": int(recipe.seed), "by_votes": recipe.by_votes}
+        if recipe and recipe.metric.name in METRICS and not is_foreign and not plan.yardstick.choices.sampler
+        else None,
     }
 
 
-def load_model(
-    run: str | PathLike[str], plugins: Iterable[object] = (), trust: Collection[str] = ()
-) -> FinalModel:
-    """The final model of the run in that folder.
-
-    An evaluator's file must be named again, in `plugins`. `trust` names the types that another library's
-    model may hold, beyond those that skops knows to be safe.
-    """
-    folder = Path(run)
-    description = read_sealed(folder / DESCRIPTION_FILE, "stored model")
+def read_model(folder: Path, plugins: Iterable[object] = (), trust: Collection[str] = ()) -> FinalModel:
+    description = _read_description(folder)
     try:
         if file_checksum(folder / ARRAYS_FILE) != description["arrays"]:
             raise ValueError(f"it is not the one that {DESCRIPTION_FILE} describes")
@@ -100,6 +100,10 @@ def load_model(
         raise damaged(folder / ARRAYS_FILE, getattr(error, "strerror", None) or error) from error
 
 
+def _read_description(folder: Path) -> dict[str, Any]:
+    return migrated_model(read_sealed(folder / DESCRIPTION_FILE, "stored model"))
+
+
 def _evaluator(description: dict[str, Any], catalogue: Catalogue, trust: Collection[str]) -> CheckedEvaluator:
     name = description["evaluator"]
     if description["params"] is None:
@@ -112,13 +116,15 @@ def _evaluator(description: dict[str, Any], catalogue: Catalogue, trust: Collect
 
 
 def stored_schema(run: Path) -> Schema:
-    return _schema(read_sealed(run / DESCRIPTION_FILE, "stored model"))
+    return _schema(_read_description(run))
 
 
 def _schema(description: dict[str, Any]) -> Schema:
     categories = {column: tuple(levels) for column, levels in description["categories"].items()}
     vocabulary = description["vocabulary"] and Vocabulary.from_plain(description["vocabulary"])
-    return Schema(tuple(description["columns"]), categories, description["dtypes"], vocabulary)
+    return Schema(
+        tuple(description["columns"]), categories, description["dtypes"], vocabulary, description["dates"]
+    )
 
 
 def _load(folder: Path, description: dict[str, Any], evaluator: CheckedEvaluator) -> FinalModel:
@@ -129,16 +135,20 @@ def _load(folder: Path, description: dict[str, Any], evaluator: CheckedEvaluator
         for key, array in stored.items():
             member, _, part = key.partition(".")
             members[int(member)][part] = array
-    sizes, calibration = masks.sum(axis=1).tolist(), description["calibration"]
+    sizes, recipe = masks.sum(axis=1).tolist(), description["recipe"]
     models = [evaluator.restore(each, size, len(classes)) for each, size in zip(members, sizes, strict=True)]
     return FinalModel(
         Inputs(schema, **description["inputs"]),
         description["target"],
         Labels(classes, **description["labels"]) if classes else Quantity(),
         Committee(masks, models),
-        Calibration(float(calibration["slope"]), np.reshape(calibration["biases"], len(classes)))
-        if classes
-        else None,
-        description["threshold"],
-        description["by_votes"],
+        _rule(description) if classes else None,
+        recipe and Recipe(evaluator, METRICS[recipe["metric"]], recipe["seed"], recipe["by_votes"]),
+        description["sorts_classes"],
     )
+
+
+def _rule(description: dict[str, Any]) -> DecisionRule:
+    stored, n_classes = description["calibration"], len(description["classes"])
+    calibration = Calibration(float(stored["slope"]), np.reshape(stored["biases"], n_classes))
+    return DecisionRule(calibration, description["threshold"], description["by_votes"])

@@ -123,6 +123,10 @@ def short_name(value: object) -> str:
 
 def as_names(value: Any, name: str) -> tuple[Any, ...]:
     names = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    if name != "plugin":  # A data frame's columns may be named by whole numbers.
+        names = tuple(
+            str(each) if isinstance(each, Integral) and not isinstance(each, bool) else each for each in names
+        )
     if name != "plugin" and not all(isinstance(each, str) for each in names):
         raise InputError(f'{name} must list column names in quotes, as in ["a", "b"].')
     return tuple(dict.fromkeys(names)) if name != "plugin" else names

@@ -54,7 +54,7 @@ class Calibration(NamedTuple):
 
 def choose_threshold(calibration: Calibration, scores: Array, tested: Tested, metric: Metric) -> float:
     """The best by the metric if that judges labels, or else by Matthews' correlation."""
-    if metric.name in ONE_SIDED:  # So the model keeps the labels that were validated.
+    if metric.name in ONE_SIDED:  # So the model keeps its own labels.
         return float(calibration(np.full((1, 2), 0.5))[0, 1])
     judge = metric if metric.reads_decisions else METRICS["matthews_corrcoef"]
     probabilities = calibration(scores)[:, 1]

@@ -1,16 +1,19 @@
 """An evaluator or sampler as the user named it: a plugin, or another library's class or object."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from fsframe.data.dataset import Task
 from fsframe.faults import Blame
 from fsframe.params import configure, current_values, declarations
 from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.sources import named_object
 
 SAMPLER = "sampler"  # The owner of its parameters, since an algorithm may share its name.
+AUTO = "auto"
+DEFAULT_EVALUATORS: dict[Task, str] = {"classification": "rf_us", "regression": "rf"}
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,18 @@ class Choices:
     catalogue: Catalogue
     evaluator: Choice
     sampler: Choice | None
+    follows_task: bool  # The evaluator only stands in until the target has been read.
 
     @classmethod
-    def of(cls, catalogue: Catalogue, evaluator: object, sampler: object) -> Self:
+    def of(cls, catalogue: Catalogue, evaluator: object, sampler: object, params: Iterable[str]) -> Self:
+        """Setting a parameter of one of the default evaluators chooses that one."""
+        follows_task = False
+        if isinstance(evaluator, str) and evaluator == AUTO:
+            owners = {name.rpartition(".")[0] for name in params}
+            named = [name for name in DEFAULT_EVALUATORS.values() if name in owners]
+            evaluator, follows_task = [*named, DEFAULT_EVALUATORS["classification"]][0], not named
         chosen = None if sampler is None or sampler == "none" else Choice.of(SAMPLER, sampler, catalogue)
-        return cls(catalogue, Choice.of("evaluator", evaluator, catalogue), chosen)
+        return cls(catalogue, Choice.of("evaluator", evaluator, catalogue), chosen, follows_task)
 
     @property
     def owners(self) -> list[str]:

@@ -4,7 +4,6 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -13,16 +12,16 @@ import numpy as np
 from fsframe.arrays import Array, Masks
 from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
-from fsframe.evaluation.folds import Fold, make_folds, make_holdout, resolve_folds
+from fsframe.evaluation.folds import Fold, make_folds, make_holdout
 from fsframe.evaluation.scorer import Scorer
 from fsframe.search.ledger import SharedLedger
 from fsframe.studies.bench import Bench
-from fsframe.studies.committee import predict_unseen
 from fsframe.studies.contenders import ALL_FEATURES, BASELINE
+from fsframe.studies.decisions import predict_as_stored
 from fsframe.studies.pace import paced
 from fsframe.studies.selection import Selector, affordable_budget
 from fsframe.studies.settings import Plan
-from fsframe.studies.splits import Splits
+from fsframe.studies.splits import Splits, folds_of
 from fsframe.studies.validation import unseen_score
 
 BUDGET = 300
@@ -47,10 +46,11 @@ class Attempt(NamedTuple):
 
 class Comparison:
     def __init__(self, table: Table, plans: Mapping[str, Plan], repeats: int) -> None:
-        self.plan, self._plans = plans[BASELINE], plans
+        self.plans = {name: plan.for_task(table.data.task) for name, plan in plans.items()}
+        self.plan = self.plans[BASELINE]
         settings = self.plan.settings
         self.plan.yardstick.require_suited(table)
-        resolve_folds(table.data, settings.folds, settings.seed)  # It names a class that is too small.
+        folds_of(table, settings.folds, settings.seed)  # It names a class that is too small.
         outer = _repeated(table.data, repeats, settings.seed)
         self.splits = Splits.around(table, outer, settings, way_out="lower --folds or --repeats")
         self.splits.limits(0, settings)  # Bad limits fail before any work.
@@ -76,14 +76,13 @@ class Comparison:
         assert unseen is not None
 
         def judged(masks: Masks) -> float:
-            predict = partial(
-                predict_unseen, self.plan.evaluator, seen, unseen, masks, settings.seed, bench.workers
-            )
-            return unseen_score(ledger.outputs("validation", masks, predict), unseen, self.metric)
+            recipe, folds = self.plan.recipe_for(seen), self.splits.views[repeat].folds
+            predicted = predict_as_stored(recipe, seen, folds, unseen, masks, bench.workers, ledger)
+            return unseen_score(predicted, unseen, self.metric)
 
         # So that the first strategy does not pay for preparing and compiling.
         list(scorer.scores(np.eye(1, seen.n_features, dtype=bool)))
-        for name, plan in self._plans.items():
+        for name, plan in self.plans.items():
             bench.announce(f"{phase}, {name}")
             # By its name, so that copies are independent, and no result depends on who else runs.
             seed = zlib.crc32(f"{settings.seed} {repeat} {name}".encode())

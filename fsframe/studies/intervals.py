@@ -26,6 +26,7 @@ class Intervals:
     widening: float
     lowest: float
     highest: float
+    n_blocks: int | None = None  # Of time, where those are resampled.
 
     @classmethod
     def for_metric(cls, metric: Metric, tested: Tested, shared_rows: bool) -> Self:
@@ -33,15 +34,17 @@ class Intervals:
         best, unit = metric.scale(tested)
         # Errors are correlated across folds that share rows, which can double the variance.
         widening = math.sqrt(2) if shared_rows else 1.0
+        n_blocks = None if tested.time_blocks is None else int(tested.time_blocks.max()) + 1
         # A scorer of the user's own may have no ceiling at all.
         highest = np.inf if metric.task is None else best
-        return cls(_hidden_variance(metric, tested) * unit**2, widening, metric.lowest, highest)
+        return cls(_hidden_variance(metric, tested) * unit**2, widening, metric.lowest, highest, n_blocks)
 
     def of_difference(self, series: Array, level: float = LEVEL) -> Estimate:
         """From a value followed by its resamples."""
         value, tail = float(series[0]), (1 - level) / 2
         hidden = NormalDist().inv_cdf(tail) * math.sqrt(self.hidden_variance)
-        below, above = self.widening * np.hypot(np.quantile(series[1:], [tail, 1 - tail]) - value, hidden)
+        resampled = (np.quantile(series[1:], [tail, 1 - tail]) - value) * self._few_blocks(tail)
+        below, above = self.widening * np.hypot(resampled, hidden)
         return Estimate(value, float(value - below), float(value + above))
 
     def of_score(self, series: Array, level: float = LEVEL) -> Estimate:
@@ -52,6 +55,15 @@ class Intervals:
         """From half of a width that was found another way."""
         reach = math.hypot(margin, NormalDist().inv_cdf((1 - LEVEL) / 2) * math.sqrt(self.hidden_variance))
         return Estimate(value, max(value - reach, self.lowest), min(value + reach, self.highest))
+
+    def _few_blocks(self, tail: float) -> float:
+        """Student's t in place of the normal, and the spread that resampling so few blocks misses."""
+        if self.n_blocks is None:
+            return 1.0
+        from scipy.special import stdtrit  # Slow to import.
+
+        freedom = max(self.n_blocks - 1, 1)
+        return stdtrit(freedom, tail) / NormalDist().inv_cdf(tail) * math.sqrt((freedom + 2) / freedom)
 
 
 def _hidden_variance(metric: Metric, tested: Tested) -> float:

@@ -1,62 +1,34 @@
 """Cross-validate subsets that the user chose."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fsframe.arrays import Array, Masks
 from fsframe.data.learning import weighted
-from fsframe.data.sources import require_every_row, table_from_arrays
+from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Table
-from fsframe.data.words import Wording
-from fsframe.errors import InputError
-from fsframe.evaluation.folds import resolve_folds
+from fsframe.errors import InputError, warn_of
+from fsframe.evaluation.folds import Fold, require_every_row
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.workers import Workers
-from fsframe.params import configure
-from fsframe.registry.catalogue import Catalogue
-from fsframe.studies.choices import Choices
-from fsframe.studies.lineup import split_params
-from fsframe.studies.settings import checked_seed
-from fsframe.studies.yardstick import Yardstick
+from fsframe.studies.choices import AUTO
+from fsframe.studies.settings import Plan, Settings
+from fsframe.studies.splits import folds_of, split_warnings
 
 
-@dataclass(frozen=True)
-class Scoring:
-    yardstick: Yardstick
-    seed: int
-    wording: Wording
-
-    @classmethod
-    def resolve(
-        cls,
-        evaluator: object,
-        sampler: object,
-        metric: object,
-        params: Mapping[str, object],
-        plugins: Iterable[object],
-        seed: int,
-        reads_text: bool = False,
-    ) -> Self:
-        choices = Choices.of(Catalogue(plugins), evaluator, sampler)
-        values = split_params(choices.renamed(params, []), [*choices.owners, *["text"] * reads_text])
-        return cls(
-            Yardstick.start(choices, values, metric),
-            checked_seed(seed),
-            configure(Wording, "text", values.get("text", {})),
+def cross_validate(table: Table, masks: Masks, folds: list[Fold], plan: Plan) -> Array:
+    plan.yardstick.require_suited(table)
+    if not masks.any(axis=1).all():
+        raise InputError(f"subset {masks.any(axis=1).argmin()} is empty. Give it at least one column.")
+    data = weighted(table.data)
+    with Workers(plan.settings.jobs) as workers:
+        scorer = Scorer(
+            data, folds, plan.evaluator, plan.yardstick.metric_for(data), plan.settings.seed, workers
         )
-
-    def score(self, table: Table, masks: Masks, cv: Any, jobs: int | None) -> Array:
-        self.yardstick.require_suited(table)
-        if not masks.any(axis=1).all():
-            raise InputError(f"subset {masks.any(axis=1).argmin()} is empty. Give it at least one column.")
-        data, evaluator = weighted(table.data), self.yardstick.evaluator
-        folds = resolve_folds(data, cv, self.seed)
-        with Workers(jobs) as workers:
-            scorer = Scorer(data, folds, evaluator, self.yardstick.metric_for(data), self.seed, workers)
-            return np.fromiter(scorer.scores(masks), float)
+        return np.fromiter(scorer.scores(masks), float)
 
 
 def score_subsets(
@@ -64,7 +36,7 @@ def score_subsets(
     y: Any,
     subsets: Any,
     *,
-    evaluator: Any = "rf_us",
+    evaluator: Any = AUTO,
     sampler: Any = None,
     params: Mapping[str, object] | None = None,
     plugins: Iterable[object] = (),
@@ -82,16 +54,31 @@ def score_subsets(
     `X` is an array, a sparse matrix or a data frame. `evaluator` is a name, or any scikit-learn estimator,
     and `sampler` a name or an imbalanced-learn sampler. `cv` is a number of stratified folds, a
     scikit-learn splitter, or pairs of row numbers. `scoring` is a metric's name or a scikit-learn scorer,
-    by default "roc_auc", or "r2" for a quantity. The positive class is the rarer one unless `positive`
-    names it.
+    by default "roc_auc", or "r2" for a quantity. `positive` names the class to find.
 
     A score is a fair estimate only if the subset was chosen without these rows.
     """
     seed = int(np.random.default_rng().integers(2**32)) if random_state is None else random_state
-    job = Scoring.resolve(evaluator, sampler, scoring, params or {}, plugins, seed)
-    table = table_from_arrays(X, y, positive, sample_weight, groups, task, job.yardstick.suited_task)
-    require_every_row(table, np.shape(X)[0], cv)
-    return job.score(table, _as_masks(subsets, table.data.n_features), cv, n_jobs)
+    settings = Settings(
+        evaluator=evaluator,
+        sampler=sampler,
+        params=params or {},
+        plugins=tuple(plugins),
+        metric=scoring,
+        seed=seed,
+        jobs=n_jobs,
+    )
+    plan = Plan.resolve(settings)
+    table = table_from_arrays(X, y, positive, sample_weight, groups, task, plan.yardstick.suited_task)
+    require_every_row(table.data, np.shape(X)[0], cv)
+    # A splitter's folds stay exactly as they are, so that the scores compare with other libraries'.
+    as_given = (
+        table if isinstance(cv, int | np.integer) else replace(table, data=replace(table.data, copies=None))
+    )
+    masks, folds = _as_masks(subsets, table.data.n_features), folds_of(as_given, cv, seed)
+    scores = cross_validate(table, masks, folds, plan.for_task(table.data.task))
+    warn_of([*table.warnings, *split_warnings(table, folds)])
+    return scores
 
 
 def _as_masks(subsets: Any, n_features: int) -> Masks:

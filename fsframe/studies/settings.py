@@ -7,6 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
+from fsframe.data.dataset import Dataset, Task
 from fsframe.data.table import Roles
 from fsframe.data.words import Wording
 from fsframe.errors import InputError, listing, suggestion
@@ -16,7 +17,8 @@ from fsframe.params import configure, current_values, param
 from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.hooks import Plugin
 from fsframe.search.gate import LEADERS
-from fsframe.studies.choices import Choices
+from fsframe.studies.choices import AUTO, DEFAULT_EVALUATORS, Choices
+from fsframe.studies.decisions import Recipe
 from fsframe.studies.lineup import Lineup, Values, applicable, split_params
 from fsframe.studies.yardstick import Yardstick
 
@@ -49,7 +51,7 @@ class SearchParams:
 @dataclass(frozen=True)
 class Settings:
     algo: str = "clonal"
-    evaluator: object = "rf_us"  # A name, a "module:Class" or an estimator, as the sampler is.
+    evaluator: object = AUTO  # A name, a "module:Class" or an estimator, as the sampler is.
     sampler: object = None
     preset: str | None = None
     params: Mapping[str, object] = field(default_factory=dict)
@@ -97,7 +99,7 @@ class Plan:
     def resolve(cls, settings: Settings) -> Self:
         catalogue = Catalogue(settings.plugins)
         preset = catalogue.find("preset", settings.preset).thing if settings.preset else {}
-        choices = Choices.of(catalogue, settings.evaluator, settings.sampler)
+        choices = Choices.of(catalogue, settings.evaluator, settings.sampler, settings.params)
         standing, given = (
             choices.renamed(params, [settings.algo])
             for params in ({**preset, **settings.config_params}, settings.params)
@@ -124,6 +126,16 @@ class Plan:
     @property
     def evaluator(self) -> CheckedEvaluator:
         return self.yardstick.evaluator
+
+    def for_task(self, task: Task) -> Self:
+        """With the task's own default evaluator, unless the user chose one."""
+        if not self.yardstick.choices.follows_task:
+            return self
+        return self.resolve(replace(self.settings, evaluator=DEFAULT_EVALUATORS[task]))
+
+    def recipe_for(self, data: Dataset) -> Recipe:
+        metric, by_votes = self.yardstick.metric_for(data), self.search.labels == "votes"
+        return Recipe(self.evaluator, metric, self.settings.seed, by_votes)
 
     def completed(self, roles: Roles) -> Roles:
         """With what the evaluator and the parameters say about reading the data."""

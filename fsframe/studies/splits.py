@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Literal, Self
+from functools import cached_property, partial
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from fsframe.data.inputs import digest_of
 from fsframe.data.learning import as_taught, known_columns
 from fsframe.data.table import Table
 from fsframe.errors import InputError
-from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, resolve_folds
+from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, parts_units, resolve_folds
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.setups import Setup, View
-from fsframe.evaluation.tested import Tested
+from fsframe.evaluation.tested import Tested, can_pool
 from fsframe.evaluation.workers import Workers
 from fsframe.search.limits import Limits
+from fsframe.studies.autocorrelation import in_time_blocks
 from fsframe.studies.settings import Plan, Settings
 
 Method = Literal["test", "holdout", "nested", "none"]
@@ -44,7 +45,8 @@ class Splits:
     @classmethod
     def choose(cls, table: Table, settings: Settings) -> Self:
         data, cv, seed, validate = table.data, settings.folds, settings.seed, settings.validate
-        whole = resolve_folds(data, cv, seed)
+        whole = folds_of(table, cv, seed)
+        table = replace(table, warnings=(*table.warnings, *split_warnings(table, whole)))
         everything = [View(None, whole, known_columns(data, None, settings.include))]
         if table.test is not None or validate == "none":
             return cls("none" if table.test is None else "test", table, whole, [], everything)
@@ -78,7 +80,7 @@ class Splits:
         except ValueError:
             raise InputError(
                 "once rows are set aside for validation, too few rows, groups or times are left to "
-                f"cross-validate. Add data, or {way_out}."
+                f"cross-validate. Add data, or {way_out}.{_grouping_hint(table)}"
             ) from None
         views = [
             View(rows, folds, known_columns(data, rows, settings.include))
@@ -90,11 +92,12 @@ class Splits:
     def data(self) -> Dataset:
         return self.table.data
 
-    @property
+    @cached_property
     def tested(self) -> Tested:
-        if (test := self.table.test) is not None:
-            return Tested.of(test, np.arange(test.n_rows))
-        return Tested.of(self.data, self.tested_rows)
+        data = self.table.test or self.data
+        tests = [fold.test for fold in self.outer] or [np.arange(data.n_rows)]
+        tested = Tested.of_folds(data, tests, can_pool(data, tests))
+        return tested if data.order is None else in_time_blocks(tested, data.order[np.concatenate(tests)])
 
     @property
     def tested_rows(self) -> Array:
@@ -144,6 +147,27 @@ class Splits:
             ) from error
         with Cluster.open(plan.settings.scheduler, setup) as cluster:
             yield partial(RemoteScorer, cluster, setup)
+
+
+def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
+    """As `resolve_folds`, but an error tells of any groups that the user did not ask for."""
+    try:
+        return resolve_folds(table.data, cv, seed)
+    except InputError as error:
+        raise InputError(f"{error}{_grouping_hint(table)}") from None
+
+
+def split_warnings(table: Table, folds: list[Fold]) -> list[str]:
+    """Only folds that the user made can part a group or a record."""
+    if not parts_units(table.data, folds):
+        return []
+    unit = "copies of a row" if table.data.groups is None else f'rows of one "{table.grouped_by or "group"}"'
+    return [f"cv puts {unit} on both sides of a fold, which raises the scores. Give cv as a number."]
+
+
+def _grouping_hint(table: Table) -> str:
+    hint = f' The rows are grouped by "{table.grouped_by}", unless you give --groups none.'
+    return hint if table.grouped_by else ""
 
 
 def _suits_holdout(data: Dataset) -> bool:

@@ -54,15 +54,17 @@ def over_splits(scores: Mapping[str, Array], overlap: float) -> list[Difference]
     return _pairwise(scores, test)
 
 
-def over_data_sets(scores: Mapping[str, Array]) -> tuple[dict[str, float], float, list[Difference]]:
-    """Mean ranks from 1, Friedman's p, and Wilcoxon tests that can pass only if that does (Demšar)."""
+def over_data_sets(scores: Mapping[str, Array]) -> tuple[dict[str, float], float | None, list[Difference]]:
+    """Mean ranks from 1, Friedman's p, and Wilcoxon tests that can pass only if that does (Demšar).
+
+    Friedman's test needs three contenders, and scores that are not all tied. Otherwise its p is None.
+    """
     table = np.array(list(scores.values())).round(12)
     ranks = stats.rankdata(-table, axis=0).mean(axis=1)
-    overall = 0.0 if np.ptp(table, axis=0).any() else 1.0
-    if len(table) > 2 and not overall:
-        overall = float(stats.friedmanchisquare(*table).pvalue)
+    can_test = len(table) > 2 and np.ptp(table, axis=0).any()
+    overall = float(stats.friedmanchisquare(*table).pvalue) if can_test else None
     pairs = _pairwise(scores, lambda leads: float(stats.wilcoxon(leads).pvalue))
-    gated = [pair._replace(p=max(pair.p, overall)) for pair in pairs]
+    gated = [pair._replace(p=max(pair.p, overall or 0.0)) for pair in pairs]
     return dict(zip(scores, ranks.tolist(), strict=True)), overall, gated
 
 

@@ -1,19 +1,23 @@
 """The main job: search, validate on unseen rows, and fit the final model."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from fsframe.arrays import Masks
+from fsframe.data.learning import weighted
 from fsframe.data.table import Table
 from fsframe.evaluation.workers import Workers
 from fsframe.registry.hooks import Plugin
 from fsframe.search.ledger import Ledger
 from fsframe.search.stopping import Stop
+from fsframe.studies.contest import Referee, quick_rule
+from fsframe.studies.decisions import DecisionRule, Recipe
 from fsframe.studies.final import FinalModel
 from fsframe.studies.selection import Selection, Selector
 from fsframe.studies.settings import Plan
 from fsframe.studies.splits import Splits
-from fsframe.studies.validation import Validation, hold_contest, judge
+from fsframe.studies.validation import Validation, judge
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +37,18 @@ class Job:
     """A study that has passed every check, and is ready to run."""
 
     def __init__(self, table: Table, plan: Plan) -> None:
+        plan = plan.for_task(table.data.task)
         settings = plan.settings
         plan.yardstick.require_suited(table)
-        self._plan, self.splits = plan, Splits.choose(table, settings)
+        self.plan, self.splits = plan, Splits.choose(table, settings)
         self.table = self.splits.table_for(-1)
         self.splits.limits(-1, settings)  # Bad limits fail before any work.
         self._workers, self._started = Workers(settings.jobs), time.monotonic()
         self._selections: list[Selection] = []
         self._current: Selector | None = None
+
+    def add_notes(self, notes: Iterable[str]) -> None:
+        self.table = replace(self.table, notes=(*self.table.notes, *notes))
 
     def run(
         self,
@@ -49,8 +57,8 @@ class Job:
         ledgers: Callable[[int], Ledger] = lambda _: Ledger(),
     ) -> Study:
         """`observers` join every search, `announce` hears each phase begin, and each search has a ledger."""
-        plan, splits, contests = self._plan, self.splits, []
-        n_searches = len(splits.views)
+        plan, splits, contests = self.plan, self.splits, []
+        n_searches, recipe = len(splits.views), plan.recipe_for(splits.data)
         seconds_each = plan.settings.seconds and plan.settings.seconds / n_searches
         self._workers, self._started, self._selections = Workers(plan.settings.jobs), time.monotonic(), []
         with self._workers as workers:
@@ -64,15 +72,38 @@ class Job:
                     )
                     found, seen, self._current = self._current.run(), scorer.data, None
                     self._selections.append(found)
+                    unseen = splits.unseen(number, seen)
+                    rule = (
+                        quick_rule(scorer, found.winner.columns, recipe, ledger)
+                        if number < len(splits.outer)
+                        else None
+                    )
                     del scorer
-                    if (unseen := splits.unseen(number, seen)) is not None:
+                    if unseen is not None:
                         announce("Scoring on unseen rows")
-                        contests.append(hold_contest(number, seen, unseen, found, plan, workers, ledger))
+                        contests.append(
+                            Referee(splits, number, seen, unseen, recipe, workers, ledger).hold_contest(
+                                found, rule
+                            )
+                        )
             validation, model = judge(contests, splits, plan) if contests else None, None
             if plan.evaluator.trains_model:
                 announce("Fitting the final model")
-                model = FinalModel.fit(self.table, found.masks, splits.whole, plan, workers, ledger)
+                rule = self._final_rule(found.masks, validation, recipe, ledger)
+                model = FinalModel.fit(self.table, found.masks, rule, recipe, workers)
         return self._study(self._selections, validation, model)
+
+    def _final_rule(
+        self, masks: Masks, validation: Validation | None, recipe: Recipe, ledger: Ledger
+    ) -> DecisionRule | None:
+        if not self.table.data.classes:
+            return None
+        if validation is not None and validation.method == "nested" and recipe.metric.reads_order:
+            # On few rows, columns fit the rows that they were chosen on. These predictions are free of that.
+            entry = validation.entries.get("ensemble", validation.entries["selected"])
+            return DecisionRule.learn(entry.scores, self.splits.tested, recipe)
+        data = weighted(self.table.data)
+        return DecisionRule.cross_fit(recipe, data, self.splits.whole, masks, self._workers, ledger)
 
     def interrupt(self) -> Study | None:
         """Stop the work, from any thread, and give the best so far. None if nothing has been scored."""
@@ -92,7 +123,7 @@ class Job:
         evaluations, seconds = sum(each.evaluations for each in selections), time.monotonic() - self._started
         return Study(
             self.table,
-            self._plan,
+            self.plan,
             self.splits,
             selections[-1],
             selections[:-1],

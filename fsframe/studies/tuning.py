@@ -1,10 +1,10 @@
 """Tune the outer parameters with Optuna. No trial sees the rows that judge the winner."""
 
 import zlib
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,6 @@ import optuna
 from optuna.distributions import BaseDistribution
 from optuna.trial import TrialState
 
-from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
 from fsframe.errors import InputError
@@ -20,9 +19,8 @@ from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.scorer import Scorer
 from fsframe.faults import PluginError
 from fsframe.search.ledger import Ledger
-from fsframe.search.limits import Limits
 from fsframe.studies.bench import Bench
-from fsframe.studies.committee import predict_unseen
+from fsframe.studies.decisions import Predicted, needs_own_rule, predict_as_stored
 from fsframe.studies.intervals import Estimate, Intervals
 from fsframe.studies.lineup import flattened
 from fsframe.studies.pace import paced
@@ -96,7 +94,7 @@ class Tuning:
             outputs.append(predicted)
             if not each:
                 break
-        measures = [self.metric.measure(tested, each) for each in (outputs[0], outputs[-1])]
+        measures = [self.metric.measure(tested, *each) for each in (outputs[0], outputs[-1])]
         tuned, defaults = bootstrapped(measures, self.metric, tested, self.plan.settings.seed)
         intervals = Intervals.for_metric(self.metric, tested, shared_rows=False)
         gain = intervals.of_difference(tuned - defaults)
@@ -118,8 +116,8 @@ class Tuning:
                 self._inner, self.plan_for(params), "trial", bench.ledgers(trial.number), bench
             )
             with closing(steps):
-                for step, (outputs, unseen) in enumerate(steps):
-                    scores.append(unseen_score(outputs, unseen, self.metric))
+                for step, (predicted, unseen) in enumerate(steps):
+                    scores.append(unseen_score(predicted, unseen, self.metric))
                     trial.report(float(np.mean(scores)), step)
                     if step + 1 < len(self._inner.views) and trial.should_prune():
                         study.tell(trial, state=TrialState.PRUNED)
@@ -134,26 +132,36 @@ class Tuning:
 
     def _outputs(
         self, splits: Splits, plan: Plan, kind: str, ledger: Ledger, bench: Bench
-    ) -> Generator[tuple[Array, Dataset], None, None]:
+    ) -> Generator[tuple[Predicted, Dataset], None, None]:
         """For each split in turn, what the search's choice predicts for the unseen rows, and those rows."""
 
-        def predict(scorer: Scorer, unseen: Dataset, limits: Limits) -> Array:
-            found = Selector(scorer, plan, limits, observers=[bench.observer]).run()
-            return predict_unseen(
-                plan.evaluator, scorer.data, unseen, found.masks, plan.settings.seed, bench.workers
+        def search_and_predict(scorer: Scorer, unseen: Dataset, number: int) -> Predicted:
+            seen, limits = scorer.data, splits.limits(number, plan.settings)
+            masks = Selector(scorer, plan, limits, observers=[bench.observer]).run().masks
+            folds = splits.views[number].folds
+            return predict_as_stored(
+                plan.recipe_for(seen), seen, folds, unseen, masks, bench.workers, Ledger()
             )
 
         with splits.scorers(plan, bench.workers) as scorer_of:
             for number in range(len(splits.views)):
-                scorer, limits = scorer_of(number), splits.limits(number, plan.settings)
-                unseen = splits.unseen(number, scorer.data)
+                unseen = splits.unseen(number, (scorer := scorer_of(number)).data)
                 assert unseen is not None
+                predict = partial(search_and_predict, scorer, unseen, number)
                 yield (
-                    ledger.outputs(
-                        f"{kind} {number}", np.zeros((1, 0), bool), partial(predict, scorer, unseen, limits)
-                    ),
+                    _remembered(predict, ledger, f"{kind} {number}", needs_own_rule(self.metric, unseen)),
                     unseen,
                 )
+
+
+def _remembered(predict: Callable[[], Predicted], ledger: Ledger, kind: str, decides: bool) -> Predicted:
+    once, no_subset = cache(predict), np.zeros((1, 0), bool)
+    outputs = ledger.outputs(kind, no_subset, lambda: once().outputs)
+    if not decides:
+        return Predicted(outputs)
+    return Predicted(
+        outputs, ledger.outputs(f"{kind} decisions", no_subset, lambda: np.asarray(once().decisions))
+    )
 
 
 def _suggest(trial: optuna.Trial, name: str, span: Any) -> Any:

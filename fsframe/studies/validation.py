@@ -1,30 +1,35 @@
 """Measure a selection on rows that its search never saw, beside all features and random subsets."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from fsframe.arrays import Array, Mask, Masks
+from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 from fsframe.errors import InputError
 from fsframe.evaluation.metrics import USUAL, Metric
 from fsframe.evaluation.tested import Tested, Weighted
-from fsframe.evaluation.workers import Workers
 from fsframe.faults import Blame
-from fsframe.search.ledger import Ledger
-from fsframe.studies.committee import predict_unseen
-from fsframe.studies.intervals import Estimate, Intervals
-from fsframe.studies.selection import Selection, Subset
+from fsframe.studies.contest import SMALLER_SIZES, Contest, Entry
+from fsframe.studies.decisions import Predicted
+from fsframe.studies.forward import tested_forward
+from fsframe.studies.intervals import LEVEL, Estimate, Intervals
 from fsframe.studies.settings import Plan
 from fsframe.studies.splits import Method, Splits
 
-RANDOM_SUBSETS = 10
-SMALLER_SIZES = (1, 2, 3, *(digit * 10**power for power in range(6) for digit in (5, 10, 20)))
 RESAMPLES_RANGE = (100, 1000)
 RESAMPLED_CELLS = 5_000_000  # Resamples times scores, so that many rows get fewer resamples.
 SIGNAL_LEVEL = 0.99
+CLEAR_DROP = 0.02  # In units. Forward in time there are fewer rows to learn from, which costs a little too.
+
+
+class Forward(NamedTuple):
+    """The selection's score on later rows, from earlier ones."""
+
+    date: str
+    score: Estimate
+    is_clearly_lower: bool
 
 
 @dataclass(frozen=True)
@@ -43,89 +48,77 @@ class Validation:
     selected_skill: float  # From 0 for chance to 1 for perfect.
     selected_beats_chance: bool
     all_features_beat_chance: bool
-    outputs: list[Array] = field(default_factory=list, compare=False)  # Of the selection, and of all.
-
-
-class Contest(NamedTuple):
-    """Predictions for the unseen rows of one search."""
-
-    winner: Subset
-    outputs: list[Array]  # The selected subset, all features, the random subsets, any ensemble.
-    smaller: dict[int, Array]
-
-
-def hold_contest(
-    number: int,
-    seen: Dataset,
-    unseen: Dataset,
-    found: Selection,
-    plan: Plan,
-    workers: Workers,
-    ledger: Ledger,
-) -> Contest:
-    """Fit every contender on the seen rows, and predict the unseen ones."""
-    seed, masks, limits = plan.settings.seed, found.masks, found.limits
-    random = _random_subsets(limits.required, found.winner.size, np.random.default_rng([seed, 2, number]))
-    contenders = [masks[:1], np.ones_like(masks[:1]), *limits.features.to_columns(random)[:, np.newaxis]]
-    if plan.search.ensemble > 1:
-        contenders.append(masks)
-    known: dict[bytes, Array] = {}
-
-    def predict_with(members: Masks) -> Array:
-        if members.tobytes() not in known:
-            predict = partial(predict_unseen, plan.evaluator, seen, unseen, members, seed, workers)
-            known[members.tobytes()] = ledger.outputs("validation", members, predict)
-        return known[members.tobytes()]
-
-    choices = {size: found.best_within(size) for size in SMALLER_SIZES}
-    smaller = {size: predict_with(each.columns[np.newaxis]) for size, each in choices.items() if each}
-    return Contest(found.winner, list(map(predict_with, contenders)), smaller)
-
-
-def _random_subsets(required: Mask, size: int, rng: np.random.Generator) -> Masks:
-    """They hold the required features too, or they would be too easy to beat."""
-    masks = np.zeros((RANDOM_SUBSETS, len(required)), bool)
-    for mask in masks:
-        mask[np.argpartition(rng.random(len(mask)) - required, size - 1)[:size]] = True
-    return masks
+    without_leaks: Estimate | None = None  # Of all the other columns.
+    forward: Forward | None = None
+    entries: dict[str, Entry] = field(default_factory=dict, compare=False)  # For all the tested rows.
 
 
 def judge(contests: list[Contest], splits: Splits, plan: Plan) -> Validation:
     tested, seed = splits.tested, plan.settings.seed
-    pooled = [np.concatenate(parts) for parts in zip(*(c.outputs for c in contests), strict=True)]
     largest = max(contest.winner.size for contest in contests)
-    sizes = [size for size in SMALLER_SIZES if size < largest and all(size in c.smaller for c in contests)]
-    pooled += [np.concatenate([contest.smaller[size] for contest in contests]) for size in sizes]
+    shared = [name for name in contests[0].entries if all(name in each.entries for each in contests)]
+    sizes = [size for size in SMALLER_SIZES if size < largest and f"within {size}" in shared]
+    names = [name for name in shared if not name.startswith("within")] + [f"within {size}" for size in sizes]
+    entries = {name: Entry.joined([each.entries[name] for each in contests]) for name in names}
     # Whatever the metric, the AUC or R² says whether anything was found, since its chance level is known.
     metric, (usual, chance) = plan.yardstick.metric_for(splits.data), USUAL[splits.data.task]
-    measures = [metric.measure(tested, each) for each in pooled]
-    measures += [usual.measure(tested, each) for each in pooled[:2] if metric is not usual]
-    series = bootstrapped(measures, metric, tested, seed)
-    (selected, everything), randoms, ensemble, smaller, extras = np.split(
-        series, [2, 2 + RANDOM_SUBSETS, len(pooled) - len(sizes), len(pooled)]
-    )
-    selected_usual, all_usual = extras if len(extras) else (selected, everything)
-    random = _mean_of_sample(randoms, seed)
+    measures = {name: metric.measure(tested, *entry.predicted) for name, entry in entries.items()}
+    if metric is not usual:
+        measures |= {
+            f"usual {name}": usual.measure(tested, entries[name].scores) for name in ("selected", "all")
+        }
+    series = dict(zip(measures, bootstrapped(list(measures.values()), metric, tested, seed), strict=True))
+    selected_usual, all_usual = (series.get(f"usual {name}", series[name]) for name in ("selected", "all"))
+    random = _mean_of_sample(np.array([series[name] for name in names if name.startswith("random")]), seed)
     intervals, signal = (
         Intervals.for_metric(each, tested, splits.method == "nested") for each in (metric, usual)
     )
+    scores = {name: intervals.of_score(series[name]) for name in names}
+    beats_chance = signal.of_score(selected_usual, SIGNAL_LEVEL).low > chance
     return Validation(
         splits.method,
         len(tested.labels),
         [int(contest.winner.columns.sum()) for contest in contests],
-        selected=intervals.of_score(selected),
-        all_features=intervals.of_score(everything),
+        selected=scores["selected"],
+        all_features=scores["all"],
         random_subsets=intervals.of_score(random),
-        ensemble=intervals.of_score(ensemble[0]) if len(ensemble) else None,
-        smaller=dict(zip(sizes, map(intervals.of_score, smaller), strict=True)),
-        gain_over_all=intervals.of_difference(selected - everything),
-        gain_over_random=intervals.of_difference(selected - random),
+        ensemble=scores.get("ensemble"),
+        smaller={size: scores[f"within {size}"] for size in sizes},
+        gain_over_all=intervals.of_difference(series["selected"] - series["all"]),
+        gain_over_random=intervals.of_difference(series["selected"] - random),
         unit=metric.scale(tested).unit,
         selected_skill=float(selected_usual[0] - chance) / (1 - chance),
-        selected_beats_chance=signal.of_score(selected_usual, SIGNAL_LEVEL).low > chance,
+        selected_beats_chance=beats_chance,
         all_features_beat_chance=signal.of_score(all_usual, SIGNAL_LEVEL).low > chance,
-        outputs=pooled[:2],
+        without_leaks=scores.get("without leaks"),
+        forward=_lowest_forward(contests, tested, metric, scores["selected"], seed) if beats_chance else None,
+        entries={name: entries[name] for name in ("selected", "all", "ensemble") if name in entries},
     )
+
+
+def _lowest_forward(
+    contests: list[Contest], tested: Tested, metric: Metric, shuffled: Estimate, seed: int
+) -> Forward | None:
+    offsets, found = np.cumsum([0, *(len(each.entries["selected"].scores) for each in contests)]), []
+    for date in dict.fromkeys(date for contest in contests for date in contest.forward):
+        parts = [
+            (offset + each.rows, each.periods, each.times, entry)
+            for offset, contest in zip(offsets, contests, strict=False)
+            for each, entry in contest.forward.get(date, ())
+        ]
+        *columns, entries = zip(*parts, strict=True)
+        if (later := tested_forward(tested, *map(np.concatenate, columns))) is None:
+            continue
+        (series,) = bootstrapped(
+            [metric.measure(later, *Entry.joined(entries).predicted)], metric, later, seed
+        )
+        intervals = Intervals.for_metric(metric, later, shared_rows=False)
+        # A date that no search chose is less of a suspect, and takes more evidence.
+        level = LEVEL if any(date in contest.chosen_dates for contest in contests) else SIGNAL_LEVEL
+        is_clear = shuffled.value - series[0] > CLEAR_DROP * metric.scale(tested).unit
+        is_clear &= intervals.of_score(series, level).high < shuffled.value
+        found.append(Forward(date, intervals.of_score(series), bool(is_clear)))
+    return min(found, key=lambda each: (not each.is_clearly_lower, each.score.value), default=None)
 
 
 def bootstrapped(measures: list[Weighted], metric: Metric, tested: Tested, seed: int) -> Array:
@@ -138,9 +131,9 @@ def bootstrapped(measures: list[Weighted], metric: Metric, tested: Tested, seed:
     return np.vstack([scores, resampled[np.isfinite(resampled).all(axis=1)]]).T
 
 
-def unseen_score(outputs: Array, unseen: Dataset, metric: Metric) -> float:
+def unseen_score(predicted: Predicted, unseen: Dataset, metric: Metric) -> float:
     with Blame(metric.name, "on the unseen rows", noun="metric"):
-        score = float(metric.score(Tested.of(unseen, np.arange(unseen.n_rows)), outputs))
+        score = float(metric.score(Tested.of(unseen, np.arange(unseen.n_rows)), *predicted))
     _require_finite([score], metric)
     return score
 

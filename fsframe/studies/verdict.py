@@ -1,12 +1,49 @@
 """Say in plain words what the validation shows."""
 
 import math
+from collections.abc import Sequence
 
-from fsframe.errors import plural
+from fsframe.errors import listing, plural
+from fsframe.studies.intervals import Estimate
 from fsframe.studies.validation import Validation
 
 SLIGHT = 0.005  # In units of the metric.
 HIGH_SKILL = 0.6  # An AUC of 0.8.
+
+
+def doubts(validation: Validation | None, leaks: Sequence[str], metric: str) -> list[str]:
+    """What a verdict leads with, since the rest of it may then mean nothing."""
+    return [*_leak(validation, leaks, metric), *time_warnings(validation, metric)]
+
+
+def time_warnings(validation: Validation | None, metric: str) -> list[str]:
+    if validation is None or (forward := validation.forward) is None or not forward.is_clearly_lower:
+        return []
+    later, shuffled = (_score(each, validation.unit) for each in (forward.score, validation.selected))
+    return [
+        f'Forward in time by "{forward.date}", {metric} is only {later}, against {shuffled} on shuffled rows. '
+        "For the future, expect the lower score, and search again with the rows ordered by that column."
+    ]
+
+
+def _leak(validation: Validation | None, leaks: Sequence[str], metric: str) -> list[str]:
+    if not leaks:
+        return []
+    names = listing((f'"{name}"' for name in leaks), 3)
+    subject, them = (
+        (f"Column {names} nearly gives", "it")
+        if len(leaks) == 1
+        else (f"Columns {names} each nearly give", "them")
+    )
+    lead = f"{subject} the target away, which may be a leak."
+    if validation is None or validation.without_leaks is None:
+        return [lead]
+    without, own = (_score(each, validation.unit) for each in (validation.without_leaks, validation.selected))
+    return [f"{lead} Without {them}, the other columns reach {metric} {without}, against {own}."]
+
+
+def _score(estimate: Estimate, unit: float) -> str:
+    return f"{estimate.value:,.{decimals(unit)}f}"
 
 
 def verdict(

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, get_args
 
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.table import Table
@@ -45,7 +45,7 @@ class Yardstick:
     @property
     def suited_task(self) -> Task | None:
         """The only task that it allows, if there is just one."""
-        tasks = [task for task in tasks_of(self.evaluator.plugin) if not any(self._objections(task))]
+        tasks = [task for task in get_args(Task) if not any(self._objections(task))]
         return tasks[0] if len(tasks) == 1 else None
 
     def metric_for(self, data: Dataset) -> Metric:
@@ -64,7 +64,7 @@ class Yardstick:
                 logging.getLogger("fsframe").warning(caution)
 
     def _objections(self, task: Task) -> Iterator[str]:
-        if task not in tasks_of(self.evaluator.plugin):
+        if task not in tasks_of(self.evaluator.plugin) and not self.choices.follows_task:
             offers = [offer for offer in self.choices.catalogue.offers if offer.kind == "evaluator"]
             suited = [
                 each.name for each in offers if task in tasks_of(each.thing) and hasattr(each.thing, "fit")

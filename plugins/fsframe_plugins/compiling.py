@@ -1,9 +1,12 @@
 """The numba settings that every kernel shares."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from numba import njit
+
+from fsframe_plugins.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,14 +17,13 @@ def kernel(function: Function) -> Function:
     Kernels allocate nothing: their callers pass the arrays in, so that no reference counting
     lands in an inner loop.
     """
-    options = {"nogil": True, "error_model": "numpy", "_nrt": False}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # Neither the package nor the home folder can be written to.
-        return njit(**options)(function)
+    compiled = njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    with suppress(RuntimeError):  # Neither the package nor the home folder can be written to.
+        compiled._cache = KernelCache(function)
+    return compiled
 
 
 def inlined(function: Function) -> Function:
-    """Compile a step of a kernel. Keep it in the kernel's file: the cache watches that file alone."""
+    """Compile a step of a kernel. It is inlined, and Python cannot call it."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return njit(forceinline=True, error_model="numpy", **options)(function)

@@ -120,7 +120,7 @@ def test_help_imports_no_numerical_library():
         ("data.csv --include x0 --exclude x0", "is excluded"),
         ("data.csv --include label", "is the target"),
         ("data.csv --target same", "only one class"),
-        ("data.csv --target x0", "does not suit regression. Use --evaluator with rf"),
+        ("data.csv --target x0 --evaluator rf_us", "does not suit regression. Use --evaluator with rf"),
         ("data.csv --target x0 --task classification", "looks like a quantity"),
         ("data.csv --weights x0", "0 or more"),
         ("data.csv --groups half", "2 groups, too few"),

@@ -35,7 +35,7 @@ def test_the_file_gives_options_and_the_command_line_overrides_them(cli, csv):
         ('plugin = ["x.py"]', "Add --plugin x.py"),
         ('evaluator = "os:system"', "Add --evaluator os:system"),
         ('scheduler = "tcp://127.0.0.1:1"', "Give it on the command line"),
-        ("include = [1]", "names in quotes"),
+        ("include = [1.5]", "names in quotes"),
         ('[feature_group]\na = ["x0"]', 'Did you mean "feature_groups"'),
         ('[feature_groups]\na = ["x0", "y*"]', '"y*" in the feature group "a" matches no'),
         ('[feature_groups]\na = ["x0", "label"]', "matches no feature column"),

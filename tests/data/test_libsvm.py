@@ -72,7 +72,7 @@ def test_predicting_keeps_the_rows_sparse(cli, monkeypatch, evaluator):
     scored = fsframe.predict_file("run", "a.libsvm", keep=["2"])
     assert scored["probability"].tolist() == pytest.approx(fsframe.load_model("run").predict_proba(X)[:, 1])
     assert scored["2"].tolist() == pytest.approx(X[:, 1])
-    assert "trained on" in scored.attrs["notes"][0]
+    assert "trained on" in scored.attrs["warnings"][0]
 
 
 def test_new_rows_need_no_labels_and_an_ambiguous_matrix_is_refused(cli, tmp_path):
@@ -83,6 +83,6 @@ def test_new_rows_need_no_labels_and_an_ambiguous_matrix_is_refused(cli, tmp_pat
     (tmp_path / "new.libsvm").write_text("4:3 5:3 6:3\n1:1\n")
     scored, model = fsframe.predict_file("run", "new.libsvm"), fsframe.load_model("run")
     expected = model.predict_proba(np.array([[0, 0, 0, 3, 3, 3], [1, 0, 0, 0, 0, 0]]))[:, 1]
-    assert (scored["probability"].tolist(), scored.attrs["notes"]) == (pytest.approx(expected), [])
+    assert (scored["probability"].tolist(), scored.attrs["warnings"]) == (pytest.approx(expected), [])
     with pytest.raises(fsframe.InputError, match="n_features"):
         model.predict(csr_array(np.ones((1, 2))))

@@ -123,8 +123,12 @@ def test_an_excluded_column_may_hold_anything(file):
 @pytest.mark.parametrize(
     ("labels", "positive", "classes", "numbers"),
     [
-        ("1 1.0 -1", None, ("1", "-1"), [0, 0, 1]),
-        ("1 1.0 -1", "1", ("-1", "1"), [1, 1, 0]),
+        ("1 1.0 -1", None, ("-1", "1"), [1, 1, 0]),
+        ("1 1.0 -1", "-1", ("1", "-1"), [0, 0, 1]),
+        ("1 1 0", None, ("0", "1"), [1, 1, 0]),
+        ("Yes Yes No", None, ("No", "Yes"), [1, 1, 0]),
+        ("TRUE TRUE FALSE", None, ("FALSE", "TRUE"), [1, 1, 0]),
+        ("2 2 1", None, ("2", "1"), [0, 0, 1]),
         ("10 9 2", None, ("2", "9", "10"), [2, 1, 0]),
         ("None low high", "LOW", ("not low", "low"), [0, 1, 0]),
     ],
@@ -170,7 +174,7 @@ def test_dates_that_sort_two_ways_are_refused():
 
 def test_repeated_rows_are_pointed_out(file):
     table = read_table(file(CLEAN + ",Oslo,80,yes\n" * 2), Roles())
-    assert any(note.startswith("2 rows repeat") for note in table.notes)
+    assert any(note.startswith("Copies of other rows: 2.") for note in table.notes)
 
 
 def test_test_rows_may_equal_training_rows_by_chance(file):

@@ -1,9 +1,6 @@
 import numpy as np
-import pytest
 
 from fsframe import load_model
-from fsframe.data.sources import read_table
-from fsframe.data.table import Roles
 from support import planted
 
 SHUFFLED = np.random.default_rng(0).permutation(400)
@@ -29,27 +26,3 @@ def test_a_column_that_is_asked_for_stays(cli, csv):
         "counter" in cli("search", csv(FRAME), "--include=counter", "--budget=5", "--json").json["selected"]
     )
     assert cli("score", "data.csv", "--features=counter,same", "--json").json["score"] < 0.65
-
-
-@pytest.mark.parametrize(
-    "leak",
-    [
-        lambda frame: frame["label"].str.upper(),
-        lambda frame: frame["x0"].where(frame["label"] == "spam"),
-        lambda frame: frame["x0"] + 99 * (frame["label"] == "spam"),
-    ],
-)
-@pytest.mark.parametrize("share", [0.01, 0.5])
-def test_a_column_that_gives_the_target_away_is_named(csv, leak, share):
-    table = read_table(csv(planted(5000, share=share).assign(outcome=leak)), Roles())
-    assert any('alone: "outcome".' in note for note in table.notes)
-
-
-def test_a_quantity_can_be_given_away_too(csv):
-    frame = planted().assign(label=lambda frame: np.exp(frame["x4"]))
-    assert any('alone: "x4".' in note for note in read_table(csv(frame), Roles()).notes)
-
-
-@pytest.mark.parametrize("name", ["colon", "iris", "sylva", "communities", "wine"])
-def test_honest_columns_are_not_accused(public_table, name):
-    assert not any("alone" in note for note in read_table(public_table(name), Roles()).notes)

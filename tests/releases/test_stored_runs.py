@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import sqlite3
 import tarfile
 from contextlib import closing
@@ -12,6 +13,7 @@ import pandas as pd
 import pytest
 
 import fsframe
+from support import outcome_of
 
 WITH_MODELS = ["rf_us", "rf", "svm", "nbsvm", "sklearn", "text", "dates", "mostly_ones", "paper"]
 FINISHED = [*WITH_MODELS, "synthetic", "compare", "tune"]
@@ -26,10 +28,17 @@ def project(cli, tmp_path):
         if file.suffix in (".json", ".toml"):
             file.write_text(file.read_text("utf-8").replace("$PROJECT", tmp_path.as_posix()), "utf-8")
     for file in tmp_path.glob("runs/*/settings.json"):
-        record = read_json(file)
-        del record["checksum"]
-        checksum = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
-        file.write_text(json.dumps(record | {"checksum": checksum}))
+        seal(file, read_json(file))
+
+
+def seal(file, record):
+    content = {key: value for key, value in record.items() if key != "checksum"}
+    checksum = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    file.write_text(json.dumps(content | {"checksum": checksum}))
+
+
+def files_of(name):
+    return {file.name: file.read_bytes() for file in Path("runs", name).iterdir()}
 
 
 def read_json(path):
@@ -61,10 +70,7 @@ def test_a_model_predicts_the_same_values(cli, name):
 def test_a_result_and_its_report_open_whole(name):
     stored = read_json(f"runs/{name}/result.json")
     Path(f"runs/{name}/report.html").unlink()
-    opened = fsframe.report(f"runs/{name}").attrs
-    assert {key: opened[key] for key in stored if key != "ranks"} == {
-        key: value for key, value in stored.items() if key != "ranks"
-    }
+    assert fsframe.report(f"runs/{name}").attrs == stored
     assert stored["verdict"][:12] in Path(f"runs/{name}/report.html").read_text("utf-8")
     assert "Saved in" in fsframe.summary(stored)
 
@@ -75,8 +81,76 @@ def test_transform_gives_the_chosen_columns(name):
     assert list(fsframe.transform_file(f"runs/{name}", data_of(name))) == chosen
 
 
-@pytest.mark.parametrize("name", ["interrupted", "interrupted_dates", "interrupted_rf"])
-def test_an_interrupted_run_goes_on_and_keeps_what_it_stored(cli, name):
-    before = evaluations(name)
-    assert cli("resume", f"runs/{name}", "--json").json["evaluations"] == 20
+@pytest.mark.parametrize("name", FINISHED)
+def test_resuming_a_finished_run_shows_its_result_and_changes_nothing(cli, name):
+    before = files_of(name)
+    shutil.rmtree("data")
+    assert cli("resume", f"runs/{name}", "--json").json == read_json(f"runs/{name}/result.json")
+    assert "Saved in" in cli("resume", f"runs/{name}").out
+    assert files_of(name) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "reuses"),
+    [
+        ("interrupted", [], True),
+        ("interrupted_dates", ["--include=opened"], False),
+        ("interrupted_rf", ["--evaluator=rf"], False),
+    ],
+)
+def test_an_interrupted_run_ends_as_a_new_one_would_and_keeps_what_it_stored(cli, name, options, reuses):
+    before, trees = evaluations(name), "--set=evaluator.trees=5"
+    new = cli(
+        "search",
+        data_of(name),
+        *options,
+        trees,
+        "--budget=20",
+        "--validate=holdout",
+        "--out=runs/new",
+        "--json",
+    ).json
+    resumed = cli("resume", f"runs/{name}", "--json").json
+    assert cli("resume", f"runs/{name}", "--json").json["notes"] == resumed["notes"]
+    note = resumed["notes"].pop()
+    assert ("began under fsframe 0.1.0" in note, "are reused" in note) == (True, reuses)
+    assert outcome_of(resumed) == outcome_of(new)
     assert evaluations(name)[: len(before)] == before != []
+    assert len(evaluations(name)) == len(evaluations("new")) + (0 if reuses else len(before))
+
+
+def test_changed_data_is_still_refused(cli):
+    pd.read_csv("data/spam.csv")[1:].to_csv("data/spam.csv", index=False)
+    record = read_json("runs/interrupted/settings.json")
+    seal(
+        Path("runs/interrupted/settings.json"),
+        record | {"versions": record["versions"] | {"pandas": pd.__version__}},
+    )
+    assert "has changed" in cli("resume", "runs/interrupted").err
+
+
+def test_an_extended_run_keeps_its_first_result_and_model(cli):
+    before = files_of("mostly_ones")
+    assert cli("resume", "runs/mostly_ones", "--budget=25", "--json").json["positive"] == "1"
+    del before["evaluations.sqlite"]
+    assert files_of("mostly_ones/fsframe-0.1.0") == before
+    assert fsframe.load_model("runs/mostly_ones/fsframe-0.1.0").positive == 0
+
+
+def test_a_tuning_run_extends_and_a_comparison_finishes(cli):
+    first = read_json("runs/tune/result.json")["trials"]
+    assert cli("resume", "runs/tune", "--trials=3", "--json").json["trials"][:2] == first
+    Path("runs/compare/result.json").unlink()
+    result = cli("resume", "runs/compare", "--json").json
+    assert ("began under" in result["notes"][0], result["ranks"]["friedman_p"]) == (True, None)
+
+
+def test_a_friedman_p_that_was_never_computed_is_not_shown():
+    fsframe.report("runs/compare")
+    assert "gives p" not in Path("runs/compare/report.html").read_text("utf-8")
+
+
+def test_a_moved_project_resumes(cli):
+    for folder in ("data", "runs"):
+        shutil.move(folder, Path("elsewhere", folder))
+    assert cli("resume", "elsewhere/runs/interrupted").code == 0

@@ -1,5 +1,7 @@
 """A quantity as the target, from the file to the stored model."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,6 +77,13 @@ def test_the_unit_of_the_target_changes_nothing(cli, csv):
     assert large["validation"]["selected"] == pytest.approx(1024 * small["validation"]["selected"], rel=1e-3)
 
 
-def test_the_default_evaluator_names_those_that_suit(cli, csv):
-    outcome = cli("search", csv(friedman(200)))
+@pytest.mark.parametrize("command", ["search", "compare --repeats=2 --algo=random", "tune --trials=2"])
+def test_the_default_evaluator_follows_the_task(cli, csv, command):
+    result = cli(*command.split(), csv(friedman(120)), "--budget=3", "--out=run", "--json").json
+    assert result["evaluator"] == cli("resume", "run", "--json").json["evaluator"] == "rf"
+    assert "[rf]" in Path("run/config.toml").read_text()
+
+
+def test_an_unsuited_evaluator_names_those_that_suit(cli, csv):
+    outcome = cli("search", csv(friedman(200)), "--evaluator=rf_us")
     assert (outcome.code, "Use --evaluator with rf or" in outcome.err) == (2, True)

@@ -28,10 +28,11 @@ def test_a_score_depends_on_the_subset_and_seed_alone():
     assert score_subsets(X, y, SUBSETS, random_state=1).tolist() != scores.tolist()
 
 
-def test_groups_stop_copies_of_a_row_from_leaking():
-    copies, noise = np.repeat(np.arange(150), 4), SUBSETS[2]
-    assert score_subsets(X.iloc[copies], y[copies], noise)[0] > 0.95
-    assert score_subsets(X.iloc[copies], y[copies], noise, groups=copies)[0] < 0.65
+def test_groups_stop_like_rows_from_leaking():
+    owners, noise = np.repeat(np.arange(150), 4), SUBSETS[2]
+    alike = X.iloc[owners] + np.random.default_rng(0).normal(scale=0.01, size=(600, X.shape[1]))
+    assert score_subsets(alike, y[owners], noise)[0] > 0.9
+    assert score_subsets(alike, y[owners], noise, groups=owners)[0] < 0.65
 
 
 def test_weights_reach_the_model_and_the_metric():

@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import fsframe
 from fsframe import hookimpl
+from fsframe.estimator import as_estimator
 from fsframe.evaluation.checked import CheckedEvaluator
 from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
@@ -44,13 +45,14 @@ class RowSpy(UndersampledForest):
 def test_nothing_learns_from_the_rows_it_is_scored_on(n_rows, method, n_trials):
     tags, spy = 1 + np.arange(n_rows) / 1e6, RowSpy()
     table = table_of(planted(n_rows).assign(tag=tags), weights="tag")
-    yardstick = replace(plan().yardstick, evaluator=CheckedEvaluator("spy", spy))
+    yardstick = replace(plan(evaluator="rf_us").yardstick, evaluator=CheckedEvaluator("spy", spy))
     study = Job(table, replace(plan(), yardstick=yardstick)).run()
     unseen = [set(tags) - rows for rows in spy.searched[:n_trials]]
     assert study.validation.method == method
     assert len(set().union(*unseen)) == sum(map(len, unseen)) == study.validation.n_rows > 0
     assert spy.searched[n_trials:] == [set(tags)] * (method == "nested")
-    assert all(rows in spy.searched[:n_trials] for rows in spy.fitted[:-6])  # Five more calibrate the last.
+    n_final = 1 if method == "nested" else 6  # After a hold-out, five more calibrate the last.
+    assert all(rows in spy.searched[:n_trials] for rows in spy.fitted[:-n_final])
     assert spy.fitted[-1] == set(tags)
 
 
@@ -103,7 +105,7 @@ def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
     ).run()
     assert study.selection.evaluations == 2 * (20 + 37)
     assert len(np.unique(study.model.committee.masks, axis=0)) == 7
-    votes = 7 * 4 * (study.model.spamicity(planted(2000, 20, seed=1)) + 1) / 2
+    votes = 7 * 4 * (as_estimator(study.model).spamicity(planted(2000, 20, seed=1)) + 1) / 2
     assert set(votes.round(6)) == set(range(7 * 4 + 1))
 
 

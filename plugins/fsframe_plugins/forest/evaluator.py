@@ -25,7 +25,7 @@ class PreparedFold:
     def __init__(self, data: Dataset, fold: Fold, shape: Shape, seed: np.random.SeedSequence) -> None:
         self._training, self._hard_votes = Training(data, fold.train, shape, seed), shape.hard_votes
         self._codes = self._training.bins.encode(data.values, fold.test)
-        self._grades = grade_columns(self._training.bins.cuts)
+        self._grades = grade_columns(self._training.bins.cuts[0])
 
     def predict(self, columns: Array, workers: Workers) -> Prediction:
         training, codes = self._training, self._codes

@@ -374,6 +374,13 @@ def _close_leaf(nodes: Nodes, node: int, totals: Array, targets: Any, entries: A
     return n_mixed + 1
 
 
+@inlined
+def _next_grid(candidates: Array, n_columns: int, n_grids: int) -> None:
+    """Have each candidate stand for the same column in the next grid."""
+    for i in range(len(candidates) - LANES):
+        candidates[i] = (candidates[i] + n_columns // n_grids) % n_columns
+
+
 @kernel
 def grow(
     rows: Rows,
@@ -393,6 +400,8 @@ def grow(
     for tree in range(len(seeds)):
         scratch.random_state[0] = seeds[tree]
         nodes.roots[tree] = n_nodes
+        if rows.n_grids > 1:
+            _next_grid(scratch.candidates, len(rows.codes), rows.n_grids)
         n_entries = _bootstrap(rows, parts[tree], max_draws, scratch)
         pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = n_nodes, 0, n_entries, n_nodes
         if rare is not None:

@@ -21,6 +21,7 @@ class Rows(NamedTuple):
     members: Array
     starts: Array
     odds: Array  # The running share of each part's weight, beside `members`. Empty when unweighted.
+    n_grids: int = 1  # The times that `codes` holds each column, binned in another way.
 
 
 class Nodes(NamedTuple):

@@ -74,7 +74,7 @@ class ForestModel:
             **self.nodes._asdict(),
             **{f"order_{column}": order for column, order in self.bins.orders.items()},
             "read": self.columns,
-            "cuts": self.bins.cuts,
+            "cuts": self.bins.cuts.reshape(-1, N_CUTS),
             "n_forests": np.array(self.n_forests),
             "hard_votes": np.array(self.hard_votes),
             "importances": self.importances,
@@ -87,13 +87,16 @@ class ForestModel:
         n_forests, columns = int(arrays["n_forests"]), arrays["read"]
         require_below(columns, n_features)
         n_features = len(columns)
-        if cuts.shape != (n_features, N_CUTS) or not stay_in_bounds(nodes, n_features, n_classes or 2):
+        bins = Bins(
+            cuts.reshape(-1, n_features, N_CUTS),
+            {j: arrays[f"order_{j}"] for j in range(n_features) if f"order_{j}" in arrays},
+        )
+        if not stay_in_bounds(nodes, bins.n_columns, n_classes or 2):
             raise ValueError("its trees point outside their arrays")
         if not 0 < n_forests <= len(nodes.roots) or len(nodes.roots) % n_forests:
             raise ValueError("its trees do not divide into its forests")
-        orders = {j: arrays[f"order_{j}"] for j in range(n_features) if f"order_{j}" in arrays}
         hard_votes, standard = (
             bool(arrays["hard_votes"]),
             None if n_classes else Standard(*arrays["standard"]),
         )
-        return cls(Bins(cuts, orders), nodes, n_forests, hard_votes, arrays["importances"], standard, columns)
+        return cls(bins, nodes, n_forests, hard_votes, arrays["importances"], standard, columns)

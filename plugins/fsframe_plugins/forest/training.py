@@ -59,6 +59,7 @@ class Training:
             members=np.concatenate(self.parts).astype(np.uint32),
             starts=np.cumsum([0, *map(len, self.parts)]),
             odds=np.zeros(0) if data.weights is None else _odds(data.weights[self.rows], self.parts),
+            n_grids=len(self.bins.cuts),
         )
         self._rare = find_rare(codes)
         self._max_draws = min(shape.tree_rows or MAX_DRAWS, MAX_DRAWS)
@@ -91,6 +92,7 @@ class Training:
                 self._max_draws,
                 self._targets,
                 self._rare,
+                first_tree=batch[0],
             )
             return use(nodes), gains
 

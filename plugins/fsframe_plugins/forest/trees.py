@@ -23,8 +23,12 @@ def grow_trees(
     max_draws: int,
     targets: Array | None = None,
     rare: Rare | None = None,
+    first_tree: int = 0,
 ) -> tuple[Nodes, Array]:
-    """One tree per seed, and two rows by `columns`: the Gini gain, and the part that could be chance."""
+    """One tree per seed, and two rows by `columns`: the Gini gain, and the part that could be chance.
+
+    Trees take the grids in turn, so `first_tree` is the number in the whole forest of the first of these.
+    """
     part_size = int((rows.starts[parts + 1] - rows.starts[parts]).max())
     n_entries = min(part_size, max_draws) + 1
     capacity = 2 * n_entries * len(seeds)  # Pages that no tree reaches cost no memory.
@@ -51,11 +55,11 @@ def grow_trees(
         pending=np.empty((n_entries + 1, 4), np.int64),
         totals=np.empty((n_entries + 1, n_classes), np.int64),
     )
-    scratch.candidates[: len(columns)] = columns
+    scratch.candidates[: len(columns)] = columns + first_tree % rows.n_grids * len(rows.codes) // rows.n_grids
     gains = np.zeros((2, len(rows.codes)))
     n, n_mixed = kernels.grow(rows, rare, targets, parts, seeds, tries, max_draws, nodes, gains, scratch)
     grown = Nodes(nodes.roots, nodes.column[:n], nodes.left_bins[:n], nodes.child[:n], nodes.shares[:n_mixed])
-    return grown, gains[:, columns]
+    return grown, gains.reshape(2, rows.n_grids, -1)[:, :, columns].sum(axis=1)
 
 
 def sum_votes(nodes: Nodes, codes: Array) -> Array:

@@ -1,0 +1,41 @@
+"""Find a run's data after the project that holds both has been moved or copied."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from fsframe.data.excel import split_sheet
+
+SOURCES = ("data", "test")
+
+
+def places(stored: str, run: Path) -> Iterator[Path]:
+    """Where it was, and then each ending of that path under the run's folder or any above, longest first."""
+    path = Path(stored)
+    yield path
+    for first in range(1, len(path.parts)) if path.is_absolute() else ():
+        yield from (folder.joinpath(*path.parts[first:]) for folder in run.resolve().parents)
+
+
+def located(stored: Any, run: Path) -> Any:
+    """A path, or a list of them, where it now lies. Unchanged if that is nowhere."""
+    if isinstance(stored, list):
+        return [located(each, run) for each in stored]
+    return next((str(path) for path in places(stored, run) if _exists(path)), stored)
+
+
+def source_places(options: Mapping[str, Any], run: Path) -> list[Path]:
+    """Wherever the run's data or test file may lie."""
+    listed = [
+        options[name] if isinstance(options[name], list) else [options[name]]
+        for name in SOURCES
+        if name in options
+    ]
+    return [path for sources in listed for source in sources for path in places(source, run) if _exists(path)]
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return split_sheet(path)[0].exists()
+    except OSError:  # A folder on the way may not be ours to read.
+        return False
