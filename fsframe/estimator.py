@@ -21,7 +21,7 @@ from fsframe.studies.final import FinalModel
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    """A model of the columns that a search chose. `fit` trains it anew on those columns, and does not search."""
+    """A model of the columns that a search chose. `fit` trains it anew on those, and does not search."""
 
     def __init__(self, template: FinalModel) -> None:
         self.template = template

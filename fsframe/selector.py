@@ -308,7 +308,7 @@ def _names(X: Any) -> list[str]:
 
 
 def _with_text_names(X: Any) -> Any:
-    """scikit-learn takes only text for names. Numbers from 0 are pandas' default, and get its default names."""
+    """scikit-learn takes only text for names. pandas' default numbers keep its x0, x1 and so on."""
     is_numbered = isinstance(X, pd.DataFrame) and not X.columns.equals(pd.RangeIndex(X.shape[1]))
     return (
         X.rename(columns=str) if is_numbered and not all(isinstance(name, str) for name in X.columns) else X

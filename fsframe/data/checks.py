@@ -19,7 +19,7 @@ def checked(table: Table) -> Table:
     """Copies are tied together, and the rest becomes warnings."""
     if copies := find_copies(table.data):
         exception = f", but for {listing(copies.stamps)}" if copies.stamps else ""
-        note = f"Copies of other rows{exception}: {copies.n_copies:,}. Each stays with its original in every split."
+        note = f"Copies of other rows{exception}: {copies.n_copies:,}. No split parts one from its original."
         table = replace(table, data=with_copies(table.data, copies.records), notes=(*table.notes, note))
     leaks = find_leaks(table.data)
     warnings = [*_leak_warnings(leaks), *wild_target_warnings(table, table.data.labels, table.source)]

@@ -1,4 +1,4 @@
-"""Find the rows that are copies of one record. A model that is tested on a copy of a training row looks too good.
+"""Find the rows that are copies of one record. A model tested on a copy of a training row looks too good.
 
 Columns with few values make rows equal by chance, and new rows will repeat those too. So equal rows count as
 copies only where there are clearly more of them than their values explain.
@@ -147,7 +147,7 @@ def _near_misses(values: Array, fifths: list[Array], hashes: Array) -> Array:
 
 
 def _beyond_chance(data: Dataset, values: Array, columns: Array, hashes: Array) -> Array | None:
-    """Each row's record, judging by these columns. Each class is also judged apart, as one may be oversampled."""
+    """Each row's record, by these columns. Each class is also judged apart, as one may be oversampled."""
     if not len(columns) or not _has_repeats(hashes):
         return None
     _, firsts, patterns, counts = np.unique(hashes, True, True, True)
@@ -192,8 +192,8 @@ def _find_brief(data: Dataset) -> Array:
 def _twins_by_columns(values: Array, columns: Array, distinct: Array) -> Array:
     """For each distinct row, how many rows would equal it by chance.
 
-    Its probability is built up a column at a time, from the other distinct rows that agree with it so far. So
-    one-hot and correlated columns are not taken for independent evidence, and copies do not explain themselves.
+    Its probability is built up a column at a time, from the other distinct rows that agree with it so far.
+    So correlated columns are not taken for independent evidence, and copies do not explain themselves.
     """
     twins, cells = np.full(len(distinct), float(len(values))), np.zeros(len(distinct), np.intp)
     for codes in _parts(values, columns, distinct):

@@ -47,8 +47,8 @@ def is_named_like_identifier(name: str) -> bool:
 def find_repeated_identifiers(frame: pd.DataFrame, names: Iterable[str]) -> dict[str, Array]:
     """Of these columns, each one's group for every row. The first is the one to group the splits by.
 
-    That is the one with the fewest values, which keeps whole any that are nested in it. One that names a person
-    or another entity comes before the rest.
+    That is the one with the fewest values, which keeps whole any that are nested in it. One that names a
+    person or another entity comes before the rest.
     """
     texts = {name for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
     candidates = [name for name in names if name in texts or is_named_like_identifier(name)]

@@ -31,7 +31,7 @@ class Schema:
 
     @classmethod
     def infer(cls, frame: pd.DataFrame) -> Self:
-        """Columns of the category type, and text that is not numbers, are categorical, unless they are dates."""
+        """The category type, and text that is not numbers, are categorical unless they hold dates."""
         require_distinct(frame.columns, "the data")
         dtypes = {str(name): str(dtype) for name, dtype in frame.dtypes.items() if dtype != np.float64}
         categories, dates = {}, {}

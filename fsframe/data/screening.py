@@ -29,7 +29,7 @@ def screened(table: Table, frame: pd.DataFrame, has_others: bool = False) -> Tab
 
 
 def grouped(table: Table, frame: pd.DataFrame) -> Table:
-    """With its repeated identifiers listed. Unless the user has said otherwise, one of them groups the rows."""
+    """With its repeated identifiers listed. One of them groups the rows, unless the user says otherwise."""
     data, roles = table.data, table.roles
     taken = {table.target, roles.merge_by, *roles.special, *roles.text, *roles.include, *data.schema.dates}
     frame = frame if roles.weights is None else frame.iloc[roles.weighed_rows(frame)]

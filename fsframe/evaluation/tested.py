@@ -18,8 +18,8 @@ UNEVEN_ERRORS = 3  # Standard errors by which the folds' targets must differ to 
 def can_pool(data: Dataset, tests: Sequence[Array]) -> bool:
     """Whether a metric may read all these folds' rows at once.
 
-    Each fold's model learns a base rate of its own. Where the folds' targets differ, a pooled metric would take
-    that for skill, or for the lack of it. But a fold with only one class cannot be judged by itself.
+    Each fold's model learns a base rate of its own. Where the folds' targets differ, a pooled metric would
+    take that for skill, or for the lack of it. But a fold with only one class cannot be judged by itself.
     """
     n_varied = sum(len(rows) for rows in tests if len(rows) and np.ptp(data.labels[rows]))
     if len(tests) < 2 or not n_varied:

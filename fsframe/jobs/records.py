@@ -47,7 +47,7 @@ def begin(run: Run, fingerprint: str, tables: Sequence[Table], plan: Plan, **cha
         scores = (
             "Its stored scores still mean the same, and are reused."
             if keeps_scores
-            else "That reads, splits or scores these rows differently, so the stored scores are kept but not used."
+            else "The rows now read, split or score differently, so its stored scores are kept but not used."
         )
         began = f"This run began under fsframe {record['versions']['fsframe']}"
         run.upgrade(keeps_scores, f"{began}, and goes on under {versions()['fsframe']}. {scores}")

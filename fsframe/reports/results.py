@@ -75,7 +75,7 @@ def describe_study(study: Study, folder: Path | None) -> Result:
         "total_evaluations": study.total_evaluations,
         "seconds": round(study.seconds, 3),
         **describe_table(study.table, plan.notes),
-        "warnings": [*table.warnings, *time_warnings(validation, metric.name)],
+        "warnings": [*table.warnings, *time_warnings(validation)],
         "leaks": list(table.leaks),
         "run_dir": folder and str(folder.resolve()),
     }

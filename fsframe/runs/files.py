@@ -19,7 +19,7 @@ DRAFT_SUFFIX = ".part"
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The old file stays until the new one is complete. Each writer has its own draft, so the last one wins."""
+    """The old file stays until the new one is complete. Each writer has its own draft, and none mix."""
     real = path.resolve()
     draft = real.with_name(f".{real.name[:100]}.{uuid4().hex[:8]}{DRAFT_SUFFIX}")
     try:

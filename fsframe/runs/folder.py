@@ -109,7 +109,7 @@ class Run:
             write_text(config, _config(self.record))
 
     def upgrade(self, keeps_scores: bool, note: str) -> None:
-        """Go on with an earlier release's run. What is about to be replaced is copied to a subfolder first."""
+        """Go on with an earlier release's run. The files that this replaces are copied to a subfolder."""
         kept = self.folder / f"fsframe-{self.record['versions']['fsframe']}".replace("/", "").replace(
             "\\", ""
         )

@@ -135,7 +135,7 @@ class Referee:
         if rule is None:
             return Entry(scores, Predicted(scores))
         if self.recipe.metric.reads_order and scores.shape[1] == 2:
-            # Calibration keeps the order of two classes, and one fold's raw scores compare better with another's.
+            # Calibration keeps two classes' order, and raw scores compare better between folds.
             return Entry(scores, Predicted(scores, rule.decide(scores)))
         return Entry(scores, rule.apply(scores))
 

@@ -62,7 +62,7 @@ class DecisionRule:
         ledger: Ledger,
         kind: str = "calibration",
     ) -> Self:
-        """Fit those subsets with each fold left out in turn. `kind` tells these rows from others in the ledger."""
+        """Fit those subsets with each fold left out in turn. `kind` names these rows in the ledger."""
         used, members = data.select(np.flatnonzero(masks.any(axis=0))), masks[:, masks.any(axis=0)]
 
         def predict(fold: Fold) -> Array:

@@ -13,16 +13,22 @@ HIGH_SKILL = 0.6  # An AUC of 0.8.
 
 def doubts(validation: Validation | None, leaks: Sequence[str], metric: str) -> list[str]:
     """What a verdict leads with, since the rest of it may then mean nothing."""
-    return [*_leak(validation, leaks, metric), *time_warnings(validation, metric)]
+    leads = _leak(validation, leaks, metric)
+    if validation is not None and (forward := validation.forward) is not None and forward.is_clearly_lower:
+        later, shuffled = (_score(each, validation.unit) for each in (forward.score, validation.selected))
+        leads.append(
+            f'Forward in time by "{forward.date}", {metric} is only {later}, against {shuffled} on shuffled '
+            "rows. What follows holds for shuffled rows alone."
+        )
+    return leads
 
 
-def time_warnings(validation: Validation | None, metric: str) -> list[str]:
+def time_warnings(validation: Validation | None) -> list[str]:
     if validation is None or (forward := validation.forward) is None or not forward.is_clearly_lower:
         return []
-    later, shuffled = (_score(each, validation.unit) for each in (forward.score, validation.selected))
     return [
-        f'Forward in time by "{forward.date}", {metric} is only {later}, against {shuffled} on shuffled rows. '
-        "For the future, expect the lower score, and search again with the rows ordered by that column."
+        f'The score leans on the date "{forward.date}", and is {_score(forward.score, validation.unit)} '
+        f"on later rows. To predict the future, search again with --order-by {forward.date}."
     ]
 
 

@@ -9,7 +9,12 @@ import pytest
 import fsframe_plugins
 
 HELPER = "from cached.compiling import inlined\n@inlined\ndef step(): return {}\n"
-KERNEL = "from cached.compiling import kernel\nfrom cached.helper import step\n@kernel\ndef add(n): return n + step()\n"
+KERNEL = """
+from cached.compiling import kernel
+from cached.helper import step
+@kernel
+def add(n): return n + step()
+"""
 
 
 @pytest.fixture

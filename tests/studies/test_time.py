@@ -30,7 +30,7 @@ def test_a_score_that_leans_on_a_date_is_led_by_the_forward_one(cli, csv, spell,
     )
     result = cli("search", csv(frame), f"--validate={validate}", *SMALL).json
     assert result["validation"]["forward"] < 0.6 < 0.7 < result["validation"]["selected"]
-    assert result["verdict"].startswith(result["warnings"][0])
+    assert "--order-by date" in result["warnings"][0]
     assert result["verdict"].startswith('Forward in time by "date"')
 
 
