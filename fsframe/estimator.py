@@ -50,6 +50,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return len(self.feature_names_in_)
 
     @property
+    def feature_importances_(self) -> Array:
+        """Each column's share, in the order of `columns`. With text, each term's follows those."""
+        committee = self._fitted.committee
+        shares = np.zeros(committee.masks.shape)
+        for own, mask, member in zip(shares, committee.masks, committee.models, strict=True):
+            if member.importances is None:
+                raise AttributeError("this model has no feature_importances_.")
+            own[mask] = member.importances
+        return shares.mean(axis=0)
+
+    @property
     def _fitted(self) -> FinalModel:
         check_is_fitted(self)
         return self.final_model_

@@ -17,15 +17,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsframe.arrays import Mask
 from fsframe.data.frames import has_names
-from fsframe.data.inputs import digest_of
-from fsframe.data.screening import without_repeated_identifiers
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Roles, Table
 from fsframe.data.targets import SURELY_CLASSES
-from fsframe.errors import InputError, require_columns, warn_of
+from fsframe.errors import require_columns, warn_of
 from fsframe.estimator import as_estimator
 from fsframe.evaluation.folds import require_every_row
-from fsframe.jobs import records, searching
+from fsframe.jobs import searching
 from fsframe.jobs.conduct import Interrupted, Manner, Outcome
 from fsframe.jobs.python import python_names
 from fsframe.reports.results import describe_subset
@@ -176,9 +174,10 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 order,
                 roles.exclude,
                 roles.include,
+                sets_aside=True,
             )
             require_every_row(table.data, X.shape[0], self.cv)
-            return without_repeated_identifiers(table)
+            return table
 
         goes_on = self.resume and self.out is not None and (Path(self.out) / SETTINGS_FILE).exists()
         try:
@@ -186,7 +185,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 if goes_on:
                     if self.random_state is None:
                         options["seed"] = read_record(Path(str(self.out)))["options"]["seed"]
-                    if (stored := records.earlier_result(Path(str(self.out)), options)) is not None:
+                    if (stored := searching.earlier_result(Path(str(self.out)), options, read)) is not None:
                         self._keep_stored(stored, X)
                         return self
                     outcome = searching.resume(Path(str(self.out)), options, Manner(self.verbose), read)
@@ -266,8 +265,6 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """An earlier release finished the run, so it is opened and not replayed."""
         folder = Path(result["run_dir"])
         model = read_model(folder, self.plugins) if result["model_stored"] else None
-        if model is not None and digest_of(model.inputs.encode(X)) != model.inputs.digest:
-            raise InputError(f"X is not the data that {folder} was fitted on. Give another `out`.")
         self._set_attributes(X, result, model, pd.read_csv(folder / HISTORY_FILE), [result["fittest"]])
 
     def _set_attributes(

@@ -61,6 +61,7 @@ def test_a_regressor_works_with_scikit_learns_tools():
     y = 3 * X["x2"] + X["x3"]
     model = fsframe.FeatureSearch(budget=8).fit(X, y).model_
     assert is_regressor(model)
+    assert model.columns[model.feature_importances_.argmax()] == "x2"
     assert permutation_importance(model, X, y, n_repeats=1).importances_mean.argmax() == 2
 
 
@@ -104,6 +105,20 @@ def test_a_comparison_scores_calibrated_probabilities_too(tmp_path):
     frame = planted(600, 3, shift=0, share=0.05)
     options = {"algo": "random", "repeats": 1, "out": tmp_path / "run", "progress": False}
     assert fsframe.compare(frame, metric="neg_log_loss", **options, **QUICK)["score"].min() > -0.3
+
+
+def test_score_reports_the_loss_of_calibrated_probabilities(cli, csv):
+    options = "--metric=neg_log_loss", "--set=rf_us.trees=3", "--json"
+    base_rate = 0.05 * np.log(0.05) + 0.95 * np.log(0.95)
+    result = cli("score", csv(planted(600, 3, shift=0, share=0.05)), *options).json
+    assert result["score"] == pytest.approx(base_rate, abs=0.02)
+
+
+def test_a_model_for_accuracy_does_not_favour_the_rare_classes():
+    rng = np.random.default_rng(0)
+    rows, labels = rng.normal(size=(2000, 2)), rng.choice(3, 2000, p=[0.8, 0.1, 0.1])
+    model = fsframe.FeatureSearch(scoring="accuracy", **QUICK).fit(rows[:600], labels[:600]).model_
+    assert model.score(rows[600:], labels[600:]) > 0.78
 
 
 def test_columns_chosen_on_a_few_rows_of_noise_give_no_confident_model():

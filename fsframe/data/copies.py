@@ -4,7 +4,6 @@ Columns with few values make rows equal by chance, and new rows will repeat thos
 copies only where there are clearly more of them than their values explain.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -13,13 +12,11 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
-from fsframe.data.cutting import BLOCK_CELLS
+from fsframe.data.chance import MOST_PARTS, hash_rows, twins_by_chance
 from fsframe.data.dataset import Dataset
 from fsframe.data.identifiers import ID_NAME
 from fsframe.data.labels import FEW_ROWS
 
-MOST_PARTS = 64  # A wider table is judged by this many blocks of columns.
-PRIOR_ROWS = 4  # The weight of a value's overall share, against its share among rows that agree so far.
 USUAL_TWINS = 2  # A row that chance repeats this often is never a copy.
 CHANCE_MARGIN = 3  # The estimate of chance may be too low by this factor.
 STANDARD_ERRORS = 4
@@ -27,7 +24,9 @@ LARGEST_SHARE = 0.25  # Of all rows. More equal rows than this are a default, su
 LARGEST_MIXED_SHARE = 0.02  # and so are more than this that differ in their targets.
 MOST_DISAGREEMENT = 0.1  # The share of near-copies that may differ in their targets.
 BRIEF_WORDS = 4
-MOST_STAMPS = 3
+MOST_STAMPS = 5
+LEAST_PATTERNS = 12  # Distinct rows of a class, to judge it by their counts.
+OVERSAMPLING = 2  # So many times as often as other classes' rows, beyond what their values explain.
 STAMP_SHARE = 0.8  # Of the pairs of nearly equal rows, which a stamp must tell apart.
 LEAST_STAMPED = 5  # Fewer rows that nearly equal others are a coincidence.
 SAMPLED_PAIRS = 200
@@ -50,7 +49,7 @@ def find_copies(data: Dataset) -> Copies | None:
     if not values.size:
         return None
     names, columns = data.schema.names[:n_named], np.arange(values.shape[1])
-    fifths = [_hash_rows(values, some) for some in np.array_split(columns, 5)]
+    fifths = [hash_rows(values, some) for some in np.array_split(columns, 5)]
     hashes = np.sum(fifths, axis=0)
     declared = {n for n, name in enumerate(names) if name in data.schema.dates or ID_NAME.search(name)}
     shares = _near_misses(values, fifths, hashes)[:n_named]
@@ -61,7 +60,7 @@ def find_copies(data: Dataset) -> Copies | None:
     found = Copies(np.arange(data.n_rows), [])
     for stamps in dict.fromkeys(tuple(sorted(each)) for each in candidates):
         others = np.delete(columns, stamps)
-        records = _beyond_chance(data, values, others, hashes - _hash_rows(values, np.array(stamps, np.intp)))
+        records = _beyond_chance(data, values, others, hashes - hash_rows(values, np.array(stamps, np.intp)))
         if records is not None:
             wider = Copies(joined(found.records, records), [names[column] for column in stamps])
             found = wider if wider.n_copies >= found.n_copies + (LEAST_STAMPED if stamps else 1) else found
@@ -112,21 +111,6 @@ def _comparable(data: Dataset) -> tuple[Array, int]:
     return np.vstack([data.values[:, :n_own].T.toarray(), (known @ mixer).T.toarray()]).T, n_own
 
 
-def _hash_rows(values: Array, columns: Array) -> Array:
-    """A sum over the columns, so that subtracting one column's hash leaves that of the others."""
-    total, width = np.zeros(len(values), np.uint64), max(1, BLOCK_CELLS // len(values))
-    for some in np.split(columns, range(width, len(columns), width)):
-        cells = values.T[some] + 0.0  # One spelling for 0, and then for NaN.
-        cells[np.isnan(cells)] = np.nan
-        bits = cells.view(np.uint64)
-        bits += (some.astype(np.uint64)[:, np.newaxis] + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            bits ^= bits >> np.uint64(31)
-            bits *= np.uint64(factor)
-        total += (bits ^ (bits >> np.uint64(31))).sum(axis=0)
-    return total
-
-
 def _has_repeats(hashes: Array) -> bool:
     return not np.diff(np.sort(hashes)).all()
 
@@ -147,19 +131,29 @@ def _near_misses(values: Array, fifths: list[Array], hashes: Array) -> Array:
 
 
 def _beyond_chance(data: Dataset, values: Array, columns: Array, hashes: Array) -> Array | None:
-    """Each row's record, by these columns. Each class is also judged apart, as one may be oversampled."""
+    """Each row's record, by these columns. A *pattern* is a distinct row."""
     if not len(columns) or not _has_repeats(hashes):
         return None
     _, firsts, patterns, counts = np.unique(hashes, True, True, True)
     is_mixed = np.bincount(patterns, data.labels != data.labels[firsts][patterns]) > 0
-    if len(columns) < values.shape[1] and not _share_targets(data, patterns, counts, is_mixed):
+    is_exact = len(columns) == values.shape[1]
+    if not is_exact and not _share_targets(data, patterns, counts, is_mixed):
         return None
-    by_neighbours = (_twins_by_neighbours(values, columns, firsts, counts, n_blocks) for n_blocks in (2, 5))
-    twins = np.max([_twins_by_columns(values, columns, firsts), *by_neighbours], axis=0)
+    twins = twins_by_chance(values, columns, firsts, counts)
     largest = np.where(is_mixed, LARGEST_MIXED_SHARE, LARGEST_SHARE) * data.n_rows
     is_unusual = (twins < USUAL_TWINS) & (counts <= np.maximum(largest, FEW_ROWS))
+    is_copied = _repeat_too_often(data, patterns, counts, twins, is_unusual, _find_brief(data)[firsts])
+    records = np.where(is_copied[patterns], firsts[patterns], np.arange(data.n_rows))
+    if is_exact and data.classes and not data.is_sparse:
+        records = joined(records, _in_coarse_table(data.labels, patterns, counts / (1 + twins)))
+    return records
+
+
+def _repeat_too_often(
+    data: Dataset, patterns: Array, counts: Array, twins: Array, is_unusual: Array, is_brief: Array
+) -> Array:
+    """Flags the repeated patterns, if the table or one class has far more than chance would repeat."""
     chances, is_copied = -np.expm1(-CHANCE_MARGIN * twins), np.zeros(len(counts), bool)
-    is_brief = _find_brief(data)[firsts]
     for rows in [slice(None), *(data.strata == stratum for stratum in np.unique(data.strata))]:
         own = patterns[rows][is_unusual[patterns[rows]]]
         brief = np.unique(own[is_brief[own]])
@@ -168,9 +162,32 @@ def _beyond_chance(data: Dataset, values: Array, columns: Array, hashes: Array) 
         repeated = own[counts[own] > 1]
         noise = np.sqrt(2 * chances[own] @ (1 - chances[own]))  # Twice, since repeats come in pairs.
         is_copied[repeated] |= len(repeated) > chances[own].sum() + STANDARD_ERRORS * noise
-    return (
-        np.where(is_copied[patterns], firsts[patterns], np.arange(data.n_rows)) if is_copied.any() else None
-    )
+    return is_copied
+
+
+def _in_coarse_table(labels: Array, patterns: Array, excess: Array) -> Array:
+    """Each row's record where most rows repeat by chance too, so that only the counts can tell.
+
+    A class was loaded k times if k divides all its counts. It was oversampled if its patterns have a far
+    greater `excess`, of their count over chance, than those of the other classes.
+    """
+    records = np.arange(len(labels))
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        rows = rows[np.argsort(patterns[rows], kind="stable")]
+        own, counts = np.unique(patterns[rows], return_counts=True)
+        if len(own) < LEAST_PATTERNS:
+            continue
+        mine, others = np.log(excess[own]), np.log(excess[np.unique(patterns[labels != label])])
+        lead, noise = (
+            mine.mean() - others.mean(),
+            np.sqrt(mine.var() / len(mine) + others.var() / len(others)),
+        )
+        if (times := np.gcd.reduce(counts)) > 1 and counts.max() > times:
+            records[rows] = rows[::times].repeat(times)
+        elif lead > max(np.log(OVERSAMPLING), STANDARD_ERRORS * noise) and mine.mean() > 0:
+            records[rows] = rows[first_copies(patterns[rows])]
+    return records
 
 
 def _share_targets(data: Dataset, patterns: Array, counts: Array, is_mixed: Array) -> bool:
@@ -187,42 +204,3 @@ def _find_brief(data: Dataset) -> Array:
         return np.zeros(data.n_rows, bool)
     ngrams = data.schema.vocabulary.wording.ngrams if data.schema.vocabulary else 1
     return np.bincount(data.values.indices, minlength=data.n_rows) <= BRIEF_WORDS * ngrams
-
-
-def _twins_by_columns(values: Array, columns: Array, distinct: Array) -> Array:
-    """For each distinct row, how many rows would equal it by chance.
-
-    Its probability is built up a column at a time, from the other distinct rows that agree with it so far.
-    So correlated columns are not taken for independent evidence, and copies do not explain themselves.
-    """
-    twins, cells = np.full(len(distinct), float(len(values))), np.zeros(len(distinct), np.intp)
-    for codes in _parts(values, columns, distinct):
-        finer = pd.factorize(cells * (codes.max() + 1) + codes)[0]
-        if finer.max() == cells.max() and codes.max() < len(distinct) / 2:
-            continue  # It has few values, and they follow from the earlier columns.
-        overall = (np.bincount(codes)[codes] - 0.5) / len(distinct)
-        agreeing, peers = np.bincount(finer)[finer] - 1, np.bincount(cells)[cells] - 1
-        twins, cells = twins * (agreeing + PRIOR_ROWS * overall) / (peers + PRIOR_ROWS), finer
-        if twins.max() * len(values) < 0.01:
-            break
-    return twins
-
-
-def _twins_by_neighbours(
-    values: Array, columns: Array, distinct: Array, counts: Array, n_blocks: int
-) -> Array:
-    """The same, from the rows that differ in just one block of columns. Chance gives such near misses too."""
-    blocks = [
-        _hash_rows(values, some)[distinct] for some in np.array_split(columns, min(n_blocks, len(columns)))
-    ]
-    whole, estimates = np.sum(blocks, axis=0), []
-    for block in blocks:
-        own, rest = pd.factorize(block)[0], pd.factorize(whole - block)[0]
-        n_alike, n_near = (np.bincount(codes, counts)[codes] - counts for codes in (own, rest))
-        estimates.append(n_near * n_alike / np.maximum(len(values) - n_alike - counts, 1))
-    return np.mean(estimates, axis=0)
-
-
-def _parts(values: Array, columns: Array, rows: Array) -> Iterator[Array]:
-    for some in np.array_split(columns, min(len(columns), MOST_PARTS)):
-        yield pd.factorize(_hash_rows(values, some)[rows])[0]

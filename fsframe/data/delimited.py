@@ -18,6 +18,7 @@ from fsframe.data.cells import MISSING, as_numbers_or_text, as_text
 from fsframe.data.encodings import find_codec
 from fsframe.data.layout import Layout, find_known_layout, find_layout
 from fsframe.data.schema import require_distinct
+from fsframe.data.times import could_be_dates
 from fsframe.data.unpacking import unreadable
 from fsframe.errors import InputError, plural
 
@@ -88,7 +89,8 @@ class DelimitedFile:
         for column, dtype in frame.dtypes.items():
             if dtype.kind == "O" and column not in text:
                 cells = as_numbers_or_text(frame[column], self.layout.decimal, self.path.name)
-                frame[column] = cells.astype("category") if cells.dtype.kind == "O" else cells
+                is_category = cells.dtype.kind == "O" and not could_be_dates(cells.dropna()[:3])
+                frame[column] = cells.astype("category") if is_category else cells
         return frame
 
     def read_verbatim(self, columns: list[str], rows: "pd.Index[int]") -> pd.DataFrame:

@@ -13,12 +13,14 @@ from fsframe.data.identifiers import has_one_target_each
 SAMPLE_ROWS = 1000
 LEAST_CLASS_ROWS = 100  # That a sample takes of a larger class, however rare the others are.
 LEAST_EVIDENCE = 20  # The exceptions that chance would give, so that having almost none means something.
+LEAST_STEPS = 12  # The same for changes of target between neighbours.
 # Sorted by the column, neighbours' targets may differ by this share of what they would by chance.
-MOST_DISORDER = {"classification": 0.05, "regression": 0.15}
+MOST_DISORDER = {"classification": 0.05, "regression": 0.1}
 SUSPECT_DISORDER = 0.35
-COPY_RECALL = 0.965  # Of a column with about as many values as there are classes.
+COPY_RECALL = 0.97  # Of a column with about as many values as there are classes.
 LOOKUP_RECALL = 0.985  # Of one with more.
-FILLED_SHARE = 0.4  # Of the class that a field is filled for.
+EMPTY_SHARE = 0.2  # Of the one class that a field is filled or empty for.
+FILLED_SHARE = 0.4  # The same where a placeholder stands for empty.
 MOST_EXCEPTIONS = 0.03  # Of the rows of other classes that chance would fill.
 
 FOLLOWS = "the target follows almost exactly from it"
@@ -47,7 +49,8 @@ def _reason(data: Dataset, values: Array, labels: Array, disorder: float) -> str
         return FOLLOWS
     if not data.classes:
         return None
-    if disorder <= SUSPECT_DISORDER and _is_lookup(values, labels):
+    is_known = ~np.isnan(values)
+    if disorder <= SUSPECT_DISORDER and _is_lookup(values[is_known], labels[is_known]):
         return FOLLOWS
     (label,) = _filled_classes(values[np.newaxis], labels)
     return (
@@ -77,20 +80,23 @@ def _balanced_sample(data: Dataset, rows: Array) -> Array:
 def _disorder(values: Array, labels: Array, are_classes: bool, n_columns: int) -> Array:
     """For each column, from 0 if it puts like targets side by side to about 1 for chance."""
     kinds, ranks = np.unique(labels, return_inverse=True)
+    is_empty = np.isnan(values)
+    n_known = len(labels) - is_empty.sum(axis=1, keepdims=True)
 
     def steps(ordered: Array) -> Array:
-        sizes = np.abs(np.diff(ordered))
+        """Between the rows that have a value, which come first."""
+        sizes = np.abs(np.diff(ordered)) * (np.arange(1, len(labels)) < n_known)
         return (sizes > 0 if are_classes else sizes).sum(axis=-1) - (len(kinds) - 1)
 
-    by_chance = steps(ranks)
-    if min(by_chance, len(ranks)) < LEAST_EVIDENCE + np.log2(1 + n_columns):
-        return np.ones(len(values))
-    return steps(ranks[np.argsort(values)]) / by_chance
+    by_chance = steps(ranks[np.argsort(is_empty, kind="stable")] if is_empty.any() else ranks)
+    least = max(LEAST_STEPS + np.log2(1 + n_columns), FILLED_SHARE * (np.diff(ranks) != 0).sum())
+    is_telling = np.minimum(by_chance, n_known[:, 0]) >= least
+    return np.where(is_telling, steps(ranks[np.argsort(values)]) / np.maximum(by_chance, 1), 1.0)
 
 
 def _is_lookup(values: Array, labels: Array) -> bool:
     """Whether the other rows with a row's value tell its class. Classes count equally."""
-    levels, sizes = pd.factorize(values, use_na_sentinel=False)[0], np.bincount(labels)
+    levels, sizes = pd.factorize(values)[0], np.bincount(labels)
     if levels.max() > len(values) / 2:
         return False
     table = np.bincount(levels * len(sizes) + labels, minlength=(levels.max() + 1) * len(sizes))
@@ -109,15 +115,15 @@ def _filled_classes(values: Array, labels: Array, slack: float = 1) -> Array:
     found, is_empty, sizes = np.full(len(values), -1), np.isnan(values), np.bincount(labels)
     for label in np.flatnonzero((sizes > 0) & (sizes < len(labels))):
         is_own = labels == label
-        marks = [is_empty, ~is_empty] if is_empty.any() else []
+        marks = [(is_empty, EMPTY_SHARE), (~is_empty, EMPTY_SHARE)] if is_empty.any() else []
         if len(sizes) == 2 and sizes[label] <= 0.6 * len(labels):
             others = values[:, ~is_own][:, :: 1 + len(labels) // 100]
-            marks.append(values != np.sort(others)[:, [others.shape[1] // 2]])
-        for is_marked in marks:
+            marks.append((values != np.sort(others)[:, [others.shape[1] // 2]], FILLED_SHARE))
+        for is_marked, least_share in marks:
             n_own, n_all = is_marked[:, is_own].sum(axis=1), is_marked.sum(axis=1)
             by_chance = n_all * (1 - is_own.mean())
             is_clear = (by_chance >= LEAST_EVIDENCE / slack) & (
                 n_all - n_own <= slack * MOST_EXCEPTIONS * by_chance
             )
-            found[is_clear & (n_own >= FILLED_SHARE / slack * sizes[label])] = label
+            found[is_clear & (n_own >= least_share / slack * sizes[label])] = label
     return found

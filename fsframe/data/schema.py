@@ -31,17 +31,19 @@ class Schema:
 
     @classmethod
     def infer(cls, frame: pd.DataFrame) -> Self:
-        """The category type, and text that is not numbers, are categorical unless they hold dates."""
+        """The category type is categorical, and so is text that holds neither numbers nor dates."""
         require_distinct(frame.columns, "the data")
         dtypes = {str(name): str(dtype) for name, dtype in frame.dtypes.items() if dtype != np.float64}
         categories, dates = {}, {}
         for name in [str(name) for name, dtype in frame.dtypes.items() if dtype.kind not in "biufm"]:
-            kind = "O" if dtypes[name] == "category" else _interpret(frame[name], "the data").dtype.kind
+            is_declared = dtypes[name] == "category"
+            kind = "O" if is_declared else _interpret(frame[name], "the data").dtype.kind
+            spellings = _spellings(frame[name])[1] if kind == "O" else []
             if kind == "M":
                 dates[name] = ISO
-            elif kind == "O" and (form := find_date_format(spellings := _spellings(frame[name])[1], name)):
+            elif not is_declared and (form := find_date_format(spellings, name)):
                 dates[name] = form
-                del dtypes[name]  # A pipeline gets the seconds.
+                del dtypes[name]  # Its type is no longer text.
             elif kind == "O":
                 categories[name] = tuple(sorted(spellings))
         return cls(tuple(frame.columns), categories, dtypes, dates=dates)

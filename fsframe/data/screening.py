@@ -31,23 +31,23 @@ def screened(table: Table, frame: pd.DataFrame, has_others: bool = False) -> Tab
 def grouped(table: Table, frame: pd.DataFrame) -> Table:
     """With its repeated identifiers listed. One of them groups the rows, unless the user says otherwise."""
     data, roles = table.data, table.roles
+    if not roles.infers_groups:
+        return table
     taken = {table.target, roles.merge_by, *roles.special, *roles.text, *roles.include, *data.schema.dates}
     frame = frame if roles.weights is None else frame.iloc[roles.weighed_rows(frame)]
-    found = find_repeated_identifiers(frame, [name for name in frame.columns if name not in taken])
+    found = find_repeated_identifiers(frame, [name for name in frame.columns if name not in taken], data)
     table = replace(table, identifiers=tuple(name for name in found if name not in roles.exclude))
-    if not found or data.groups is not None or not roles.infers_groups:
+    if not found or data.groups is not None:
         return table
     name, groups = next(iter(found.items()))
     if data.order is not None and _span_the_time(groups, data.order):
         note = f'The same "{name}" occur early and late, so the score is for the future of known ones.'
         if has_one_target_each(groups, data.labels):  # A model need only recognise them.
-            return replace(
-                table, warnings=(*table.warnings, f"{note} Each has one target, so it may be far too high.")
-            )
+            return table.warned([f"{note} Each has one target, so it may be far too high."])
         return replace(table, notes=(*table.notes, note))
     note = (
         f'"{name}" identifies {groups.max() + 1:,} groups of rows, which stay whole in every split. '
-        f"--include {name} makes it a feature instead, and --groups none ignores it."
+        "If it is no identifier, give --groups none."
     )
     return replace(
         table,

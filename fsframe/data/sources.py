@@ -19,8 +19,8 @@ from fsframe.data.identifiers import is_named_like_identifier
 from fsframe.data.inputs import Inputs
 from fsframe.data.labels import Labels
 from fsframe.data.schema import Schema
-from fsframe.data.screening import grouped, screened
-from fsframe.data.table import Roles, Table, checked_weights, without_weightless_rows
+from fsframe.data.screening import grouped, screened, without_repeated_identifiers
+from fsframe.data.table import NO_GROUPS, Roles, Table, checked_weights, without_weightless_rows
 from fsframe.data.targets import Quantity
 from fsframe.data.weka import SparseFile
 from fsframe.errors import InputError, require_columns
@@ -131,8 +131,11 @@ def table_from_arrays(
     order: Any = None,
     exclude: tuple[str, ...] = (),
     include: tuple[str, ...] = (),
+    sets_aside: bool = False,
 ) -> Table:
-    """Every column that is not excluded is a feature. A repeated identifier groups the rows too."""
+    """A repeated identifier groups the rows. Only under `sets_aside` is it no feature."""
+    infers_groups = not (isinstance(groups, str) and groups == NO_GROUPS)
+    groups = groups if infers_groups else None
     if len(np.shape(X)) != 2 or 0 in np.shape(X):
         raise InputError(f"X must have rows and columns, but its shape is {np.shape(X)}.")
     extras = {"<y>": y, "<sample_weight>": sample_weight, "<groups>": groups, "<order>": order}
@@ -148,6 +151,7 @@ def table_from_arrays(
         task=task,
         include=include,
         suited_task=suited_task,
+        infers_groups=infers_groups,
         has_exact_labels=True,
     )
     if hasattr(X, "toarray"):
@@ -163,7 +167,8 @@ def table_from_arrays(
     table = Table.from_values(values, schema, cells, "<y>", roles, "the data")
     if table.data.is_sparse:
         return checked(table)
-    return checked(grouped(replace(table, given=tuple(frame.columns)), pd.concat([frame, cells], axis=1)))
+    table = grouped(replace(table, given=tuple(frame.columns)), pd.concat([frame, cells], axis=1))
+    return checked(without_repeated_identifiers(table) if sets_aside else table)
 
 
 def rows_like(inputs: Inputs, labels: Labels | Quantity, X: Any, y: Any, sample_weight: Any) -> Dataset:

@@ -164,6 +164,9 @@ class Table:
         data = replace(self.data, values=side_by_side(self.data.values, values), schema=joined)
         return replace(self, data=data, given=())
 
+    def warned(self, warnings: Iterable[str]) -> Self:
+        return replace(self, warnings=(*self.warnings, *warnings))
+
     @property
     def n_features(self) -> int:
         """As reported. A model of them all is the same with or without the constant ones."""

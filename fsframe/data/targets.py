@@ -85,4 +85,14 @@ def _is_quantity(numbers: "pd.Series[Any]", suited: Task | None) -> bool:
         return True
     if suited is not None:
         return suited == "regression"
-    return len(counts) > LIKELY_CLASSES and counts.min() < FEW_ROWS  # A count thins out in its tail.
+    if len(counts) > LIKELY_CLASSES and counts.min() < FEW_ROWS:  # A count thins out in its tail.
+        return True
+    return _has_one_peak(counts.sort_index().to_numpy())
+
+
+def _has_one_peak(counts: Array) -> bool:
+    """Whether neighbouring values rise to a peak and thin out again, as codes of classes do not."""
+    peak = int(counts.argmax())
+    falls = np.diff(np.sqrt(counts)) * np.where(np.arange(len(counts) - 1) < peak, 1, -1)
+    is_smooth = falls.min() > -2  # The square root of a count has a standard error of 0.5.
+    return bool(is_smooth and 0 < peak < len(counts) - 1 and counts.min() < counts.max() / 10)

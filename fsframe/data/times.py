@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,13 @@ DATE = re.compile(
 MICROSECONDS = 1e6
 
 
+def could_be_dates(first_texts: Iterable[str]) -> bool:
+    return any(map(DATE.fullmatch, first_texts))
+
+
 def find_date_format(spellings: list[str], name: str) -> str | None:
     """The format that all of a column's distinct texts have, or None if they are no dates."""
-    if not any(map(DATE.fullmatch, spellings[:3])):
+    if not could_be_dates(spellings[:3]):
         return None
     texts = pd.Series([text for text in spellings if text.casefold() not in NOT_A_NUMBER])
     readings = {form: times for form, times in _readings(texts).items() if times.notna().all()}
@@ -79,7 +84,7 @@ def _require_one_order(readings: list["pd.Series[Any]"], example: str, name: str
     if len({pd.factorize(times, sort=True)[0].tobytes() for times in readings}) > 1:
         raise InputError(
             f'column "{name}" has dates such as "{example}", where the day and the month '
-            "could be either way round. Write dates as 2024-01-31."
+            "could be either way round. Write dates as 2024-01-31, or leave the column out."
         )
 
 

@@ -54,6 +54,8 @@ def _with_new_rows(table: Table, read: Rows, source: str) -> Table:
     notes, warnings = list(table.notes), [*table.warnings, *wild_target_warnings(table, test.labels, source)]
     if identifiers is not None:
         test = replace(test, groups=as_groups(identifiers))
+    elif table.grouped_by:
+        warnings.append(f'{source} has no "{table.grouped_by}", so it may share some with the training rows.')
     test, is_seen = _with_copies_found(test, table.data)
     if documents is not None and table.documents is not None:  # New words leave no trace in the values.
         is_seen &= documents["digest"].isin(table.documents["digest"]).to_numpy()

@@ -41,12 +41,15 @@ def compare(options: Options, manner: Manner, run: Run | None = None) -> Result:
         requests = (replace(request, options=request.options | {"data": each}) for each in sources)
         comparisons = [Comparison(sitting.read(each, plans[BASELINE]), plans, repeats) for each in requests]
         names = _distinct([each.splits.table.source for each in comparisons])
-        fingerprint = digest_of(*(each.splits.fingerprint for each in comparisons))
         in_force = _params(
             plan.for_task(each.splits.data.task) for each in comparisons for plan in shared.values()
         )
-        tables = [each.splits.table for each in comparisons]
-        notes = sitting.begin(fingerprint, tables, plans[BASELINE], options=stored, params=as_plain(in_force))
+        reading = records.Reading(
+            [each.splits.table for each in comparisons],
+            _fingerprint(comparisons),
+            lambda tables: _fingerprint(Comparison(table, plans, repeats) for table in tables),
+        )
+        notes = sitting.begin(reading, plans[BASELINE], options=stored, params=as_plain(in_force))
         with sitting.progress:
             for number, each in enumerate(comparisons):
                 each.run(sitting.bench.from_page(number * repeats))
@@ -60,6 +63,10 @@ def compare(options: Options, manner: Manner, run: Run | None = None) -> Result:
         return series.attend(run, manner, settings.jobs, work)
     with records.new_run("compare", request, sources[0], stored, _params(shared.values())) as run:
         return series.attend(run, manner, settings.jobs, work)
+
+
+def _fingerprint(comparisons: Iterable[Comparison]) -> str:
+    return digest_of(*(each.splits.fingerprint for each in comparisons))
 
 
 def _params(plans: Iterable[Plan]) -> Values:

@@ -1,7 +1,7 @@
 """Take one search from its data to its result, with progress, a run folder if it has one, and Ctrl-C."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +11,7 @@ import pandas as pd
 
 from fsframe.data.table import Roles, Table
 from fsframe.faults import PluginError
-from fsframe.jobs.records import begin
+from fsframe.jobs.records import Reading, begin
 from fsframe.jobs.reporting import publish
 from fsframe.registry.hooks import Plugin
 from fsframe.reports.details import search_details
@@ -24,6 +24,7 @@ from fsframe.runs.models import model_arrays, save_model
 from fsframe.runs.options import as_plain
 from fsframe.search.ledger import Ledger
 from fsframe.studies.settings import Plan
+from fsframe.studies.splits import Splits
 from fsframe.studies.study import Job, Study
 
 Answer = TypeVar("Answer")
@@ -83,7 +84,7 @@ def conduct(
                 "params": as_plain(job.plan.params),
                 "file_widths": table.file_widths,
             }
-            job.add_notes(begin(run, job.splits.fingerprint, [table], job.plan, **record))
+            job.add_notes(begin(run, reading_of(job), job.plan, **record))
         manner.show(describe_table(job.table, job.plan.notes))
         ledgers = partial(run.journal.page, time_limit=plan.settings.seconds) if run else lambda _: Ledger()
         with progress:
@@ -102,6 +103,13 @@ def conduct(
         study = jobs[0].interrupt() if jobs else None
         outcome = Outcome(study, describe_study(study, folder)) if study else None
         raise Interrupted(outcome, run) from None
+
+
+def reading_of(job: Job) -> Reading:
+    def fingerprint_of(tables: Sequence[Table]) -> str:
+        return Splits.choose(tables[0], job.plan.settings).fingerprint
+
+    return Reading([job.splits.table], job.splits.fingerprint, fingerprint_of)
 
 
 def _store_model(run: Run, study: Study) -> bool:

@@ -1,8 +1,8 @@
 """What every command writes down about a run, and holds it to when it is resumed."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fsframe.data.table import Table
 from fsframe.data.unpacking import STANDARD_INPUT, name_of
@@ -10,7 +10,7 @@ from fsframe.errors import InputError
 from fsframe.reports.results import Result
 from fsframe.runs.files import file_checksum
 from fsframe.runs.folder import RESULT_FILE, Run, is_from_earlier_release, read_record, read_result, versions
-from fsframe.runs.migration import reads_as_stored, scores_as_stored
+from fsframe.runs.migration import as_format_1_read, has_new_positive, scores_as_stored
 from fsframe.runs.moving import SOURCES, located
 from fsframe.runs.options import Options, Request, as_plain, short_name, with_code_named_again
 from fsframe.studies.choices import AUTO, DEFAULT_EVALUATORS
@@ -32,16 +32,34 @@ def new_run(command: str, request: Request, data: object, stored: Options, param
     return Run.create(request.options.get("out"), name, record)
 
 
-def begin(run: Run, fingerprint: str, tables: Sequence[Table], plan: Plan, **changes: object) -> list[str]:
+class Reading(NamedTuple):
+    """The data as a command has just read and split it."""
+
+    tables: Sequence[Table]
+    fingerprint: str
+    fingerprint_of: Callable[[Sequence[Table]], str]  # For other tables, split in the same way.
+
+
+def require_same_data(record: dict[str, Any], folder: Path, reading: Reading) -> None:
+    tables, fingerprint, fingerprint_of = reading
+    if record.get("fingerprint", fingerprint) == fingerprint:
+        return
+    if record["format"] == 1:
+        as_then = [old for table in tables if (old := as_format_1_read(record, table)) is not None]
+        if len(as_then) < len(tables) or fingerprint_of(as_then) == record["fingerprint"]:
+            return
+    sources = [*(table.source for table in tables), *["the test file"] * (tables[0].test is not None)]
+    raise InputError(
+        f"{' or '.join(sources)} has changed since {folder} began, so its scores no longer hold. "
+        "Give the original with --data, or start again."
+    )
+
+
+def begin(run: Run, reading: Reading, plan: Plan, **changes: object) -> list[str]:
     """Record the data once it is known to be the run's own. Returns any note on an earlier release's work."""
-    record = run.record
+    record, (tables, fingerprint, _) = run.record, reading
+    require_same_data(record, run.folder, reading)
     is_same = record.get("fingerprint", fingerprint) == fingerprint
-    if not is_same and all(reads_as_stored(record, table) for table in tables):
-        sources = [*(table.source for table in tables), *["the test file"] * (tables[0].test is not None)]
-        raise InputError(
-            f"{' or '.join(sources)} has changed since {run.folder} began, so its scores no longer hold. "
-            "Give the original with --data, or start again."
-        )
     if is_from_earlier_release(record):
         keeps_scores = is_same and all(scores_as_stored(record, table, plan) for table in tables)
         scores = (
@@ -49,6 +67,8 @@ def begin(run: Run, fingerprint: str, tables: Sequence[Table], plan: Plan, **cha
             if keeps_scores
             else "The rows now read, split or score differently, so its stored scores are kept but not used."
         )
+        if record["format"] == 1 and has_new_positive(tables[0]):
+            scores += f' The positive class is now "{tables[0].data.classes[1]}".'
         began = f"This run began under fsframe {record['versions']['fsframe']}"
         run.upgrade(keeps_scores, f"{began}, and goes on under {versions()['fsframe']}. {scores}")
     run.update(**changes, fingerprint=fingerprint)

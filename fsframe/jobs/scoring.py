@@ -7,7 +7,9 @@ from fsframe.data.learning import known_columns
 from fsframe.jobs.searching import read_given
 from fsframe.reports.results import Result, describe_table
 from fsframe.runs.options import Options, Request
-from fsframe.studies.scoring import cross_validate
+from fsframe.studies.decisions import needs_own_rule
+from fsframe.studies.forward import shuffling_warnings
+from fsframe.studies.scoring import calibrated_score, cross_validate
 from fsframe.studies.settings import Plan
 from fsframe.studies.splits import folds_of
 
@@ -20,10 +22,14 @@ def score(options: Options, features: Sequence[str] | None) -> Result:
     table = replace(table, data=table.data.select(known_columns(table.data, None, settings.include)))
     plan, names = plan.for_task(table.data.task), table.data.schema.names if features is None else features
     masks, folds = table.mask(names)[None], folds_of(table, settings.folds, settings.seed)
-    (value,) = cross_validate(table, masks, folds, plan)
+    metric = plan.yardstick.metric_for(table.data)
+    if plan.evaluator.trains_model and needs_own_rule(metric, table.data) and not metric.reads_decisions:
+        value = calibrated_score(table, masks[0], folds, plan)
+    else:
+        (value,) = cross_validate(table, masks, folds, plan)
     return {
-        "metric": plan.yardstick.metric_for(table.data).name if plan.evaluator.trains_model else None,
+        "metric": metric.name if plan.evaluator.trains_model else None,
         "score": float(value),
         "features": (*names, *table.constants * (features is None)),
-        **describe_table(table, plan.yardstick.notes),
+        **describe_table(table.warned(shuffling_warnings(table)), plan.yardstick.notes),
     }

@@ -9,11 +9,13 @@ from fsframe.data.table import Roles, Table
 from fsframe.data.unseen import with_test
 from fsframe.errors import InputError
 from fsframe.jobs import records
-from fsframe.jobs.conduct import Manner, Outcome, Reader, conduct
-from fsframe.runs.folder import Run
+from fsframe.jobs.conduct import Manner, Outcome, Reader, conduct, reading_of
+from fsframe.reports.results import Result
+from fsframe.runs.folder import Run, read_record
 from fsframe.runs.options import Options, Request
 from fsframe.studies.lineup import flattened
 from fsframe.studies.settings import Plan
+from fsframe.studies.study import Job
 
 CHANGEABLE = ("budget", "time")  # When a run is resumed.
 IN_MEMORY = {"data": "<arrays>"}
@@ -51,6 +53,16 @@ def resume(folder: Path, options: Options, manner: Manner, read: Reader | None =
             return replace(table, notes=(*table.notes, *notes))
 
         return conduct(plan, request.roles, read_with_notes, run, manner, changes)
+
+
+def earlier_result(folder: Path, options: Options, read: Reader) -> Result | None:
+    """As `records.earlier_result`, for a caller that gives the data and all options again."""
+    if (result := records.earlier_result(folder, options)) is not None:
+        record, request = read_record(folder), Request.of(options)
+        records.require_unchanged(record["options"], request.stored, folder, CHANGEABLE)
+        plan = Plan.resolve(request.settings)
+        records.require_same_data(record, folder, reading_of(Job(read(plan.completed(request.roles)), plan)))
+    return result
 
 
 def read_given(options: Options, roles: Roles) -> Table:

@@ -1,7 +1,7 @@
 """What a comparison and a tuning run share: their own options, the run folder, progress and Ctrl-C."""
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
@@ -21,6 +21,7 @@ from fsframe.reports.text import new_console, print_line
 from fsframe.runs.folder import Run
 from fsframe.runs.options import Options, Request
 from fsframe.studies.bench import Bench
+from fsframe.studies.forward import shuffling_warnings
 from fsframe.studies.lineup import flattened
 from fsframe.studies.settings import Plan
 
@@ -43,12 +44,13 @@ class Sitting:
         with self.progress:
             self.progress.announce("Reading")
             table = read_given(request.options, plan.completed(request.roles))
+        table = table.warned(shuffling_warnings(table))
         notes = [*plan.for_task(table.data.task).notes, *records.differences(self.run, request)]
         self.manner.show(describe_table(table, notes))
         return table
 
-    def begin(self, fingerprint: str, tables: Sequence[Table], plan: Plan, **changes: object) -> list[str]:
-        notes = records.begin(self.run, fingerprint, tables, plan, **changes)
+    def begin(self, reading: records.Reading, plan: Plan, **changes: object) -> list[str]:
+        notes = records.begin(self.run, reading, plan, **changes)
         for note in notes if self.manner.shows_table else ():
             print_line(new_console(), note, "dim")
         return notes

@@ -34,9 +34,12 @@ def tune(options: Options, manner: Manner, run: Run | None = None) -> Result:
         table, folder = sitting.read(request, plan), sitting.run.folder
         own = plan.for_task(table.data.task)
         tuning = Tuning(table, own, tuning_space(own, ranges))
-        notes = sitting.begin(
-            tuning.splits.fingerprint, [table], own, options=stored, params=as_plain(own.params)
+        reading = records.Reading(
+            [table],
+            tuning.splits.fingerprint,
+            lambda tables: Tuning(tables[0], own, tuning.space).splits.fingerprint,
         )
+        notes = sitting.begin(reading, own, options=stored, params=as_plain(own.params))
         with open_study(folder / STUDY_FILE) as study, sitting.progress:
             tuning.run(study, n_trials, sitting.bench)
             best = study.best_trial.params

@@ -10,6 +10,7 @@ import numpy as np
 
 from fsframe.arrays import Mask
 from fsframe.data.features import Features
+from fsframe.data.ranges import range_warnings
 from fsframe.data.table import Table
 from fsframe.evaluation.metrics import Metric
 from fsframe.studies.intervals import Estimate
@@ -75,10 +76,18 @@ def describe_study(study: Study, folder: Path | None) -> Result:
         "total_evaluations": study.total_evaluations,
         "seconds": round(study.seconds, 3),
         **describe_table(study.table, plan.notes),
-        "warnings": [*table.warnings, *time_warnings(validation)],
+        "warnings": [*table.warnings, *time_warnings(validation), *_test_file_warnings(study)],
         "leaks": list(table.leaks),
         "run_dir": folder and str(folder.resolve()),
     }
+
+
+def _test_file_warnings(study: Study) -> list[str]:
+    if study.model is None or (test := study.table.test) is None:
+        return []
+    inputs = study.model.inputs
+    values = test.select(np.flatnonzero(test.schema.mask(inputs.schema.names, "the test file"))).values
+    return [f"In the test file: {each}" for each in range_warnings(inputs.schema, inputs.ranges, values)]
 
 
 def _names(features: Features, columns: Mask) -> list[str]:

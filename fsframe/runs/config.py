@@ -10,7 +10,7 @@ import tomli_w
 from fsframe.data.unpacking import STANDARD_INPUT
 from fsframe.errors import InputError, suggestion
 from fsframe.runs.files import SETTINGS_FILE
-from fsframe.runs.moving import SOURCES, located
+from fsframe.runs.moving import SOURCES, moved_along
 from fsframe.runs.options import LISTS, NAMES, PATHS, TABLES, Options, code_in, with_code_named_again
 from fsframe.studies.lineup import flattened
 
@@ -93,6 +93,6 @@ def _option(key: str, value: Any, path: Path) -> tuple[str, Any]:
         return name, [_option(key, each, path)[1] for each in value]
     if isinstance(value, list):
         raise InputError(f'"{key}" in {path} takes one value, not a list.')
-    if name in SOURCES and Path(str(value)).is_absolute() and path.with_name(SETTINGS_FILE).exists():
-        return name, Path(located(value, path.parent))  # A run's own config, which moves with it.
+    if name in SOURCES and path.with_name(SETTINGS_FILE).exists() and Path(str(value)).is_absolute():
+        return name, moved_along(Path(value), path.parent)  # A run's own config, which moves with it.
     return name, path.parent / str(value) if name in PATHS and value != STANDARD_INPUT else value

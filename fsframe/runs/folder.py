@@ -1,6 +1,7 @@
 """The run folder: claimed before the work starts, held by one process, and never written over."""
 
 import json
+import re
 import shutil
 import time
 from collections.abc import Mapping
@@ -103,7 +104,7 @@ class Run:
     def update(self, **changes: object) -> None:
         config = self.folder / CONFIG_FILE
         is_edited = config.is_file() and _is_edited(config, self.record)
-        self.record |= changes
+        self.record |= changes | {"folder": str(self.folder.resolve())}
         write_sealed(self.folder / SETTINGS_FILE, self.record)
         if not is_edited:
             write_text(config, _config(self.record))
@@ -152,7 +153,11 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 
 def is_from_earlier_release(record: Mapping[str, Any]) -> bool:
-    return bool(record["format"] < FORMAT or record["versions"]["fsframe"] != version("fsframe"))
+    then, now = (
+        list(map(int, re.findall(r"\d+", each)[:3]))
+        for each in (record["versions"]["fsframe"], version("fsframe"))
+    )
+    return bool(record["format"] < FORMAT or then < now)
 
 
 def versions() -> dict[str, str]:

@@ -1,9 +1,14 @@
 """What the stored things of format 1 mean today."""
 
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from fsframe.data.dataset import is_one_against_rest
+from fsframe.data.labels import Labels
 from fsframe.data.table import Table
 from fsframe.data.times import ISO
 from fsframe.studies.settings import Plan
@@ -21,16 +26,31 @@ def migrated_model(description: dict[str, Any]) -> dict[str, Any]:
     return description | {"labels": labels, "dates": dates, "sorts_classes": False, "recipe": None}
 
 
-def reads_as_stored(record: dict[str, Any], table: Table) -> bool:
-    """Whether the data that began this run must still give the same fingerprint."""
-    if record["format"] > 1:
-        return True
-    data, counts = table.data, table.data.class_counts
-    has_new_kinds = data.schema.dates or table.identifiers or table.grouped_by or data.copies is not None
-    has_same_labels = len(counts) > 2 or (len(counts) == 2 and counts[1] < counts[0])
-    is_plain_file = table.test is None and not table.roles.has_exact_labels and table.roles.weights is None
-    has_same_parser = record["versions"]["pandas"] == version("pandas")
-    return bool(has_same_labels and is_plain_file and has_same_parser and not has_new_kinds)
+def as_format_1_read(record: dict[str, Any], table: Table) -> Table | None:
+    """The table as format 1 would have read this data. None where that cannot be told."""
+    data, labels = table.data, table.labels
+    has_new_kinds = data.schema.dates or table.identifiers or table.grouped_by
+    has_new_ties = table.test is not None or (data.copies is not None and data.groups is not None)
+    if isinstance(labels, Labels):
+        has_new_labels = labels.others is None and len(labels.numbers) < len(labels.classes)
+    else:
+        has_new_labels = "rf_us" in record["params"] or table.roles.weights is not None
+    has_new_parser = record["versions"]["pandas"] != version("pandas")
+    if has_new_kinds or has_new_ties or has_new_labels or has_new_parser:
+        return None
+    data = replace(data, copies=None)
+    if has_new_positive(table):
+        data = replace(data, labels=1 - data.labels, classes=data.classes[::-1])
+    elif not data.classes:  # pandas read the target's text, less exactly.
+        numbers = pd.to_numeric(table.role_cells[table.target], errors="coerce").to_numpy(np.float64)
+        data = replace(data, labels=data.labels if np.isnan(numbers).any() else numbers)
+    return replace(table, data=data)
+
+
+def has_new_positive(table: Table) -> bool:
+    """Format 1 took the rarer of two classes, and of equals the later."""
+    counts = table.data.class_counts
+    return len(counts) == 2 and table.roles.positive is None and bool(counts[1] > counts[0])
 
 
 def scores_as_stored(record: dict[str, Any], table: Table, plan: Plan) -> bool:

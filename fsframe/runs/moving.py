@@ -1,10 +1,12 @@
 """Find a run's data after the project that holds both has been moved or copied."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from fsframe.data.excel import split_sheet
+from fsframe.runs.files import SETTINGS_FILE, read_sealed
 
 SOURCES = ("data", "test")
 
@@ -22,6 +24,14 @@ def located(stored: Any, run: Path) -> Any:
     if isinstance(stored, list):
         return [located(each, run) for each in stored]
     return next((str(path) for path in places(stored, run) if _exists(path)), stored)
+
+
+def moved_along(stored: Path, run: Path) -> Path:
+    """As `located`, but only in the same place beside the run, since no fingerprint will check it."""
+    if _exists(stored) or (old := read_sealed(run / SETTINGS_FILE, "run").get("folder")) is None:
+        return stored
+    moved = Path(os.path.normpath(run.resolve() / os.path.relpath(stored, old)))
+    return moved if _exists(moved) else stored
 
 
 def source_places(options: Mapping[str, Any], run: Path) -> list[Path]:

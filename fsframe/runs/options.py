@@ -16,6 +16,7 @@ from fsframe.data.table import Roles
 from fsframe.data.unpacking import STANDARD_INPUT
 from fsframe.errors import InputError, suggestion
 from fsframe.registry.catalogue import Catalogue
+from fsframe.studies.choices import AUTO, implied_evaluator
 from fsframe.studies.settings import Settings
 
 Options = dict[str, Any]
@@ -51,6 +52,10 @@ class Request:
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
         options = {name: _checked(name, value) for name, value in given.items() if value is not None}
+        if options.get("evaluator", AUTO) == AUTO and (
+            implied := implied_evaluator(options.get("params", ()))
+        ):
+            options["evaluator"] = implied  # So that the run's config file names it.
         roles = Roles(**{each.name: options[each.name] for each in fields(Roles) if each.name in options})
         guide = {"search.guide": options["guide"]} if "guide" in options else {}
         own = {each.name: options[each.name] for each in fields(Settings) if each.name in options}

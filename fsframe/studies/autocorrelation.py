@@ -14,17 +14,22 @@ LEAST_BLOCKS = 5
 
 def in_time_blocks(tested: Tested, order: Array) -> Tested:
     """With blocks of successive rows, as long as the target's autocorrelation calls for."""
-    by_time = np.argsort(order, kind="stable")
-    targets = tested.perfect_outputs if len(tested.classes) else _ranks(tested.labels)
-    rows = correlation_time(targets[by_time].astype(float))
+    rows = target_correlation_time(tested, order)
     if rows < INDEPENDENT:
         return tested
     n_blocks = max(LEAST_BLOCKS, int(len(order) / (BLOCK_TIMES * rows)))
-    blocks = np.empty(len(order), np.intp)
-    blocks[by_time] = np.arange(len(order)) * n_blocks // len(order)
+    blocks = np.argsort(np.argsort(order, kind="stable")) * n_blocks // len(order)
     firsts = np.full(tested.units.max() + 1, n_blocks)
-    np.minimum.at(firsts, tested.units, blocks)  # A group goes into the block of its first row.
-    return replace(tested, time_blocks=np.unique(firsts[tested.units], return_inverse=True)[1])
+    np.minimum.at(firsts, tested.units, blocks)
+    # A group goes into the block of its first row, unless the groups last so long that few blocks are left.
+    if np.bincount(firsts[tested.units]).max() <= 2 * len(order) / LEAST_BLOCKS:
+        blocks = firsts[tested.units]
+    return replace(tested, time_blocks=np.unique(blocks, return_inverse=True)[1])
+
+
+def target_correlation_time(tested: Tested, order: Array) -> float:
+    targets = tested.perfect_outputs if len(tested.classes) else _ranks(tested.labels)
+    return correlation_time(targets[np.argsort(order, kind="stable")].astype(float))
 
 
 def _ranks(targets: Array) -> Array:

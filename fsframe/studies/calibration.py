@@ -54,8 +54,12 @@ class Calibration(NamedTuple):
 
 def choose_threshold(calibration: Calibration, scores: Array, tested: Tested, metric: Metric) -> float:
     """The best by the metric if that judges labels, or else by Matthews' correlation."""
-    if metric.name in ONE_SIDED:  # So the model keeps its own labels.
-        return float(calibration(np.full((1, 2), 0.5))[0, 1])
+    if metric.name in ONE_SIDED:  # So it gets the better of two balanced choices.
+        own = float(calibration(np.full((1, 2), 0.5))[0, 1])
+        choices = own, choose_threshold(calibration, scores, tested, METRICS["matthews_corrcoef"])
+        return max(
+            choices, key=lambda each: metric.score(tested, scores, (calibration(scores)[:, 1] > each) * 1)
+        )
     judge = metric if metric.reads_decisions else METRICS["matthews_corrcoef"]
     probabilities = calibration(scores)[:, 1]
     levels, shares = np.unique(probabilities), np.linspace(0, 1, CANDIDATES)

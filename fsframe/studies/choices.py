@@ -16,6 +16,12 @@ AUTO = "auto"
 DEFAULT_EVALUATORS: dict[Task, str] = {"classification": "rf_us", "regression": "rf"}
 
 
+def implied_evaluator(params: Iterable[str]) -> str | None:
+    """Setting a parameter of one of the default evaluators chooses that one."""
+    owners = {name.rpartition(".")[0] for name in params}
+    return next((name for name in DEFAULT_EVALUATORS.values() if name in owners), None)
+
+
 @dataclass(frozen=True)
 class Choice:
     kind: str
@@ -61,12 +67,10 @@ class Choices:
 
     @classmethod
     def of(cls, catalogue: Catalogue, evaluator: object, sampler: object, params: Iterable[str]) -> Self:
-        """Setting a parameter of one of the default evaluators chooses that one."""
         follows_task = False
         if isinstance(evaluator, str) and evaluator == AUTO:
-            owners = {name.rpartition(".")[0] for name in params}
-            named = [name for name in DEFAULT_EVALUATORS.values() if name in owners]
-            evaluator, follows_task = [*named, DEFAULT_EVALUATORS["classification"]][0], not named
+            implied = implied_evaluator(params)
+            evaluator, follows_task = implied or DEFAULT_EVALUATORS["classification"], implied is None
         chosen = None if sampler is None or sampler == "none" else Choice.of(SAMPLER, sampler, catalogue)
         return cls(catalogue, Choice.of("evaluator", evaluator, catalogue), chosen, follows_task)
 

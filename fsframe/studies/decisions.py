@@ -46,8 +46,12 @@ class DecisionRule:
     def learn(cls, scores: Array, tested: Tested, recipe: Recipe) -> Self:
         """From scores for rows that their model was not fitted on."""
         calibration = Calibration.learn(scores, tested)
-        if len(tested.classes) > 2:  # The search chose the columns for the model's own labels.
-            return cls(calibration, None, recipe.by_votes or recipe.metric.reads_decisions)
+        if len(tested.classes) > 2:
+            # Balanced votes suit a metric that counts the classes equally, and probabilities suit accuracy.
+            metric, by_votes = recipe.metric, recipe.by_votes
+            if metric.reads_decisions and not by_votes:
+                by_votes = metric.score(tested, scores) > metric.score(tested, calibration(scores))
+            return cls(calibration, None, bool(by_votes))
         threshold = 0.0 if recipe.by_votes else choose_threshold(calibration, scores, tested, recipe.metric)
         return cls(calibration, threshold, recipe.by_votes)
 

@@ -6,15 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from fsframe.arrays import Array, Masks
+from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.learning import weighted
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Table
 from fsframe.errors import InputError, warn_of
-from fsframe.evaluation.folds import Fold, require_every_row
+from fsframe.evaluation.folds import Fold, make_folds, require_every_row
 from fsframe.evaluation.scorer import Scorer
+from fsframe.evaluation.tested import Tested, can_pool
 from fsframe.evaluation.workers import Workers
+from fsframe.faults import Blame
+from fsframe.search.ledger import Ledger
 from fsframe.studies.choices import AUTO
+from fsframe.studies.decisions import predict_as_stored
+from fsframe.studies.forward import shuffling_warnings
 from fsframe.studies.settings import Plan, Settings
 from fsframe.studies.splits import folds_of, split_warnings
 
@@ -29,6 +34,23 @@ def cross_validate(table: Table, masks: Masks, folds: list[Fold], plan: Plan) ->
             data, folds, plan.evaluator, plan.yardstick.metric_for(data), plan.settings.seed, workers
         )
         return np.fromiter(scorer.scores(masks), float)
+
+
+def calibrated_score(table: Table, mask: Mask, folds: list[Fold], plan: Plan) -> float:
+    """For a metric of probabilities. Each fold's model is calibrated on its own training rows."""
+    plan.yardstick.require_suited(table)
+    data, outputs = weighted(table.data), []
+    recipe, tests = plan.recipe_for(data), [fold.test for fold in folds]
+    with Workers(plan.settings.jobs) as workers:
+        for train, test in (map(data.take, fold) for fold in folds):
+            inner = make_folds(train, len(folds), recipe.seed)
+            outputs.append(
+                predict_as_stored(recipe, train, inner, test, mask[np.newaxis], workers, Ledger()).outputs
+            )
+    with Blame(recipe.metric.name, "on the folds", noun="metric"):
+        return recipe.metric.score(
+            Tested.of_folds(data, tests, can_pool(data, tests)), np.concatenate(outputs)
+        )
 
 
 def score_subsets(
@@ -78,6 +100,9 @@ def score_subsets(
     masks, folds = _as_masks(subsets, table.data.n_features), folds_of(as_given, cv, seed)
     scores = cross_validate(table, masks, folds, plan.for_task(table.data.task))
     warn_of([*table.warnings, *split_warnings(table, folds)])
+    if isinstance(cv, int | np.integer):  # There is no summary to say how these rows were split.
+        grouping = f'The folds keep the rows of each "{table.grouped_by}" together, unless groups="none".'
+        warn_of([*shuffling_warnings(table), *([grouping] if table.grouped_by else [])])
     return scores
 
 

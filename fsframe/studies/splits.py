@@ -46,7 +46,7 @@ class Splits:
     def choose(cls, table: Table, settings: Settings) -> Self:
         data, cv, seed, validate = table.data, settings.folds, settings.seed, settings.validate
         whole = folds_of(table, cv, seed)
-        table = replace(table, warnings=(*table.warnings, *split_warnings(table, whole)))
+        table = table.warned(split_warnings(table, whole))
         everything = [View(None, whole, known_columns(data, None, settings.include))]
         if table.test is not None or validate == "none":
             return cls("none" if table.test is None else "test", table, whole, [], everything)

@@ -14,6 +14,7 @@ from fsframe.search.stopping import Stop
 from fsframe.studies.contest import Referee, quick_rule
 from fsframe.studies.decisions import DecisionRule, Recipe
 from fsframe.studies.final import FinalModel
+from fsframe.studies.forward import shuffling_warnings
 from fsframe.studies.selection import Selection, Selector
 from fsframe.studies.settings import Plan
 from fsframe.studies.splits import Splits
@@ -42,6 +43,8 @@ class Job:
         plan.yardstick.require_suited(table)
         self.plan, self.splits = plan, Splits.choose(table, settings)
         self.table = self.splits.table_for(-1)
+        if self.splits.method == "none" and plan.evaluator.trains_model:
+            self.table = self.table.warned(shuffling_warnings(table))
         self.splits.limits(-1, settings)  # Bad limits fail before any work.
         self._workers, self._started = Workers(settings.jobs), time.monotonic()
         self._selections: list[Selection] = []

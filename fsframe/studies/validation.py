@@ -21,7 +21,7 @@ from fsframe.studies.splits import Method, Splits
 RESAMPLES_RANGE = (100, 1000)
 RESAMPLED_CELLS = 5_000_000  # Resamples times scores, so that many rows get fewer resamples.
 SIGNAL_LEVEL = 0.99
-CLEAR_DROP = 0.02  # In units. Forward in time there are fewer rows to learn from, which costs a little too.
+CLEAR_DROP = 0.03  # In units. Forward in time there are fewer rows to learn from, which costs a little too.
 
 
 class Forward(NamedTuple):

@@ -20,8 +20,10 @@ class Encoder(NamedTuple):
     variances: Array  # After scaling.
 
     @classmethod
-    def learn(cls, data: Dataset, standardise: bool = True) -> Self:
+    def learn(cls, data: Dataset, standardise: bool | None = True) -> Self:
+        """None standardises all but a text's terms, among which the rare words would get too much say."""
         columns, levels = dimensions(data)
+        is_scaled = columns < data.schema.n_plain if standardise is None else standardise
         if data.is_sparse:
             values = _clipped(spread_out(data.values, columns, levels), HUGE)
             n_known = data.n_rows - by_column(values, np.isnan(values.data))
@@ -40,7 +42,7 @@ class Encoder(NamedTuple):
             spread[is_missing] = 0
             variances = np.square(spread, out=spread).mean(axis=0)
         varies = np.sqrt(variances) > 1e-13 * np.abs(centres)
-        scales = varies / np.sqrt(np.where(varies & np.isnan(levels) & standardise, variances, 1))
+        scales = varies / np.sqrt(np.where(varies & np.isnan(levels) & is_scaled, variances, 1))
         return cls(columns, levels, centres, scales, variances * scales**2)
 
     def encode(self, values: Matrix) -> Matrix:

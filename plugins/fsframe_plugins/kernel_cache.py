@@ -7,7 +7,6 @@ import hashlib
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -19,11 +18,13 @@ from numba.core.serialize import dumps
 DIGEST_BYTES = 32
 
 
-@cache
-def source_digest() -> str:
+def _source_digest() -> str:
     """Of every file in this package, since a kernel inlines helpers and constants from any of them."""
     sources = map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))
-    return _digest(b"".join([numba.__version__.encode(), *sources])).hex()[:16]
+    return hashlib.sha256(b"".join([numba.__version__.encode(), *sources])).hexdigest()[:16]
+
+
+SOURCES = _source_digest()  # On import, since the files may change before a kernel is first called.
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
@@ -51,7 +52,7 @@ class SealedFiles:
 
     def save(self, key: object, compiled: Any) -> None:
         for file in self._folder.glob(f"{self._kernel}.*"):
-            if source_digest() not in file.name:
+            if SOURCES not in file.name:
                 file.unlink(missing_ok=True)
         content, path = dumps(compiled), self._path(key)
         draft = path.with_suffix(f".{uuid4().hex[:8]}")
@@ -62,7 +63,7 @@ class SealedFiles:
             draft.unlink(missing_ok=True)
 
     def _path(self, key: object) -> Path:
-        return self._folder / f"{self._kernel}.{source_digest()}.{_digest(repr(key).encode()).hex()[:16]}.nbc"
+        return self._folder / f"{self._kernel}.{SOURCES}.{_digest(repr(key).encode()).hex()[:16]}.nbc"
 
 
 def _digest(content: bytes) -> bytes:

@@ -13,6 +13,7 @@ RNG = np.random.default_rng(0)
 LEAKS = {
     "copy": lambda spam: np.where(spam, "SPAM", "HAM"),
     "flipped": lambda spam: spam ^ (RNG.random(len(spam)) < 0.01),
+    "partly blank": lambda spam: np.where(RNG.random(len(spam)) < 0.2, np.nan, spam),
     "shifted": lambda spam: RNG.normal(size=len(spam)) + 99 * spam,
     "filled": lambda spam: np.where(spam & (RNG.random(len(spam)) < 0.7), RNG.random(len(spam)), np.nan),
     "filled for the other": lambda spam: np.where(~spam & (RNG.random(len(spam)) < 0.7), "x", None),
@@ -35,6 +36,11 @@ def test_several_classes_and_a_quantity_can_be_given_away_too():
     assert table_from_frame(frame.assign(label=kinds, code=noisy), Roles()).leaks == ("code",)
     price = np.exp(frame["x3"]) * RNG.normal(1, 0.03, 1000)
     assert table_from_frame(frame.assign(label=price), Roles()).leaks == ("x3",)
+
+
+def test_a_copy_is_found_in_a_small_table():
+    frame = planted(60, 4)
+    assert table_from_frame(frame.assign(outcome=frame["label"]), Roles()).leaks == ("outcome",)
 
 
 def test_copies_and_groups_do_not_make_a_leak():

@@ -50,6 +50,21 @@ def test_copies_are_found_among_flags_words_and_sparse_rows():
     assert table_from_arrays(sparse, NOISE["label"].iloc[TWICE]).data.copies.tolist() == TWICE.tolist()
 
 
+def test_a_coarse_table_is_judged_by_its_counts():
+    people = pd.DataFrame({"age": RNG.integers(18, 60, 3000), "sex": RNG.integers(2, size=3000)})
+    people = people.assign(region=RNG.integers(12, size=3000), label=RNG.random(3000) < 0.05)
+    assert records_of(people) is None
+    assert len(set(records_of(pd.concat([people, people])))) == 3000
+    rows = np.append(np.arange(3000), RNG.choice(np.flatnonzero(people["label"]), 1500))
+    records = np.array(records_of(people.iloc[rows]))
+    assert (records[3000:] == records[rows[3000:]]).all()
+
+
+def test_a_copy_may_have_passed_through_float32():
+    single = NOISE.astype(dict.fromkeys(NOISE.columns[:8], np.float32))
+    assert records_of(pd.concat([NOISE, single])) == TWICE.tolist()
+
+
 CHANCE = {
     "four flags": lambda: RNG.integers(2, size=(2000, 4)),
     "twelve flags": lambda: RNG.integers(2, size=(2000, 12)),

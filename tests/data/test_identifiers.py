@@ -22,6 +22,9 @@ QUICK = "--budget=4", "--validate=holdout", "--json"
         ("PatientID", OWNERS + 10**17),
         ("subject", [f"Ms {n}" for n in OWNERS]),
         ("account no.", np.where(OWNERS, OWNERS, np.nan)),
+        ("email", [f"{n}@example.org" for n in OWNERS]),
+        ("loanid", OWNERS),
+        ("policy_study_number", OWNERS),
         ("who", [f"P-{n:03}" for n in OWNERS]),
     ],
 )
@@ -47,6 +50,17 @@ def test_categories_and_counts_stay_features(name, cells):
     assert (table.data.groups, table.data.n_features) == (None, 5)
 
 
+def test_a_category_with_many_levels_stays_a_feature_however_much_it_tells():
+    codes = RNG.integers(80, size=2000)
+    frame = planted(2000, 4).assign(device=[f"E{n + 10}" for n in codes], label=RNG.random(2000) < codes / 80)
+    assert table_from_frame(frame, Roles()).identifiers == ()
+
+
+def test_of_crossed_identifiers_the_one_that_carries_the_target_groups():
+    frame = PANEL.assign(product_id=OWNERS, user_id=RNG.integers(25, size=600))
+    assert table_from_frame(frame, Roles()).grouped_by == "product_id"
+
+
 def test_of_nested_identifiers_the_wider_one_groups():
     frame = PANEL.assign(visit_id=OWNERS * 2 + np.arange(600) % 2, case_id=OWNERS)
     table = table_from_frame(frame, Roles())
@@ -70,6 +84,7 @@ def test_the_selector_does_the_same():
     selector = fsframe.FeatureSearch(budget=4, min_features=4, validate="holdout").fit(X, PANEL["label"])
     assert selector.support_.tolist() == [True] * 4 + [False]
     assert not selector.validation_["beats_chance"]
+    assert selector.fit(X, PANEL["label"], groups="none").validation_["beats_chance"]
 
 
 def test_entities_that_span_the_time_leave_the_splits_to_it():

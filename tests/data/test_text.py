@@ -67,7 +67,7 @@ def test_unseen_rows_teach_no_word_and_no_idf(cli, csv, validate):
         options = [csv(changed), "--validate=holdout"]
         if validate == "test":
             options = [csv(changed.drop(rows)), "--test", csv(changed.loc[rows], "test.csv")]
-        settings = "--evaluator=svm", "--set=text.weighting=tfidf", "--set=svm.standardise=false"
+        settings = "--evaluator=svm", "--set=text.weighting=tfidf"
         results.append(cli("search", *options, *QUICK, *settings).json)
     for key in ("selected", "search_score", "n_features"):
         assert results[0][key] == results[1][key]

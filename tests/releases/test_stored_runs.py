@@ -119,14 +119,24 @@ def test_an_interrupted_run_ends_as_a_new_one_would_and_keeps_what_it_stored(cli
     assert len(evaluations(name)) == len(evaluations("new")) + (0 if reuses else len(before))
 
 
-def test_changed_data_is_still_refused(cli):
-    pd.read_csv("data/spam.csv")[1:].to_csv("data/spam.csv", index=False)
-    record = read_json("runs/interrupted/settings.json")
-    seal(
-        Path("runs/interrupted/settings.json"),
-        record | {"versions": record["versions"] | {"pandas": pd.__version__}},
-    )
-    assert "has changed" in cli("resume", "runs/interrupted").err
+@pytest.mark.parametrize("name", ["interrupted", "interrupted_rf", "mostly_ones"])
+def test_changed_data_is_still_refused(cli, name):
+    record = read_json(settings := Path(f"runs/{name}/settings.json"))
+    seal(settings, record | {"versions": record["versions"] | {"pandas": pd.__version__}})
+    pd.read_csv(data_of(name))[1:].to_csv("other.csv", index=False)
+    assert "has changed" in cli("resume", f"runs/{name}", "--budget=25", "--data=other.csv").err
+    assert cli("resume", f"runs/{name}", "--budget=25").code == 0
+
+
+def test_a_selector_opens_its_finished_run_only_for_the_same_data_and_settings():
+    frame, before = pd.read_csv("data/spam.csv"), files_of("selector")
+    labels = frame.pop("label")
+    selector = fsframe.FeatureSearch(budget=20, params={"rf_us.trees": 5}, out="runs/selector", resume=True)
+    assert selector.fit(frame, labels).result_ == read_json("runs/selector/result.json")
+    assert selector.model_.score(frame, labels) > 0.8
+    with pytest.raises(fsframe.InputError, match="cannot change"):
+        selector.set_params(max_features=1).fit(frame, labels)
+    assert files_of("selector") == before
 
 
 def test_an_extended_run_keeps_its_first_result_and_model(cli):

@@ -96,6 +96,8 @@ def write_runs():
         search(name, *arguments)
     for name, like in UNFINISHED.items():
         interrupt(name, *SEARCHES[like])
+    spam = pd.read_csv("data/spam.csv")
+    fsframe.FeatureSearch(budget=20, out="runs/selector", **SMALL_FOREST).fit(spam.iloc[:, :-1], spam.label)
     brief = {"budget": 8, "progress": False, **SMALL_FOREST}
     fsframe.compare("data/spam.csv", "data/ones.csv", algo="random", repeats=2, out="runs/compare", **brief)
     fsframe.tune("data/spam.csv", trials=2, out="runs/tune", **brief)

@@ -84,6 +84,11 @@ def test_the_default_evaluator_follows_the_task(cli, csv, command):
     assert "[rf]" in Path("run/config.toml").read_text()
 
 
+def test_a_count_is_a_quantity(cli, csv):
+    frame = friedman(2000).iloc[:, :3].assign(visits=np.random.default_rng(0).poisson(4, 2000))
+    assert cli("score", csv(frame), "--set=rf.trees=2", "--json").json["task"] == "regression"
+
+
 def test_an_unsuited_evaluator_names_those_that_suit(cli, csv):
     outcome = cli("search", csv(friedman(200)), "--evaluator=rf_us")
     assert (outcome.code, "Use --evaluator with rf or" in outcome.err) == (2, True)

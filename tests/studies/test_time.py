@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
 
 import fsframe
 from fsframe.evaluation.metrics import METRICS
@@ -32,6 +34,28 @@ def test_a_score_that_leans_on_a_date_is_led_by_the_forward_one(cli, csv, spell,
     assert result["validation"]["forward"] < 0.6 < 0.7 < result["validation"]["selected"]
     assert "--order-by date" in result["warnings"][0]
     assert result["verdict"].startswith('Forward in time by "date"')
+
+
+def test_a_command_without_a_forward_check_warns_of_the_date(cli, csv):
+    frame = planted(600, 2).assign(sent=pd.date_range("2020", periods=600))
+    assert cli("score", csv(frame), "--json").json["warnings"] == []
+    drifting = frame.assign(label=series(np.random.default_rng(0), 0.95, 600) > 0).sample(
+        frac=1, random_state=0
+    )
+    assert "--order-by sent" in cli("score", csv(drifting), "--json").json["warnings"][0]
+
+
+def test_a_date_does_not_swamp_a_linear_model():
+    frame = planted(300, 3).assign(month=np.tile(["2024-01", "2024-02", "2024-03"], 100))
+    labels = frame.pop("label")
+    for model in (LogisticRegression(), make_pipeline(LogisticRegression())):
+        assert fsframe.score_subsets(frame, labels, np.ones(4), evaluator=model) > 0.9
+
+
+def test_groups_that_last_do_not_swallow_the_blocks():
+    labels = (series(np.random.default_rng(0), 0.98, 500) > 0) * 1
+    tested = Rows(labels, np.ones(500), np.arange(500) % 10, np.arange(2))
+    assert in_time_blocks(tested, np.arange(500)).time_blocks.max() >= 4
 
 
 def test_a_signal_that_holds_in_time_is_left_alone(cli, csv):

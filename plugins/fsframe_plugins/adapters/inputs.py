@@ -8,6 +8,12 @@ from fsframe import Array, Dataset, Matrix, Schema, as_columns
 from fsframe_plugins.encoding import MOST_LEVELS, dimensions, filled, spread_out
 
 LEVEL_CELLS = 20_000_000  # For one categorical column. Beyond that, its rarest levels count as none.
+DECADE_SECONDS = 3652.5 * 86_400
+
+
+def in_decades(seconds: Array) -> Array:
+    """Since 2020. As seconds since 1970, a date would swamp every other column of a linear model."""
+    return seconds / DECADE_SECONDS - 5
 
 
 class Numbers(NamedTuple):
@@ -16,6 +22,7 @@ class Numbers(NamedTuple):
     columns: Array
     levels: Array
     fills: Array | None
+    dates: Array | None = None  # Flags those dimensions.
 
     @classmethod
     def learn(cls, data: Dataset, allows_nan: bool, keeps_codes: bool = False) -> Self:
@@ -23,6 +30,9 @@ class Numbers(NamedTuple):
             unfilled = cls(np.arange(data.n_features), np.full(data.n_features, np.nan), None)
         else:
             unfilled = cls(*dimensions(data, max(MOST_LEVELS, LEVEL_CELLS // data.n_rows)), None)
+        if data.schema.dates:
+            is_date = np.isin(np.array(data.schema.names)[unfilled.columns], list(data.schema.dates))
+            unfilled = unfilled._replace(dates=is_date)
         if allows_nan:
             return unfilled
         spread = unfilled(data.values)
@@ -32,10 +42,15 @@ class Numbers(NamedTuple):
             known = cells[~np.isnan(cells)]
             means[dimension] = known.mean() if len(known) else 0
         means[data.schema.is_categorical[unfilled.columns]] = -1  # Only a code can be missing.
-        return cls(unfilled.columns, unfilled.levels, means)
+        return unfilled._replace(fills=means)
 
     def __call__(self, values: Matrix) -> Matrix:
         spread = spread_out(values, self.columns, self.levels)
+        if self.dates is not None and isinstance(spread, np.ndarray):
+            spread[:, self.dates] = in_decades(spread[:, self.dates])
+        elif self.dates is not None:
+            cells = self.dates.repeat(np.diff(spread.indptr))
+            spread.data[cells] = in_decades(spread.data[cells])
         if not isinstance(spread, np.ndarray):
             return (spread if self.fills is None else filled(spread, self.fills)).tocsr()
         if self.fills is not None and (is_missing := np.isnan(spread)).any():
@@ -65,4 +80,12 @@ class AsGiven(NamedTuple):
             return values.tocsr()
         if not self.schema.categories and all(map(str.isdecimal, self.schema.names)):
             return values.copy(order="K")
-        return self.schema.decode(values)
+        frame = self.schema.decode(values)
+        spelled = [
+            name for name in self.schema.dates if name not in self.schema.dtypes
+        ]  # Typed ones stay times.
+        return (
+            frame.assign(**{name: in_decades(frame[name].to_numpy()) for name in spelled})
+            if spelled
+            else frame
+        )

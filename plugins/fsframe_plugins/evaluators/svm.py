@@ -51,7 +51,9 @@ class Svm:
     class_weight: Literal["balanced"] | None = param(
         "balanced", "Each class counts equally; none for each row"
     )
-    standardise: bool = param(True, "Scale each numeric column to a variance of 1")
+    standardise: bool | None = param(
+        None, "Scale each numeric column to a variance of 1; auto leaves words be"
+    )
     feedback: bool = param(False, "Retrain with the predicted rows that look like the minority (Li and Tang)")
     memory: float = param(1000.0, "Megabytes of kernel values, for all threads together", minimum=1)
 
