@@ -153,7 +153,7 @@ class Table:
             target,
             labels,
             roles,
-            frame[list({*roles.special, *filter(None, [roles.merge_by])})].copy(),
+            frame[list({target, *roles.special, *filter(None, [roles.merge_by])})].copy(),
             labels.notes,
         )
 
