@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fsframe.data.cutting import column_blocks as column_blocks
     from fsframe.data.dataset import Dataset as Dataset
     from fsframe.data.filter import filter_scores as filter_scores
+    from fsframe.data.frames import with_text_names as with_text_names
     from fsframe.data.schema import Schema as Schema
     from fsframe.data.sparse import as_columns as as_columns
     from fsframe.errors import DataWarning as DataWarning
@@ -89,6 +90,7 @@ _HOMES = {
     "summary": "reports.terminal",
     "transform_file": "jobs.python",
     "tune": "jobs.python",
+    "with_text_names": "data.frames",
 }
 
 if not TYPE_CHECKING:

@@ -16,7 +16,7 @@ from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsframe.arrays import Mask
-from fsframe.data.frames import has_names
+from fsframe.data.frames import has_names, with_text_names
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Roles, Table
 from fsframe.data.targets import SURELY_CLASSES
@@ -160,7 +160,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             delattr(self, name)  # A fit that fails must not leave the last one's columns under new names.
         y = y if hasattr(y, "to_list") else validate_data(self, y=y)
         options = self._options(X, y)
-        X = self._checked(_with_text_names(X))
+        X = self._checked(with_text_names(X))
 
         def read(roles: Roles) -> Table:
             table = table_from_arrays(
@@ -302,11 +302,3 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
 def _names(X: Any) -> list[str]:
     return list(map(str, X.columns if has_names(X) else range(np.shape(X)[1])))
-
-
-def _with_text_names(X: Any) -> Any:
-    """scikit-learn takes only text for names. pandas' default numbers keep its x0, x1 and so on."""
-    is_numbered = isinstance(X, pd.DataFrame) and not X.columns.equals(pd.RangeIndex(X.shape[1]))
-    return (
-        X.rename(columns=str) if is_numbered and not all(isinstance(name, str) for name in X.columns) else X
-    )

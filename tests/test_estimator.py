@@ -71,6 +71,8 @@ def test_whole_numbers_name_columns():
     assert selector.get_feature_names_out().tolist() == ["0"]
     assert selector.transform(named.iloc[:, ::-1]).ravel().tolist() == X["x2"].tolist()
     assert np.array_equal(selector.model_.predict(named.iloc[:, ::-1]), selector.model_.predict(named))
+    with pytest.raises(ValueError, match="same order"):
+        ForestRegressor(2).fit(named, X["x0"]).predict(named.iloc[:, ::-1])
 
 
 @pytest.mark.parametrize(

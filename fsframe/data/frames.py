@@ -12,6 +12,12 @@ def has_names(rows: Any) -> bool:
     return hasattr(rows, "columns")
 
 
+def with_text_names(rows: Any) -> Any:
+    """scikit-learn takes only text for names. A frame with pandas' default numbers stays as it is."""
+    is_named = isinstance(rows, pd.DataFrame) and not rows.columns.equals(pd.RangeIndex(rows.shape[1]))
+    return rows.rename(columns=str) if is_named and rows.columns.inferred_type != "string" else rows
+
+
 def as_frame(rows: Any) -> pd.DataFrame:
     """With text for names, and rows numbered from 0."""
     if has_names(rows) and not isinstance(rows, pd.DataFrame):

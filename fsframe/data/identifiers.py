@@ -27,6 +27,7 @@ THINGS = {
     *("store", "shop", "site", "hospital", "clinic", "school", "company", "firm", "merchant", "sample"),
 }
 KINDS = {"type", "kind", "status", "category", "class", "level", "grade", "reason", "source", "method"}
+VOCABULARY = KEYS | LABELS | PERSONS | THINGS
 SERIAL = re.compile(r"(\D{1,12})\d{4,}|[0-9a-fA-F-]{16,}")  # A prefix and a long number, or a hash.
 LEAST_PERSONS = 6
 LEAST_VALUES = 20  # Fewer, under a name such as `region_id`, are a category.
@@ -34,7 +35,7 @@ REPEATED_SHARE = 0.01
 PLACEHOLDER_SHARE = 0.25  # A value that fills more of the rows stands for "unknown".
 LIKENESS = 0.4  # The share of the other columns' variance that an unnamed identifier must explain.
 SMALL_GROUPS = 25  # Rows. Only such groups are told from categories by having one target each.
-JUDGED_COLUMNS = 20
+JUDGED_GROUPS, JUDGED_ROWS, JUDGED_COLUMNS = 500, 5000, 20  # The sample that likeness is judged on.
 TARGET_LEAD = 0.1  # In the share of the target's variance, for one identifier to group in another's place.
 
 
@@ -101,7 +102,10 @@ def _names_one_of(nouns: set[str], name: str) -> bool:
 
 def _is_suspect(name: str) -> bool:
     """Whether a column of numbers is worth a look."""
-    last = "".join(words_of(name)[-1:])
+    words = words_of(name)
+    if not any(word in VOCABULARY or word.endswith(("id", "nummer")) for word in words):
+        return False  # At a glance, as a table may have a million columns.
+    last = words[-1]
     return (
         is_named_like_identifier(name)
         or _names_one_of(THINGS, name)
@@ -135,8 +139,11 @@ def _acts_like_identifier(groups: Array, name: str, data: Dataset) -> bool:
     if len(groups) <= SMALL_GROUPS * (groups.max() + 1) and has_one_target_each(groups, data.labels):
         return True
     others = np.flatnonzero(~data.schema.is_categorical & (np.array(data.schema.names) != name))
-    columns = map(data.column, others[:: 1 + len(others) // JUDGED_COLUMNS])
-    shares = [_explained_share(groups, pd.Series(each).rank().fillna(0).to_numpy()) for each in columns]
+    rows = np.flatnonzero(groups < JUDGED_GROUPS)
+    rows = rows[:: 1 + len(rows) // JUDGED_ROWS]
+    columns = (data.column(column)[rows] for column in others[:: 1 + len(others) // JUDGED_COLUMNS])
+    ranks = (pd.Series(column).rank().fillna(0).to_numpy() for column in columns)
+    shares = [_explained_share(pd.factorize(groups[rows])[0], each) for each in ranks]
     return len(shares) > 1 and bool(np.mean(shares) > LIKENESS)
 
 
@@ -147,7 +154,9 @@ def _target_share(groups: Array, data: Dataset) -> float:
 def _explained_share(groups: Array, values: Array) -> float:
     """Of the values' variance, by the groups' means: an adjusted R², so about 0 for unrelated groups."""
     sizes, values = np.bincount(groups), values.astype(float)
+    if len(sizes) == len(values) or not np.ptp(values):
+        return 0.0
     within = ((values - (np.bincount(groups, values) / sizes)[groups]) ** 2).sum() / (
         len(values) - len(sizes)
     )
-    return float(1 - within / values.var(ddof=1)) if np.ptp(values) else 0.0
+    return float(1 - within / values.var(ddof=1))

@@ -11,6 +11,7 @@ from fsframe.reports.results import Result
 from fsframe.runs.files import file_checksum
 from fsframe.runs.folder import RESULT_FILE, Run, is_from_earlier_release, read_record, read_result, versions
 from fsframe.runs.migration import as_format_1_read, has_new_positive, scores_as_stored
+from fsframe.runs.models import is_model_whole
 from fsframe.runs.moving import SOURCES, located
 from fsframe.runs.options import Options, Request, as_plain, short_name, with_code_named_again
 from fsframe.studies.choices import AUTO, DEFAULT_EVALUATORS
@@ -88,6 +89,8 @@ def earlier_result(folder: Path, given: Options) -> Result | None:
         "time": options.get("time"),
     }
     if any(given.get(name) not in (None, length) for name, length in lengths.items()):
+        return None
+    if result.get("model_stored") and not is_model_whole(folder):  # Resuming is the way to rebuild it.
         return None
     # An extension that was cut short leaves the first result in place.
     if extension and result["evaluations"] < extension and result["stopped"] in UNSPENT_STOPS:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
+from random import SystemRandom
 from typing import Any, Self
 
 import pandas as pd
@@ -25,7 +26,7 @@ from fsframe.runs.files import (
     write_sealed,
     write_text,
 )
-from fsframe.runs.journal import Journal
+from fsframe.runs.journal import InUse, Journal
 from fsframe.runs.models import MODEL_FILES
 from fsframe.runs.options import command_line
 
@@ -58,6 +59,7 @@ FILES = (
     *MODEL_FILES,
 )
 FIRST_FILES = (SETTINGS_FILE, CONFIG_FILE, STUDY_FILE, f"{STUDY_FILE}-journal")  # Before any evaluation.
+LOCK_RETRIES = 3
 LIBRARIES = ("fsframe", "numpy", "numba", "pandas", "scikit-learn")
 
 
@@ -190,7 +192,7 @@ def _make_folder(out: Path | None, name: str) -> tuple[Path, list[Path]]:
 def _claim(folder: Path) -> Journal:
     """Take the folder, if it is empty or holds only a start that was killed before its first evaluation."""
     _leftovers(folder)
-    journal = Journal(folder / JOURNAL_FILE, is_new=True)  # Of two runs that got this far, one fails here.
+    journal = _lock(folder)
     try:
         if not journal.is_empty:
             raise _taken(folder)
@@ -200,6 +202,15 @@ def _claim(folder: Path) -> Journal:
         journal.close()
         raise
     return journal
+
+
+def _lock(folder: Path) -> Journal:
+    """Of two runs that got this far, one fails here. At the very same moment both do, so they try again."""
+    for _ in range(LOCK_RETRIES):
+        with suppress(InUse):
+            return Journal(folder / JOURNAL_FILE, is_new=True)
+        time.sleep(SystemRandom().uniform(0, 0.05))
+    return Journal(folder / JOURNAL_FILE, is_new=True)
 
 
 def _leftovers(folder: Path) -> list[Path]:

@@ -33,6 +33,10 @@ Row = tuple[int, str, bytes, float | None, float, bytes | None]
 Index = dict[tuple[str, bytes], tuple[float, float, int | None]]  # Score, seconds, and any arrays' row.
 
 
+class InUse(InputError):
+    """Another process holds the run."""
+
+
 class Journal:
     def __init__(self, path: Path, is_new: bool, superseded: int = 0) -> None:
         """The first `superseded` evaluations are an earlier release's. They are kept, and never looked up."""
@@ -160,9 +164,7 @@ class Journal:
         except (sqlite3.Error, zlib.error, TypeError, ValueError, EOFError) as error:
             code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
             if code in ("BUSY", "LOCKED"):
-                raise InputError(
-                    f"{self._path.parent} is in use by another process. Let it end first."
-                ) from error
+                raise InUse(f"{self._path.parent} is in use by another process. Let it end first.") from error
             if code in ("FULL", "IOERR", "READONLY", "CANTOPEN"):
                 raise InputError(
                     f"{self._path} cannot be written: {error}. Check the disk space and your rights."

@@ -100,6 +100,13 @@ def read_model(folder: Path, plugins: Iterable[object] = (), trust: Collection[s
         raise damaged(folder / ARRAYS_FILE, getattr(error, "strerror", None) or error) from error
 
 
+def is_model_whole(folder: Path) -> bool:
+    try:
+        return bool(file_checksum(folder / ARRAYS_FILE) == _read_description(folder)["arrays"])
+    except (InputError, OSError):
+        return False
+
+
 def _read_description(folder: Path) -> dict[str, Any]:
     return migrated_model(read_sealed(folder / DESCRIPTION_FILE, "stored model"))
 

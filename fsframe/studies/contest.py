@@ -14,7 +14,7 @@ from fsframe.evaluation.workers import Workers
 from fsframe.search.ledger import Ledger
 from fsframe.studies.committee import predict_unseen
 from fsframe.studies.decisions import DecisionRule, Predicted, Recipe, needs_own_rule
-from fsframe.studies.forward import ForwardPrediction, find_dates, predict_forward, worth_checking
+from fsframe.studies.forward import ForwardPrediction, predict_forward, worth_checking
 from fsframe.studies.selection import Selection, Subset
 from fsframe.studies.splits import Splits
 
@@ -108,7 +108,7 @@ class Referee:
     def _forward(
         self, winner: Masks, rule: DecisionRule | None
     ) -> dict[str, list[tuple[ForwardPrediction, Entry]]]:
-        dates, forward = find_dates(self.splits.data, self.splits.table.test), {}
+        dates, forward = self.splits.dates, {}
         for name in worth_checking(dates, self.seen, winner[0]):
 
             def predict(period: int, past: Dataset, future: Dataset, name: str = name) -> Array:

@@ -22,6 +22,7 @@ from fsframe.evaluation.tested import Tested, can_pool
 from fsframe.evaluation.workers import Workers
 from fsframe.search.limits import Limits
 from fsframe.studies.autocorrelation import in_time_blocks
+from fsframe.studies.forward import find_dates
 from fsframe.studies.settings import Plan, Settings
 
 Method = Literal["test", "holdout", "nested", "none"]
@@ -98,6 +99,10 @@ class Splits:
         tests = [fold.test for fold in self.outer] or [np.arange(data.n_rows)]
         tested = Tested.of_folds(data, tests, can_pool(data, tests))
         return tested if data.order is None else in_time_blocks(tested, data.order[np.concatenate(tests)])
+
+    @cached_property
+    def dates(self) -> dict[str, Array]:
+        return find_dates(self.data, self.table.test)
 
     @property
     def tested_rows(self) -> Array:

@@ -147,6 +147,11 @@ def test_an_extended_run_keeps_its_first_result_and_model(cli):
     assert fsframe.load_model("runs/mostly_ones/fsframe-0.1.0").positive == 0
 
 
+def test_a_lost_model_is_rebuilt(cli):
+    Path("runs/svm/model.npz").unlink()
+    assert cli("resume", "runs/svm").code == cli("predict", "runs/svm", "data/kinds.csv").code == 0
+
+
 def test_a_tuning_run_extends_and_a_comparison_finishes(cli):
     first = read_json("runs/tune/result.json")["trials"]
     assert cli("resume", "runs/tune", "--trials=3", "--json").json["trials"][:2] == first

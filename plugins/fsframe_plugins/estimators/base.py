@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
-from fsframe import Array, Dataset, Matrix, Schema, Workers, as_columns, configure
+from fsframe import Array, Dataset, Matrix, Schema, Workers, as_columns, configure, with_text_names
 
 
 class OnPlugin(BaseEstimator):  # type: ignore[misc]
@@ -71,7 +71,7 @@ class OnEvaluator(OnPlugin):
 
     def _checked(self, X: Any, reset: bool) -> Any:
         if isinstance(X, pd.DataFrame) and X.size:  # Kept as it is, for its categorical columns.
-            return validate_data(self, X, reset=reset, skip_check_array=True)
+            return validate_data(self, with_text_names(X), reset=reset, skip_check_array=True)
         formats = ["csr", "csc"] if self.__sklearn_tags__().input_tags.sparse else False
         return validate_data(
             self, X, reset=reset, accept_sparse=formats, ensure_all_finite=issparse(X) or "allow-nan"
