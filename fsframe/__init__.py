@@ -42,7 +42,9 @@ if TYPE_CHECKING:
     from fsframe.params import configure as configure
     from fsframe.params import param as param
     from fsframe.reports.terminal import summary as summary
+    from fsframe.search.guide import Guide as Guide
     from fsframe.search.population import Population as Population
+    from fsframe.search.population import diversity as diversity
     from fsframe.search.state import Search as Search
     from fsframe.selector import FeatureSearch as FeatureSearch
     from fsframe.studies.scoring import score_subsets as score_subsets
@@ -57,6 +59,7 @@ _HOMES = {
     "FeatureSearch": "selector",
     "Fold": "evaluation.folds",
     "FoldPredictor": "evaluation.protocol",
+    "Guide": "search.guide",
     "InputError": "errors",
     "Interrupted": "jobs.conduct",
     "Mask": "arrays",
@@ -76,6 +79,7 @@ _HOMES = {
     "column_blocks": "data.cutting",
     "compare": "jobs.python",
     "configure": "params",
+    "diversity": "search.population",
     "filter_scores": "data.filter",
     "hookimpl": "hookspecs",
     "load_model": "estimator",

@@ -10,6 +10,7 @@ import pluggy
 
 if TYPE_CHECKING:
     from fsframe.arrays import Array, Mask, Masks
+    from fsframe.search.guide import Guide
     from fsframe.search.population import Population
     from fsframe.search.state import Search
 
@@ -52,6 +53,10 @@ class Stages:
     """One search. Every stage has a default, so an algorithm implements only those it changes."""
 
     @hookspec(firstresult=True)
+    def fsframe_guide(self, search: Search) -> Guide | None:
+        """A ranking of the features and a size, which steer the moves. It may spend `search.evaluate`."""
+
+    @hookspec(firstresult=True)
     def fsframe_init_population(self, search: Search) -> Masks:
         """The first subsets."""
 
@@ -76,6 +81,10 @@ class Stages:
         self, search: Search, population: Population, parents: Population, offspring: Population
     ) -> Masks:
         """The next generation. Subsets scored before cost nothing. An empty one ends the search."""
+
+    @hookspec(firstresult=True)
+    def fsframe_choose(self, search: Search) -> Mask | None:
+        """The winner, among the subsets that have a score, once the search has ended."""
 
     @hookspec
     def fsframe_observe(self, search: Search) -> None:

@@ -20,6 +20,8 @@ from fsframe.registry.hooks import Plugin
 from fsframe.search.engine import Engine
 from fsframe.search.limits import Limits
 from fsframe.search.stopping import Allowance
+from fsframe.studies.bench import Bench
+from fsframe.studies.study import Job
 from fsframe_plugins.algorithms.clonal import Clonal
 
 ALGORITHMS = ["clonal", "ga", "sa", "aco", "nsga2", "random", "rfe", "sffs"]
@@ -121,6 +123,11 @@ def search_on(
     engine = Engine(scorer, limits, allowance or Allowance(200), seed, named)
     winner, search = engine.run(guided), engine.search
     return search, np.flatnonzero(search.features.to_columns(winner.masks[0])).tolist()
+
+
+def run_study(table, plan, observers=()):
+    with Workers(plan.settings.jobs) as workers:
+        return Job(table, plan).run(Bench(workers, observers))
 
 
 def algorithm(name):

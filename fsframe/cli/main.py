@@ -12,15 +12,12 @@ from typing import Annotated
 
 import typer
 
-from fsframe.cli.compare import compare
 from fsframe.cli.plugins import plugins
 from fsframe.cli.predict import predict
 from fsframe.cli.report import report
 from fsframe.cli.resume import resume
-from fsframe.cli.score import score
-from fsframe.cli.search import search
+from fsframe.cli.searching import compare, score, search, tune
 from fsframe.cli.transform import transform
-from fsframe.cli.tune import tune
 from fsframe.errors import InputError
 from fsframe.reports.text import printable
 

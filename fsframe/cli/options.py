@@ -1,103 +1,84 @@
-"""Each option, defined once so that it means the same on every command."""
+"""Turn the table of options into typer's parameters, and what the user typed into options."""
 
 import csv
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager, redirect_stdout
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from fsframe.config.options import KINDS, PANELS, Kind, find_option
 from fsframe.errors import InputError
 
 RENAMED = {"as_json": "json"}
-FORMATS = "CSV, Excel, Parquet, ARFF, LIBSVM or a folder of documents; - is standard input."
+TYPES: dict[Kind, Any] = {
+    Kind.TEXT: str,
+    Kind.OBJECT: str,
+    Kind.NUMBER: int,
+    Kind.FOLDS: int,
+    Kind.PATH: Path,
+    Kind.NAMES: list[str],
+    Kind.LIST: list[str],
+    Kind.TABLE: list[str],
+}
 
 
-def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+def _declared(name: str, command: str = "search") -> Any:
+    option = find_option(name, command)
+    panel = next(title for title, members in PANELS.items() if option in members)
+    flags = [option.flag] if option.flag else []
+    return Option(*flags, help=option.help, metavar=option.metavar, rich_help_panel=panel)
 
 
-Target = Annotated[
-    str | None,
-    _option("Data", "COL", "The column to predict. Default: class, label or target, else the last."),
-]
-Positive = Annotated[
-    str | None, _option("Data", "LABEL", "The class to find. Default: 1, true or yes, else the rarer of two.")
-]
-Task = Annotated[str, _option("Data", "TASK", "auto, classification or regression.")]
-Weights = Annotated[str | None, _option("Data", "COL", "Row weights, for the model and the metric.")]
-Groups = Annotated[
-    str | None,
-    _option(
-        "Data", "COL", "Rows with the same value stay together. Default: a repeated id; none turns that off."
-    ),
-]
-OrderBy = Annotated[str | None, _option("Data", "COL", "Numbers or dates; splits run forward in time.")]
-Exclude = Annotated[list[str] | None, _option("Data", "A,B", "Columns to leave out.")]
-Text = Annotated[list[str] | None, _option("Data", "COL", "Columns of free text, to choose words from.")]
-MergeBy = Annotated[str | None, _option("Data", "COL", "Join the text of rows with the same value here.")]
-Encoding = Annotated[str | None, _option("Data", "NAME", "The file's encoding, if not UTF-8.")]
-
-Algo = Annotated[str, _option("Search", "NAME", "The search strategy. `fsframe plugins` lists them.")]
-Budget = Annotated[int | None, _option("Search", "N", "Evaluations per search. Default: while it gains.")]
-Algos = Annotated[str, _option("Search", "A,B", "Strategies, with any parameters as in ga:population=50.")]
-SeriesBudget = Annotated[
-    int | None, _option("Search", "N", "Evaluations per search. Default: 300, or 100 to tune.")
-]
-Repeats = Annotated[int, _option("Search", "N", "Splits into seen and unseen rows.")]
-Trials = Annotated[int, _option("Search", "N", "Settings to try, with the defaults.")]
-Ranges = Annotated[
-    list[str] | None,
-    _option("Search", "NAME=LOW:HIGH", "Tune it within these bounds, or among A,B,C.", "--range"),
-]
-Time = Annotated[str | None, _option("Search", "90s", "A limit on all searching: 90s, 5m or 2h.")]
-MinFeatures = Annotated[int | None, _option("Search", "K", "The fewest columns to keep.")]
-MaxFeatures = Annotated[int | None, _option("Search", "K", "The most columns to keep.")]
-Include = Annotated[list[str] | None, _option("Search", "A,B", "Columns that must stay.")]
-Guide = Annotated[str | None, _option("Search", "auto|none", "Rank columns and choose a size first.")]
-Preset = Annotated[str | None, _option("Search", "NAME", '"paper" runs the method as published.')]
-
-EvaluatorName = Annotated[
-    str,
-    _option(
-        "Scoring",
-        "NAME",
-        "rf_us, rf, svm, nbsvm, or package.module:Class. auto is rf_us, or rf for a quantity.",
-    ),
-]
-SamplerName = Annotated[str | None, _option("Scoring", "NAME", "Resample the training rows, as with nsdc.")]
-MetricName = Annotated[
-    str | None, _option("Scoring", "NAME", "Any scikit-learn scorer. Default: roc_auc, or r2 for a quantity.")
-]
-Folds = Annotated[int, _option("Scoring", "N", "Cross-validation folds.")]
-Features = Annotated[list[str] | None, _option("Scoring", "A,B", "The columns to score. Default: all.")]
-Test = Annotated[Path | None, _option("Scoring", "FILE", "Validate on this file's rows.")]
-Validate = Annotated[str, _option("Scoring", "HOW", "auto, holdout, nested or none.")]
-
-Set = Annotated[list[str] | None, _option("Run", "NAME=VALUE", "A parameter, as in rf_us.trees=20.", "--set")]
-Plugin = Annotated[
-    list[str] | None, _option("Run", "FILE", "A plugin's .py file, module or name.", "--plugin")
-]
-ConfigFile = Annotated[Path | None, _option("Run", "FILE", "Options, feature groups and costs, in TOML.")]
-Scheduler = Annotated[str | None, _option("Run", "ADDRESS", "Spread evaluations over this Dask scheduler.")]
-Seed = Annotated[int, _option("Run", "N", "The same seed gives the same result.")]
-Jobs = Annotated[int, _option("Run", "N", "Threads or processes; -1 is all cores.")]
-Out = Annotated[Path | None, _option("Run", "DIR", "The run folder. Default: a new one in fsframe-runs.")]
+# For the commands that apply or resume a run, which declare their own parameters.
+Encoding = Annotated[str | None, _declared("encoding")]
+Plugin = Annotated[list[str] | None, _declared("plugin")]
+Scheduler = Annotated[str | None, _declared("scheduler")]
+Jobs = Annotated[int, _declared("jobs")]
 Json = Annotated[bool, Option("--json", metavar="", help="Print one JSON object.", rich_help_panel="Run")]
-
-
 RunFolder = Annotated[Path, Argument(help="A run folder.", metavar="RUN")]
 NewData = Annotated[Path, Argument(help="A file with the chosen columns, in any order.", metavar="DATA")]
-OutFile = Annotated[Path | None, _option("Run", "FILE", "A .csv or .tsv file. Default: standard output.")]
-Keep = Annotated[list[str] | None, _option("Data", "A,B", "Columns to copy over too, such as an identifier.")]
+OutFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A .csv or .tsv file. Default: standard output.", rich_help_panel="Run"),
+]
+Keep = Annotated[
+    list[str] | None,
+    Option(metavar="A,B", help="Columns to copy over too, such as an identifier.", rich_help_panel="Data"),
+]
+
+
+def from_table(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every option that the table has for its name. It reads them with `given`."""
+    command, formats = function.__name__, find_option("data").help
+    data: tuple[Any, object] = Annotated[Path, Argument(help=formats)], Parameter.empty
+    if command != "score":
+        paths = list[Path] if command == "compare" else Path
+        data = Annotated[paths | None, Argument(help=f"{formats} Default: a demo.")], None
+    flags = {
+        option.name: (Annotated[TYPES[option.kind] | None, _declared(option.name, command)], option.default)
+        for members in PANELS.values()
+        for option in members
+        if command in option.commands
+    }
+    declared = {"context": (Context, Parameter.empty), "data": data, **flags, "as_json": (Json, False)}
+    parameters = [
+        Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+        for name, (annotation, default) in declared.items()
+    ]
+    function.__annotations__ = {each.name: each.annotation for each in parameters}
+    function.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    return function
 
 
 def given(context: Context) -> dict[str, Any]:
     """The options that the user typed, by the names that a config file gives them."""
     sources = {name: getattr(context.get_parameter_source(name), "name", "") for name in context.params}
     typed = {name: value for name, value in context.params.items() if sources[name] == "COMMANDLINE"}
-    parsers: dict[str, Any] = dict.fromkeys(("include", "exclude", "text"), parse_names)
+    parsers: dict[str, Any] = {name: parse_names for name, kind in KINDS.items() if kind is Kind.NAMES}
     parsers |= {"params": parse_params, "ranges": _parse_ranges}
     if isinstance(typed.get("data"), tuple):
         parsers["data"] = list

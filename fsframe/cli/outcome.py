@@ -7,12 +7,12 @@ from functools import partial
 from typer import Context
 
 from fsframe.cli import options
+from fsframe.config.options import Options
 from fsframe.jobs.conduct import Interrupted, Manner
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import print_result
 from fsframe.reports.text import new_console, print_line, print_warnings
 from fsframe.runs.config import under_config
-from fsframe.runs.options import Options
 
 
 def start(context: Context, job: Callable[[Options, Manner], Result]) -> None:

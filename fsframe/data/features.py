@@ -74,16 +74,6 @@ class Features:
         """For each feature, the sum of its columns' values."""
         return np.bincount(self.owners, values, len(self))
 
-    def pool(self, evidence: Array, columns: Array) -> Array:
-        """For each feature, its best column's evidence and what the others have above the median.
-
-        A plain sum would put a large group of noise above a useful column.
-        """
-        owners, median, base = self.owners[columns], np.median(evidence), np.zeros(len(self))
-        base[owners] = -np.inf
-        np.maximum.at(base, owners, np.minimum(evidence, median))
-        return base + np.bincount(owners, np.maximum(evidence - median, 0), len(self))
-
 
 def _matches(pattern: str, columns: list[str], group: str) -> list[str]:
     """The column of that name, or else those that fit the pattern. `columns` is sorted."""

@@ -32,7 +32,7 @@ class Measurement(NamedTuple):
     by_fold: list[Prediction | Score]
 
 
-class Detail(NamedTuple):
+class Evaluation(NamedTuple):
     score: float
     importances: list[Array | None]  # By fold.
     resampled: Array  # Bootstrapped scores, if they were asked for. All subsets share the resamples.
@@ -101,10 +101,10 @@ class Scorer:
         self.prepare()
         return self._workers.map(self._run, runners)
 
-    def details(self, masks: Masks, resamples: bool) -> list[Detail]:
+    def details(self, masks: Masks, resamples: bool) -> list[Evaluation]:
         """`masks` goes by subset and then fold, so that each fold can have columns of its own."""
         return [
-            Detail(
+            Evaluation(
                 each.score,
                 [answer.importances for answer in each.by_fold],
                 self._resample(each) if resamples and not np.isnan(each.score) else np.zeros(0),

@@ -1,6 +1,5 @@
 """A pool of threads whose results come back in order."""
 
-import os
 import sys
 import threading
 from collections import deque
@@ -25,8 +24,9 @@ def count_threads(jobs: int | None) -> int:
         raise InputError("--jobs cannot be 0. Give a number of threads, or -1 for all cores.")
     if jobs is None or jobs > 0:
         return jobs or 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, cores + 1 + jobs)
+    from joblib import cpu_count  # It honours a container's quota. Slow to import.
+
+    return max(1, cpu_count() + 1 + jobs)
 
 
 class _BlasLimit:

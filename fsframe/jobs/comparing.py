@@ -1,45 +1,48 @@
 """Start a comparison, or go on with a stored one."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
+from fsframe.config.options import Options, default_of
 from fsframe.data.inputs import digest_of
-from fsframe.data.sources import reads_text
 from fsframe.errors import InputError
 from fsframe.jobs import records, series
-from fsframe.jobs.conduct import Manner
+from fsframe.jobs.conduct import Manner, Runner
 from fsframe.jobs.reporting import publish
 from fsframe.reports.comparing import anytime_curves, attempts_table, describe_comparisons
 from fsframe.reports.results import Result
 from fsframe.reports.series import comparison_frame
 from fsframe.runs.folder import REPEATS_FILE, SUMMARY_FILE, Run
-from fsframe.runs.options import Options, as_plain
+from fsframe.runs.options import as_plain
 from fsframe.studies.comparison import Comparison
 from fsframe.studies.contenders import BASELINE, USUAL, contenders, shared_plans
 from fsframe.studies.lineup import Values
 from fsframe.studies.settings import Plan
 
-REPEATS = 10
-
 
 def compare(options: Options, manner: Manner, run: Run | None = None) -> Result:
-    given = options.get("data", [None])
-    sources = list(map(series.as_source, given if isinstance(given, list | tuple) else [given]))
-    listed = options.get("algo", USUAL)
-    options = options | {"algo": ",".join(map(str, listed)) if isinstance(listed, list | tuple) else listed}
-    repeats = series.checked_count(options.get("repeats"), "repeats", REPEATS)
-    request = series.request_without(options, ("data", "repeats"), ("test", "validate", "time"), run)
-    settings = replace(request.settings, reads_text=any(reads_text(each, request.roles) for each in sources))
-    shared = shared_plans(settings)
-    plans = contenders(settings.algo, shared)
-    places = [as_plain(each) for each in sources if each is not None]
+    listed, data = options.get("algo", USUAL), options.get("data", [])
+    completed = {
+        "algo": ",".join(map(str, listed)) if isinstance(listed, list | tuple) else listed,
+        "data": (data if isinstance(data, list | tuple) else [data]) or None,
+        "repeats": options.get("repeats", default_of("repeats", "compare")),
+    }
+    request = series.request_of(options | completed, "compare", run)
+    sources, repeats, stored = request.options.get("data", [None]), request.options["repeats"], request.stored
+    shared = shared_plans(request.settings)
+    plans = contenders(request.settings.algo, shared)
+    places = stored.get("data", [])
     if repeated := [each for each in places if places.count(each) > 1 and not each.startswith("<")]:
         raise InputError(f"{repeated[0]} is named twice, and would count as two data sets. Name it once.")
-    stored = request.stored | {"repeats": repeats} | ({"data": places} if places else {})
 
-    def work(sitting: series.Sitting) -> Result:
+    def work(run: Run, runner: Runner) -> Result:
         requests = (replace(request, options=request.options | {"data": each}) for each in sources)
-        comparisons = [Comparison(sitting.read(each, plans[BASELINE]), plans, repeats) for each in requests]
+        comparisons = [
+            Comparison(series.read(each, plans[BASELINE], run, runner, manner), plans, repeats)
+            for each in requests
+        ]
         names = _distinct([each.splits.table.source for each in comparisons])
         in_force = _params(
             plan.for_task(each.splits.data.task) for each in comparisons for plan in shared.values()
@@ -49,20 +52,29 @@ def compare(options: Options, manner: Manner, run: Run | None = None) -> Result:
             _fingerprint(comparisons),
             lambda tables: _fingerprint(Comparison(table, plans, repeats) for table in tables),
         )
-        notes = sitting.begin(reading, plans[BASELINE], options=stored, params=as_plain(in_force))
-        with sitting.progress:
+        notes = records.begin(run, reading, plans[BASELINE], options=stored, params=as_plain(in_force))
+        manner.show_notes(notes)
+        with runner.searching() as bench:
             for number, each in enumerate(comparisons):
-                each.run(sitting.bench.from_page(number * repeats))
-        result = describe_comparisons(comparisons, names) | {"notes": notes} | sitting.footer
+                each.run(bench.from_page(number * repeats))
+        result = (
+            describe_comparisons(comparisons, names)
+            | {"notes": notes}
+            | {"seconds": runner.seconds, "run_dir": str(run.folder.resolve())}
+        )
         frames = {SUMMARY_FILE: comparison_frame(result), REPEATS_FILE: attempts_table(comparisons, names)}
-        publish(sitting.run, result, {"anytime": list(map(anytime_curves, comparisons))}, frames)
+        publish(run, result, {"anytime": list(map(anytime_curves, comparisons))}, frames)
         return result
 
     if run is not None:
         records.require_unchanged(run.record["options"], stored, run.folder, ())
-        return series.attend(run, manner, settings.jobs, work)
-    with records.new_run("compare", request, sources[0], stored, _params(shared.values())) as run:
-        return series.attend(run, manner, settings.jobs, work)
+    with (
+        nullcontext(run)
+        if run
+        else records.new_run("compare", request, sources[0], stored, _params(shared.values())) as opened
+    ):
+        runner = Runner(opened, manner, request.settings.jobs, is_series=True)
+        return runner.execute(partial(work, opened, runner))
 
 
 def _fingerprint(comparisons: Iterable[Comparison]) -> str:

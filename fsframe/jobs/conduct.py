@@ -1,38 +1,32 @@
-"""Take one search from its data to its result, with progress, a run folder if it has one, and Ctrl-C."""
+"""Run a command's work with its progress line, its run folder and Ctrl-C."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple, TypeVar
 
-import pandas as pd
-
-from fsframe.data.table import Roles, Table
-from fsframe.faults import PluginError
-from fsframe.jobs.records import Reading, begin
-from fsframe.jobs.reporting import publish
+from fsframe.data.table import Table
+from fsframe.evaluation.workers import Workers
 from fsframe.registry.hooks import Plugin
-from fsframe.reports.details import search_details
 from fsframe.reports.progress import Progress
-from fsframe.reports.results import Result, describe_study, describe_table
+from fsframe.reports.results import Result
 from fsframe.reports.terminal import print_table
-from fsframe.reports.text import new_console
-from fsframe.runs.folder import HISTORY_FILE, Run
-from fsframe.runs.models import model_arrays, save_model
-from fsframe.runs.options import as_plain
+from fsframe.reports.text import new_console, print_line
+from fsframe.runs.folder import Run
 from fsframe.search.ledger import Ledger
-from fsframe.studies.settings import Plan
-from fsframe.studies.splits import Splits
-from fsframe.studies.study import Job, Study
+from fsframe.studies.bench import Bench
+from fsframe.studies.study import Study
 
 Answer = TypeVar("Answer")
-Reader = Callable[[Roles], Table]
 
 
 @dataclass(frozen=True)
 class Manner:
+    """What a command shows while it works."""
+
     shows_progress: bool = True
     shows_table: bool = False
     # In a thread of its own, so that not even another library's compiled code can hold up a signal.
@@ -44,6 +38,10 @@ class Manner:
         if self.shows_table:
             print_table(new_console(), table)
             self.shown_warnings.extend(table.get("warnings", ()))
+
+    def show_notes(self, notes: list[str]) -> None:
+        for note in notes if self.shows_table else ():
+            print_line(new_console(), note, "dim")
 
 
 class Outcome(NamedTuple):
@@ -61,71 +59,55 @@ class Interrupted(KeyboardInterrupt):
         super().__init__("the search was interrupted" + f", and is stored in {self.run_dir}" * bool(run))
 
 
-def conduct(
-    plan: Plan,
-    roles: Roles,
-    read: Reader,
-    run: Run | None,
-    manner: Manner,
-    changes: Mapping[str, object] | None = None,
-) -> Outcome:
-    """`changes` go into the run's record, once the data is known to be the same."""
-    jobs: list[Job] = []
-    progress, folder = Progress(new_console(stderr=True), manner.shows_progress), run.folder if run else None
+class Runner:
+    """One attempt at a search, a comparison or a tuning run."""
 
-    def work() -> Outcome:
-        with progress:
-            progress.announce("Reading")
-            table = read(plan.completed(roles))
-        jobs.append(job := Job(table, plan))
-        if run is not None:
-            record = {
-                **(changes or {}),
-                "params": as_plain(job.plan.params),
-                "file_widths": table.file_widths,
-            }
-            job.add_notes(begin(run, reading_of(job), job.plan, **record))
-        manner.show(describe_table(job.table, job.plan.notes))
-        ledgers = partial(run.journal.page, time_limit=plan.settings.seconds) if run else lambda _: Ledger()
-        with progress:
-            study = job.run([Plugin("progress", progress)], progress.announce, ledgers)
-        result = describe_study(study, folder)
-        if run is not None:
-            result["model_stored"] = _store_model(run, study)
-            history = pd.DataFrame(study.selection.history)
-            publish(run, result, search_details(study), {HISTORY_FILE: history})
-        return Outcome(study, result)
+    def __init__(
+        self,
+        run: Run | None,
+        manner: Manner,
+        jobs: int | None,
+        seconds: float | None = None,
+        is_series: bool = False,
+    ) -> None:
+        """`seconds` is the time limit, for the run's journal. A series logs no single search's end."""
+        self._run, self._manner, self._started = run, manner, time.monotonic()
+        self._progress = Progress(new_console(stderr=True), manner.shows_progress, logs_ends=not is_series)
+        self._bench = Bench(
+            Workers(jobs),
+            [Plugin("progress", self._progress)],
+            self._progress.announce,
+            lambda search: run.journal.page(search, seconds) if run else Ledger(),
+        )
 
-    try:
-        return in_background(work) if manner.in_background else work()
-    except KeyboardInterrupt:
-        progress.close()
-        study = jobs[0].interrupt() if jobs else None
-        outcome = Outcome(study, describe_study(study, folder)) if study else None
-        raise Interrupted(outcome, run) from None
+    def execute(
+        self, work: Callable[[], Answer], best_so_far: Callable[[], Outcome | None] = lambda: None
+    ) -> Answer:
+        """On Ctrl-C, the workers stop and `Interrupted` carries the best so far."""
+        try:
+            return _in_background(work) if self._manner.in_background else work()
+        except KeyboardInterrupt:
+            self._progress.close()
+            self._bench.workers.abort()
+            raise Interrupted(best_so_far(), self._run) from None
 
+    def read(self, reader: Callable[[], Table]) -> Table:
+        with self._progress:
+            self._progress.announce("Reading")
+            return reader()
 
-def reading_of(job: Job) -> Reading:
-    def fingerprint_of(tables: Sequence[Table]) -> str:
-        return Splits.choose(tables[0], job.plan.settings).fingerprint
+    @contextmanager
+    def searching(self) -> Iterator[Bench]:
+        """Only once the data is read, so that the limit on threads covers the libraries that this loaded."""
+        with self._progress, self._bench.workers:
+            yield self._bench
 
-    return Reading([job.splits.table], job.splits.fingerprint, fingerprint_of)
+    @property
+    def seconds(self) -> float:
+        return round(time.monotonic() - self._started, 3)
 
 
-def _store_model(run: Run, study: Study) -> bool:
-    if study.model is None or not study.plan.evaluator.stores_model:
-        return False
-    try:
-        arrays = model_arrays(study.model)
-    except PluginError:
-        if study.plan.yardstick.choices.evaluator.adapter is None:
-            raise
-        return False  # Not every library's model can be stored without a pickle.
-    save_model(run.folder, study.model, arrays, study.plan)
-    return True
-
-
-def in_background(work: Callable[[], Answer]) -> Answer:
+def _in_background(work: Callable[[], Answer]) -> Answer:
     future: Future[Answer] = Future()
 
     def settle() -> None:

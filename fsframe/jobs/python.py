@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from fsframe.config.options import KINDS, as_names
 from fsframe.data.dataset import Dataset
 from fsframe.data.learning import known_columns, weighted
 from fsframe.errors import InputError, warn_of
@@ -19,7 +20,7 @@ from fsframe.jobs.reporting import write_report
 from fsframe.reports.results import Result
 from fsframe.reports.series import comparison_frame, trials_frame
 from fsframe.runs.config import under_config
-from fsframe.runs.options import NAMES, Request, as_names
+from fsframe.runs.options import Request
 from fsframe.studies.settings import Plan
 
 Place = str | PathLike[str]
@@ -121,11 +122,7 @@ def python_names(**renamed: str) -> Iterator[None]:
 
     def rename(flag: re.Match[str]) -> str:
         name = flag[1].replace("-", "_")
-        return (
-            f"`{renamed.get(name, name)}`"
-            if name in (*NAMES, "threshold", "keep", "trust", "repeats", "trials")
-            else flag[0]
-        )
+        return f"`{renamed.get(name, name)}`" if name in (*KINDS, "threshold", "keep", "trust") else flag[0]
 
     try:
         yield

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fsframe.config.options import Options
 from fsframe.data.table import Table
 from fsframe.data.unpacking import STANDARD_INPUT, name_of
 from fsframe.errors import InputError
@@ -13,7 +14,7 @@ from fsframe.runs.folder import RESULT_FILE, Run, is_from_earlier_release, read_
 from fsframe.runs.migration import as_format_1_read, has_new_positive, scores_as_stored
 from fsframe.runs.models import is_model_whole
 from fsframe.runs.moving import SOURCES, located
-from fsframe.runs.options import Options, Request, as_plain, short_name, with_code_named_again
+from fsframe.runs.options import Request, as_plain, short_name, with_code_named_again
 from fsframe.studies.choices import AUTO, DEFAULT_EVALUATORS
 from fsframe.studies.lineup import Values
 from fsframe.studies.settings import Plan

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from fsframe.config.options import Options
 from fsframe.jobs import records, searching
 from fsframe.jobs.conduct import Manner
 from fsframe.reports.results import Result
 from fsframe.runs.folder import Run, read_record
-from fsframe.runs.options import Options
 
 
 def resume(folder: Path, given: Options, manner: Manner) -> Result:

@@ -1,12 +1,12 @@
 """Cross-validate one subset of a file's columns."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
+from fsframe.config.options import Options
 from fsframe.data.learning import known_columns
 from fsframe.jobs.searching import read_given
 from fsframe.reports.results import Result, describe_table
-from fsframe.runs.options import Options, Request
+from fsframe.runs.options import Request
 from fsframe.studies.decisions import needs_own_rule
 from fsframe.studies.forward import shuffling_warnings
 from fsframe.studies.scoring import calibrated_score, cross_validate
@@ -14,9 +14,10 @@ from fsframe.studies.settings import Plan
 from fsframe.studies.splits import folds_of
 
 
-def score(options: Options, features: Sequence[str] | None) -> Result:
-    """None for all columns."""
-    request = Request.of(options | {"include": features})
+def score(options: Options) -> Result:
+    """Without `features`, all columns."""
+    request = Request.of(options, "score")
+    features = request.options.get("features")
     settings, plan = request.settings, Plan.resolve(request.settings)
     table = read_given(request.options, plan.completed(request.roles))
     table = replace(table, data=table.data.select(known_columns(table.data, None, settings.include)))

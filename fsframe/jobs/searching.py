@@ -1,21 +1,32 @@
 """Start a search, or go on with a stored one."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
+from fsframe.config.options import Options
 from fsframe.data.sources import demo_table, read_table, table_from_frame
 from fsframe.data.table import Roles, Table
 from fsframe.data.unseen import with_test
 from fsframe.errors import InputError
+from fsframe.faults import PluginError
 from fsframe.jobs import records
-from fsframe.jobs.conduct import Manner, Outcome, Reader, conduct, reading_of
-from fsframe.reports.results import Result
-from fsframe.runs.folder import Run, read_record
-from fsframe.runs.options import Options, Request
+from fsframe.jobs.conduct import Manner, Outcome, Runner
+from fsframe.jobs.reporting import publish
+from fsframe.reports.details import search_details
+from fsframe.reports.results import Result, describe_study, describe_table
+from fsframe.runs.folder import HISTORY_FILE, Run, read_record
+from fsframe.runs.models import model_arrays, save_model
+from fsframe.runs.options import Request, as_plain
 from fsframe.studies.lineup import flattened
 from fsframe.studies.settings import Plan
-from fsframe.studies.study import Job
+from fsframe.studies.splits import Splits
+from fsframe.studies.study import Job, Study
+
+Reader = Callable[[Roles], Table]
 
 CHANGEABLE = ("budget", "time")  # When a run is resumed.
 IN_MEMORY = {"data": "<arrays>"}
@@ -26,10 +37,10 @@ def start(options: Options, manner: Manner, read: Reader | None = None) -> Outco
     request = Request.of(options)
     plan, data, out = Plan.resolve(request.settings), request.options.get("data"), request.options.get("out")
     if read is not None and out is None:
-        return conduct(plan, request.roles, read, None, manner)
+        return _search(plan, request.roles, read, None, manner)
     stored = request.stored | (IN_MEMORY if read else {})
     with records.new_run("search", request, data, stored, plan.params) as run:
-        return conduct(plan, request.roles, read or partial(read_given, request.options), run, manner)
+        return _search(plan, request.roles, read or partial(read_given, request.options), run, manner)
 
 
 def resume(folder: Path, options: Options, manner: Manner, read: Reader | None = None) -> Outcome:
@@ -52,7 +63,7 @@ def resume(folder: Path, options: Options, manner: Manner, read: Reader | None =
             table = reader(roles)
             return replace(table, notes=(*table.notes, *notes))
 
-        return conduct(plan, request.roles, read_with_notes, run, manner, changes)
+        return _search(plan, request.roles, read_with_notes, run, manner, changes)
 
 
 def earlier_result(folder: Path, options: Options, read: Reader) -> Result | None:
@@ -61,7 +72,7 @@ def earlier_result(folder: Path, options: Options, read: Reader) -> Result | Non
         record, request = read_record(folder), Request.of(options)
         records.require_unchanged(record["options"], request.stored, folder, CHANGEABLE)
         plan = Plan.resolve(request.settings)
-        records.require_same_data(record, folder, reading_of(Job(read(plan.completed(request.roles)), plan)))
+        records.require_same_data(record, folder, _reading_of(Job(read(plan.completed(request.roles)), plan)))
     return result
 
 
@@ -72,6 +83,68 @@ def read_given(options: Options, roles: Roles) -> Table:
     else:
         table = read_table(data, roles, encoding) if isinstance(data, Path) else table_from_frame(data, roles)
     return with_test(table, options["test"], encoding) if "test" in options else table
+
+
+def _search(
+    plan: Plan,
+    roles: Roles,
+    read: Reader,
+    run: Run | None,
+    manner: Manner,
+    changes: Mapping[str, object] | None = None,
+) -> Outcome:
+    """`changes` go into the run's record, once the data is known to be the same."""
+    runner, folder = (
+        Runner(run, manner, plan.settings.jobs, plan.settings.seconds),
+        run.folder if run else None,
+    )
+    job: Job | None = None
+
+    def work() -> Outcome:
+        nonlocal job
+        table = runner.read(partial(read, plan.completed(roles)))
+        job = Job(table, plan)
+        if run is not None:
+            record = {
+                **(changes or {}),
+                "params": as_plain(job.plan.params),
+                "file_widths": table.file_widths,
+            }
+            job.add_notes(records.begin(run, _reading_of(job), job.plan, **record))
+        manner.show(describe_table(job.table, job.plan.notes))
+        with runner.searching() as bench:
+            study = job.run(bench)
+        result = describe_study(study, folder)
+        if run is not None:
+            result["model_stored"] = _store_model(run, study)
+            publish(run, result, search_details(study), {HISTORY_FILE: pd.DataFrame(study.selection.history)})
+        return Outcome(study, result)
+
+    def best_so_far() -> Outcome | None:
+        study = job.so_far() if job else None
+        return Outcome(study, describe_study(study, folder)) if study else None
+
+    return runner.execute(work, best_so_far)
+
+
+def _reading_of(job: Job) -> records.Reading:
+    def fingerprint_of(tables: Sequence[Table]) -> str:
+        return Splits.choose(tables[0], job.plan.settings).fingerprint
+
+    return records.Reading([job.splits.table], job.splits.fingerprint, fingerprint_of)
+
+
+def _store_model(run: Run, study: Study) -> bool:
+    if study.model is None or not study.plan.evaluator.stores_model:
+        return False
+    try:
+        arrays = model_arrays(study.model)
+    except PluginError:
+        if study.plan.yardstick.choices.evaluator.adapter is None:
+            raise
+        return False  # Not every library's model can be stored without a pickle.
+    save_model(run.folder, study.model, arrays, study.plan)
+    return True
 
 
 def _given_params(request: Request) -> dict[str, object]:

@@ -43,6 +43,11 @@ def hooks_of(plugin: Plugin) -> dict[str, Callable[..., Any]]:
         function = getattr(plugin.thing, attribute)
         if attribute.startswith(PREFIX) or hasattr(function, MARK):
             name = getattr(function, MARK, {}).get("specname") or attribute
+            if order := [each for each in ("tryfirst", "trylast") if getattr(function, MARK, {}).get(each)]:
+                raise PluginError(
+                    f'the plugin "{plugin.name}" marks {name} as {order[0]}, but the order is fixed: '
+                    "add-ons as they are named, over the algorithm. Remove the mark."
+                )
             # A class that is only looked at has not bound its methods.
             is_unbound = inspect.isclass(plugin.thing) and inspect.isfunction(found)
             _verify(plugin.name, name, list(inspect.signature(function).parameters.values())[is_unbound:])

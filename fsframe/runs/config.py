@@ -7,16 +7,18 @@ from typing import Any
 
 import tomli_w
 
+from fsframe.config.options import KINDS, Kind, Options
 from fsframe.data.unpacking import STANDARD_INPUT
 from fsframe.errors import InputError, suggestion
 from fsframe.runs.files import SETTINGS_FILE
 from fsframe.runs.moving import SOURCES, moved_along
-from fsframe.runs.options import LISTS, NAMES, PATHS, TABLES, Options, code_in, with_code_named_again
+from fsframe.runs.options import code_in, with_code_named_again
 from fsframe.studies.lineup import flattened
 
 GROUPS = "feature_groups"
 NONE_NOTE = '# For a parameter that adapts, "none" is the same as "auto".'
-KEYS = [*(name for name in NAMES if name not in TABLES), "json", "repeats", "trials"]
+TABLES = [name for name, kind in KINDS.items() if kind is Kind.TABLE]
+KEYS = [*(name for name in KINDS if name not in (*TABLES, "features")), "json"]
 
 
 def under_config(path: Path | None, given: Options) -> Options:
@@ -85,9 +87,10 @@ def _option(key: str, value: Any, path: Path) -> tuple[str, Any]:
         raise InputError(f'"{key}" cannot be in {path}. Give it on the command line.')
     if name not in KEYS:
         raise InputError(f'"{key}" in {path} is not an option. {suggestion(name, KEYS)}')
-    if name in PATHS and "\0" in str(value):
+    is_path = KINDS.get(name) is Kind.PATH
+    if is_path and "\0" in str(value):
         raise InputError(f'"{key}" in {path} is not the name of a file.')
-    if name in LISTS:
+    if KINDS.get(name) in (Kind.NAMES, Kind.LIST):
         return name, value if isinstance(value, list) else [value]
     if name == "data" and isinstance(value, list):  # For a comparison.
         return name, [_option(key, each, path)[1] for each in value]
@@ -95,4 +98,4 @@ def _option(key: str, value: Any, path: Path) -> tuple[str, Any]:
         raise InputError(f'"{key}" in {path} takes one value, not a list.')
     if name in SOURCES and path.with_name(SETTINGS_FILE).exists() and Path(str(value)).is_absolute():
         return name, moved_along(Path(value), path.parent)  # A run's own config, which moves with it.
-    return name, path.parent / str(value) if name in PATHS and value != STANDARD_INPUT else value
+    return name, path.parent / str(value) if is_path and value != STANDARD_INPUT else value

@@ -1,45 +1,26 @@
-"""A search's options by name, as the command line, a config file, Python and a stored run all give them."""
+"""A command's checked options, and the plain form in which a run stores them."""
 
 import re
 import shlex
 import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
 
+from fsframe.config.options import Options, checked
 from fsframe.data.frames import has_names
 from fsframe.data.sources import reads_text
 from fsframe.data.table import Roles
 from fsframe.data.unpacking import STANDARD_INPUT
-from fsframe.errors import InputError, suggestion
+from fsframe.errors import InputError
 from fsframe.registry.catalogue import Catalogue
 from fsframe.studies.choices import AUTO, implied_evaluator
 from fsframe.studies.settings import Settings
 
-Options = dict[str, Any]
-
-PATHS = ("data", "test", "out")
-LISTS = ("include", "exclude", "text", "plugin")
-NUMBERS = ("budget", "min_features", "max_features", "seed", "jobs")
-TEXTS = (
-    "target",
-    "task",
-    "weights",
-    "groups",
-    "order_by",
-    "merge_by",
-    "encoding",
-    "algo",
-    "guide",
-    "preset",
-    "validate",
-)
-OBJECTS = ("evaluator", "sampler", "metric", "folds")  # From Python, these need not be names or numbers.
-TABLES = ("params", "config_params", "feature_groups")
-NAMES = (*PATHS, *LISTS, *NUMBERS, *TEXTS, *OBJECTS, *TABLES, "positive", "time", "scheduler")
+CODE_OPTIONS = ("evaluator", "sampler", "metric", "folds")  # Those that may name code, or be an object.
 SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
 
 
@@ -50,17 +31,22 @@ class Request:
     settings: Settings
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
-        options = {name: _checked(name, value) for name, value in given.items() if value is not None}
+    def of(cls, given: Mapping[str, Any], command: str = "search") -> Self:
+        options = {name: checked(name, value, command) for name, value in given.items() if value is not None}
         if options.get("evaluator", AUTO) == AUTO and (
             implied := implied_evaluator(options.get("params", ()))
         ):
             options["evaluator"] = implied  # So that the run's config file names it.
         roles = Roles(**{each.name: options[each.name] for each in fields(Roles) if each.name in options})
+        roles = replace(roles, include=options.get("features", roles.include))
         guide = {"search.guide": options["guide"]} if "guide" in options else {}
         own = {each.name: options[each.name] for each in fields(Settings) if each.name in options}
         own["params"] = {**options.get("params", {}), **guide}
-        own["reads_text"] = reads_text(options.get("data"), roles)
+        data = options.get("data")
+        own["reads_text"] = any(
+            reads_text(each, roles) for each in (data if isinstance(data, list) else [data])
+        )
+        own["include"] = roles.include
         settings = Settings(**own, plugins=options.get("plugin", ()), seconds=as_seconds(options.get("time")))
         roles.require_features(settings.include)
         return cls(options, roles, settings)
@@ -96,7 +82,9 @@ def as_plain(value: Any) -> Any:
 
 def code_in(options: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The options that would run code. A file can list them, but only the user can ask for them."""
-    found = [(name, str(options[name])) for name in OBJECTS if re.search("^<|:", str(options.get(name, "")))]
+    found = [
+        (name, str(options[name])) for name in CODE_OPTIONS if re.search("^<|:", str(options.get(name, "")))
+    ]
     plugins = list(map(str, options.get("plugin", ())))
     installed = {name for offer in Catalogue().offers for name in _safe_names(offer)} if plugins else set()
     return found + [("plugin", each) for each in plugins if each not in installed or each.endswith(".py")]
@@ -126,17 +114,6 @@ def short_name(value: object) -> str:
     return Path(str(as_plain(value))).name
 
 
-def as_names(value: Any, name: str) -> tuple[Any, ...]:
-    names = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
-    if name != "plugin":  # A data frame's columns may be named by whole numbers.
-        names = tuple(
-            str(each) if isinstance(each, Integral) and not isinstance(each, bool) else each for each in names
-        )
-    if name != "plugin" and not all(isinstance(each, str) for each in names):
-        raise InputError(f'{name} must list column names in quotes, as in ["a", "b"].')
-    return tuple(dict.fromkeys(names)) if name != "plugin" else names
-
-
 def as_seconds(duration: object) -> float | None:
     if duration is None:
         return None
@@ -148,23 +125,3 @@ def as_seconds(duration: object) -> float | None:
 
 def _safe_names(offer: Any) -> tuple[str, ...]:
     return (offer.source.name, offer.name) if offer.kind == "add-on" else (offer.source.name,)
-
-
-def _checked(name: str, value: Any) -> Any:
-    flag = f"--{name.replace('_', '-')}"
-    if name in ("repeats", "trials", "ranges") or (name == "data" and isinstance(value, list)):
-        raise InputError(
-            f"{'a list of data' if name == 'data' else name} is not for this command. Remove it."
-        )
-    if name not in NAMES:
-        raise InputError(f'there is no option "{name}". {suggestion(name, NAMES)}')
-    if name in LISTS:
-        return as_names(value, name)
-    if name in PATHS:
-        return Path(fspath(value)) if isinstance(value, str | PathLike) or name == "out" else value
-    if name == "feature_groups":
-        return {group: as_names(members, f"{name}.{group}") for group, members in value.items()}
-    is_number = name in NUMBERS or (name == "folds" and isinstance(value, str | Real))
-    if is_number and (not isinstance(value, Integral) or isinstance(value, bool)):
-        raise InputError(f'{flag} must be a whole number, not "{value}".')
-    return str(value) if name in TEXTS else value

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from fsframe.arrays import Array, Masks
+from fsframe.arrays import Array, Mask, Masks
 from fsframe.faults import BadAnswer, describe
 from fsframe.registry.hooks import Checks
+from fsframe.search.archive import Archive
+from fsframe.search.guide import Guide
 from fsframe.search.population import Population
 
 
@@ -19,11 +21,14 @@ class Answers:
     """It holds no search, or pluggy's reference cycles would keep that search's tables alive."""
 
     n_features: int
+    archive: Archive
     n_scored: int = 0  # The subsets that the affinity is being asked about.
 
     @property
     def checks(self) -> Checks:
         return {
+            "fsframe_guide": self._guide,
+            "fsframe_choose": self._winner,
             "fsframe_init_population": self._first_masks,
             "fsframe_affinity": self._fitness,
             "fsframe_select": _population,
@@ -47,6 +52,22 @@ class Answers:
             raise BadAnswer("values other than True and False, or 1 and 0")
         return masks.astype(bool, copy=False)
 
+    def _guide(self, answer: object) -> object:
+        if answer is not None and not (
+            isinstance(answer, Guide) and np.shape(answer.ranks) == (self.n_features,)
+        ):
+            raise BadAnswer(f"{describe(answer)}, not a fsframe.Guide that ranks {self.n_features} features")
+        return answer
+
+    def _winner(self, answer: Any) -> Mask | None:
+        if answer is None:
+            return None
+        if np.shape(answer) != (self.n_features,):
+            raise BadAnswer(f"{describe(answer)}, not one subset's {self.n_features} booleans")
+        if np.isnan(self.archive.scores(masks := self._masks([answer]))[0]):
+            raise BadAnswer("a subset that has no score")
+        return masks[0]
+
     def _first_masks(self, answer: Any) -> Masks:
         masks = self._masks(answer)
         if not len(masks):
@@ -69,7 +90,7 @@ def _population(answer: object) -> Population:
 def _cutoff(answer: object) -> object:
     if answer is not None and not isinstance(answer, Real):
         raise BadAnswer(f"{describe(answer)}, not one number or None")
-    return answer
+    return -math.inf if answer is None else answer  # pluggy would take None for no answer, and ask the next.
 
 
 def _figures(answer: object) -> object:

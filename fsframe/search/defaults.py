@@ -1,11 +1,16 @@
 """The stages that run where no plugin has its own. Together they make a plain hill climber."""
 
-from fsframe.arrays import Array, Masks
+from fsframe.arrays import Array, Mask, Masks
 from fsframe.hookspecs import hookimpl
 from fsframe.search.population import Population
 from fsframe.search.state import Search
 
 POPULATION = 20
+
+
+@hookimpl
+def fsframe_choose(search: Search) -> Mask:
+    return search.leaders.best(1).masks[0]
 
 
 @hookimpl

@@ -1,6 +1,5 @@
 """The loop that runs every algorithm."""
 
-import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,9 +7,7 @@ import numpy as np
 from fsframe.errors import InputError
 from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
-from fsframe.search.bars import Bars
 from fsframe.search.gate import Gate
-from fsframe.search.guide import Guide
 from fsframe.search.history import Generation
 from fsframe.search.ledger import Ledger
 from fsframe.search.limits import Limits
@@ -18,8 +15,6 @@ from fsframe.search.population import Population
 from fsframe.search.stages import StageCalls
 from fsframe.search.state import Search
 from fsframe.search.stopping import Allowance, Stagnation, Stop
-from fsframe.search.survey import survey
-from fsframe.search.winner import choose_winner
 
 
 class Engine:
@@ -33,37 +28,29 @@ class Engine:
         ledger: Ledger | None = None,
     ) -> None:
         ledger = ledger or Ledger()
-        engine = weakref.proxy(self)  # A cycle would keep the tables alive after the search.
-        self.search = Search(scorer, limits, allowance, seed, lambda: engine._survey(), ledger.seconds)
+        self.search = Search(scorer, limits, allowance, seed, ledger.seconds)
         self.stages = StageCalls(self.search, plugins)
-        self._gate = Gate(self.search, scorer, self.stages, ledger, Bars(self.search, scorer, ledger))
-        self._guide: Guide | None = None
-        self._has_begun_survey = False
+        self.gate = self.search.gate = Gate(self.search, scorer, self.stages, ledger)
 
     def run(self, guided: bool, abandons: bool = False) -> Population:
         """Search to the end, and return the winner as a population of one."""
         search = self.search
         if guided:
-            search.follow(self._survey())
+            search.follow(self.gate.consult_guide())
         self._evolve(abandons)
         if not len(search.leaders):
             raise InputError(
                 "no subset got a finite fitness. Either the evaluator or a plugin's fsframe_affinity "
                 "gave only NaN or infinity."
             )
-        return choose_winner(self._gate)
+        return self.gate.assess(self.stages.hook.fsframe_choose(search=search)[np.newaxis])
 
-    def _survey(self) -> Guide:
-        if self._guide is None:
-            if self._has_begun_survey:
-                raise RuntimeError("search.ranks() is not ready until search.population is set")
-            self._has_begun_survey = True
-            self._guide, scored = survey(self._gate, self._report)
-            self._gate.assess(np.array([self._guide.subset, *scored]))
-        return self._guide
+    def close(self) -> None:
+        """The search and its gate hold each other, which would keep their tables alive."""
+        self.search.gate = None
 
     def _evolve(self, abandons: bool) -> None:
-        search, hook, assess = self.search, self.stages.hook, self._gate.assess
+        search, hook, assess = self.search, self.stages.hook, self.gate.assess
         stagnation, cutoff = Stagnation(search.allowance.patience), -np.inf
         masks = search.leaders.masks if search.finished else hook.fsframe_init_population(search=search)
         while len(masks):
@@ -82,7 +69,7 @@ class Engine:
             search.history.append(
                 Generation.of(search.generation, search.evaluations, search.leaders, population)
             )
-            self._report()
+            hook.fsframe_observe(search=search)
             if search.finished:
                 break
 
@@ -94,6 +81,3 @@ class Engine:
         return (
             stagnation.check(best_fitness / search.unit, search.evaluations) if n_next else Stop.NOTHING_NEW
         )
-
-    def _report(self) -> None:
-        self.stages.hook.fsframe_observe(search=self.search)

@@ -2,14 +2,14 @@
 
 import time
 from contextlib import closing
-from dataclasses import dataclass
 
 import numpy as np
 
-from fsframe.arrays import Masks
-from fsframe.evaluation.scorer import Scorer
+from fsframe.arrays import Mask, Masks
+from fsframe.evaluation.scorer import Evaluation, Scorer
 from fsframe.search.archive import key
 from fsframe.search.bars import Bars
+from fsframe.search.guide import Guide
 from fsframe.search.ledger import Ledger
 from fsframe.search.population import Population
 from fsframe.search.stages import StageCalls
@@ -19,13 +19,73 @@ from fsframe.search.stopping import Stop
 LEADERS = 100
 
 
-@dataclass(frozen=True, eq=False)
 class Gate:
-    search: Search
-    scorer: Scorer
-    stages: StageCalls
-    ledger: Ledger
-    bars: Bars
+    def __init__(self, search: Search, scorer: Scorer, stages: StageCalls, ledger: Ledger) -> None:
+        self.search, self.scorer, self.stages, self.ledger = search, scorer, stages, ledger
+        self.bars = Bars(search, scorer, ledger)
+        self._guide: Guide | None = None
+        self._is_guiding = False
+        self._unassessed: list[Mask] = []  # What `evaluate` has added to the archive.
+        self._evidence = np.zeros(search.n_features)  # For `shortlist`.
+        self._best_evaluated = -np.inf, 0  # A score and a size.
+
+    def consult_guide(self) -> Guide:
+        """The first call asks the plugins, and scores the guide's subset."""
+        if self._guide is None:
+            if self._is_guiding:
+                raise RuntimeError("search.ranks() is not ready until search.population is set")
+            self._is_guiding = True
+            self._guide = self.stages.hook.fsframe_guide(search=self.search).within(self.search.limits)
+            self._is_guiding = False
+            self._assess_evaluated(self._guide.subset)
+        return self._guide
+
+    @property
+    def shortlist(self) -> Mask | None:
+        """For a search that is interrupted while guiding: what it kept longest, at its best size so far."""
+        score, size = self._best_evaluated
+        return None if score == -np.inf else Guide(-self._evidence, size).within(self.search.limits).subset
+
+    def evaluate(self, masks: Masks, resample: bool) -> list[Evaluation]:
+        """As `Search.evaluate`."""
+        search, n_folds = self.search, len(self.scorer.folds)
+        if (
+            masks.shape[1:] not in ((search.n_features,), (n_folds, search.n_features))
+            or not masks.any(-1).all()
+        ):
+            raise ValueError(f"search.evaluate takes rows of {search.n_features} booleans, none all False")
+        by_fold = masks if masks.ndim == 3 else masks[:, np.newaxis].repeat(n_folds, axis=1)
+        columns, budget = search.features.to_columns(by_fold), search.allowance.evaluations
+        if search.finished and masks.ndim == 2 and all(mask in search.archive for mask in masks):
+            return self.ledger.details("guard", columns, self.scorer, resamples=True)
+        evaluations = []
+        for row, mask in enumerate(masks):
+            if search.finished or self.is_overdue or (budget is not None and search.evaluations >= budget):
+                break
+            if self._is_guiding:
+                self.stages.hook.fsframe_observe(search=search)
+            kind = "sizing" if resample else "ranking"
+            evaluations += self.ledger.details(kind, columns[row : row + 1], self.scorer, resample)
+            self.count_evaluation()
+            self._note_evidence(by_fold[row], columns[row], evaluations[-1])
+            if mask.ndim == 1 and search.limits.allow(mask) and not np.isnan(evaluations[-1].score):
+                search.archive.add(mask, evaluations[-1].score)
+                self._unassessed.append(mask)
+        if not self._is_guiding:
+            self._assess_evaluated()
+        return evaluations
+
+    def _assess_evaluated(self, *first: Mask) -> None:
+        masks, self._unassessed = [*first, *self._unassessed], []
+        self.assess(np.array(masks, bool).reshape(len(masks), self.search.n_features))
+
+    def _note_evidence(self, by_fold: Masks, columns: Masks, evaluation: Evaluation) -> None:
+        if evaluation.score >= self._best_evaluated[0]:
+            self._best_evaluated = evaluation.score, int(by_fold[0].sum())
+        shares = np.zeros(columns.shape)
+        for own, mask, importances in zip(shares, columns, evaluation.importances, strict=True):
+            own[mask] = 0 if importances is None else importances / (importances.sum() or 1)
+        self._evidence += by_fold.sum(axis=0) + self.search.features.total(shares.sum(axis=0))
 
     @property
     def is_overdue(self) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from fsframe.arrays import Array, Masks
 from fsframe.evaluation.racing import Runner
-from fsframe.evaluation.scorer import Detail, Scorer
+from fsframe.evaluation.scorer import Evaluation, Scorer
 from fsframe.search.archive import key
 
 ABANDONED = "abandoned"
@@ -94,7 +94,7 @@ class Ledger:
             finally:
                 self.flush()
 
-    def details(self, kind: str, masks: Masks, scorer: Scorer, resamples: bool) -> list[Detail]:
+    def details(self, kind: str, masks: Masks, scorer: Scorer, resamples: bool) -> list[Evaluation]:
         """As `Scorer.details`."""
         entries = {row: entry for row, each in enumerate(masks) if (entry := self.find(kind, each))}
         unknown = [row for row in range(len(masks)) if row not in entries]
@@ -110,7 +110,7 @@ class Ledger:
             self.add(kind, masks[row], entries[row])
         self.flush()
         return [
-            Detail(score, [arrays.get(str(fold)) for fold in range(masks.shape[1])], arrays["resampled"])
+            Evaluation(score, [arrays.get(str(fold)) for fold in range(masks.shape[1])], arrays["resampled"])
             for score, arrays, _ in map(entries.__getitem__, range(len(masks)))
         ]
 

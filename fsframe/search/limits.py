@@ -45,6 +45,9 @@ class Limits:
     def clip(self, size: int) -> int:
         return min(max(size, self.smallest), self.largest)
 
+    def allow(self, mask: Mask) -> bool:
+        return bool(self.smallest <= mask.sum() <= self.largest and mask[self.required].all())
+
     @cached_property
     def n_subsets(self) -> int:
         """How many subsets meet the limits, counting no further than BEYOND_REACH."""

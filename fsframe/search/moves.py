@@ -76,7 +76,7 @@ class Moves:
         required = self._limits.required
         if self._guide is None:
             return self._within_limits((self._rng.random(self._n_features) < 0.5) | required)
-        size = round(self._guide.sizing.size * self._rng.lognormal(sigma=SIZE_SPREAD))
+        size = round(self._guide.size * self._rng.lognormal(sigma=SIZE_SPREAD))
         return self._resized(required, self._limits.clip(size))
 
     def _add_or_drop(self, mask: Mask, most: int | None) -> Mask:

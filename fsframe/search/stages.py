@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
+from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.hooks import Plugin, hooks_of, relay
 from fsframe.search import defaults
 from fsframe.search.answers import Answers
 from fsframe.search.population import Population
 from fsframe.search.state import Search
 
+DEFAULT_ADDONS = ("guide", "guard")
+
 
 class StageCalls:
     def __init__(self, search: Search, plugins: Sequence[Plugin]) -> None:
-        self._search, self._answers = search, Answers(search.n_features)
-        self.hook = relay([Plugin("defaults", defaults), *plugins], self._answers.checks)
+        self._search, self._answers = search, Answers(search.n_features, search.archive)
+        self.hook = relay([Plugin("defaults", defaults), *_default_addons(), *plugins], self._answers.checks)
         self._trusts_cutoff = _trusts_cutoff(plugins)
 
     def affinity(self, masks: Masks, scores: Array) -> Array:
@@ -35,6 +39,13 @@ class StageCalls:
     def figures(self, mask: Mask) -> dict[str, float]:
         answers = self.hook.fsframe_describe(search=self._search, mask=mask)
         return {name: float(value) for answer in answers for name, value in answer.items()}
+
+
+@cache
+def _default_addons() -> list[Plugin]:
+    """They join every search, below the algorithm, so that it or any add-on can replace them."""
+    catalogue = Catalogue()
+    return [Plugin(name, catalogue.find("add-on", name).thing) for name in DEFAULT_ADDONS]
 
 
 def _trusts_cutoff(plugins: Sequence[Plugin]) -> bool:

@@ -1,13 +1,12 @@
 """The state of one search, as plugins see it."""
 
 import time
-from collections.abc import Callable
-from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fsframe.arrays import Array, Mask
-from fsframe.evaluation.scorer import Scorer
+from fsframe.arrays import Array, Masks
+from fsframe.evaluation.scorer import Evaluation, Scorer
 from fsframe.search.archive import Archive
 from fsframe.search.guide import Guide
 from fsframe.search.history import Generation
@@ -15,6 +14,9 @@ from fsframe.search.limits import Limits
 from fsframe.search.moves import Moves
 from fsframe.search.population import Population
 from fsframe.search.stopping import Allowance, Stop
+
+if TYPE_CHECKING:
+    from fsframe.search.gate import Gate
 
 
 class Search:
@@ -26,12 +28,13 @@ class Search:
         limits: Limits,
         allowance: Allowance,
         seed: int,
-        survey: Callable[[], Guide],
         spent: float = 0.0,
     ) -> None:
-        self._survey = cache(survey)
+        self.gate: Gate | None = None  # Until the search is closed.
         self.data = scorer.data  # Never the rows that validate the result.
         self.unit = scorer.scale.unit  # The change of score that is worth as much as 1 of AUC or R².
+        self.perfect_score = scorer.scale.best
+        self.folds = scorer.folds
         self.features = limits.features
         self.n_features = len(limits.features)
         self.limits = limits
@@ -45,7 +48,6 @@ class Search:
         nobody = Population(np.zeros((0, self.n_features), bool), np.zeros(0), np.zeros(0))
         self.leaders = nobody  # The fittest distinct subsets so far, best first.
         self.front = nobody  # Those that are fitter than every smaller one, smallest first.
-        self.shortlist: Mask | None = None  # The guide's choice so far, until a subset has been scored.
         self.history: list[Generation] = []
         self.stop: Stop | None = None
         self.follow(None)
@@ -56,7 +58,24 @@ class Search:
 
     def ranks(self) -> Array:
         """Each feature's place in the guide's ranking, from 0. With no guide, the first call pays for one."""
-        return (self.guide or self._survey()).ranks.copy()
+        return self._open_gate.consult_guide().ranks.copy()
+
+    def evaluate(self, masks: Any, resample: bool = False) -> list[Evaluation]:
+        """Cross-validate subsets, each for one evaluation of the budget, with their importances.
+
+        A subset is a mask, or a mask for each fold. It need not meet the limits. The list is cut short where
+        the budget or the time ends. In `fsframe_choose`, subsets that the search has scored are free.
+        """
+        return self._open_gate.evaluate(np.asarray(masks, bool), resample)
+
+    def fitness(self, masks: Masks, scores: Array) -> Array:
+        """What `fsframe_affinity` gives these subsets at these scores."""
+        return self._open_gate.stages.affinity(masks.copy(), scores)
+
+    @property
+    def _open_gate(self) -> "Gate":
+        assert self.gate is not None, "the search has been closed"
+        return self.gate
 
     @property
     def finished(self) -> bool:

@@ -88,7 +88,7 @@ class Comparison:
             seed = zlib.crc32(f"{settings.seed} {repeat} {name}".encode())
             own = replace(plan, settings=replace(plan.settings, seed=seed, budget=self.budget))
             started = time.perf_counter() + ledger.saved  # What it looks up is charged at what that took.
-            found = Selector(scorer, own, limits, None, ledger, [bench.observer]).run()
+            found = Selector(scorer, own, limits, None, ledger, bench.observers).run()
             seconds, fittest = time.perf_counter() + ledger.saved - started, found.leaders[0].columns
             yield Attempt(
                 name,

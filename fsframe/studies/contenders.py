@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from fsframe.config.options import default_of
 from fsframe.errors import InputError
 from fsframe.studies.settings import Plan, Settings
 
 BASELINE = "random"
 ALL_FEATURES = "all features"
-USUAL = "clonal,ga,sa,aco"
+USUAL = default_of("algo", "compare")
 
 
 def shared_plans(settings: Settings) -> dict[str, Plan]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from fsframe.search.ledger import Ledger
 from fsframe.studies.choices import AUTO
 from fsframe.studies.decisions import predict_as_stored
 from fsframe.studies.forward import shuffling_warnings
-from fsframe.studies.settings import Plan, Settings
+from fsframe.studies.settings import Plan, Settings, as_seed
 from fsframe.studies.splits import folds_of, split_warnings
 
 
@@ -68,8 +69,10 @@ def score_subsets(
     positive: object = None,
     sample_weight: Any = None,
     groups: Any = None,
+    order: Any = None,
+    preset: str | None = None,
     n_jobs: int | None = -1,
-    random_state: int | None = 0,
+    random_state: Any = 0,
 ) -> Array:
     """One cross-validated score per boolean row of `subsets`, with the data prepared once.
 
@@ -80,18 +83,19 @@ def score_subsets(
 
     A score is a fair estimate only if the subset was chosen without these rows.
     """
-    seed = int(np.random.default_rng().integers(2**32)) if random_state is None else random_state
+    seed, cv = as_seed(random_state), 5 if cv is None else cv
     settings = Settings(
         evaluator=evaluator,
         sampler=sampler,
+        preset=preset,
         params=params or {},
-        plugins=tuple(plugins),
+        plugins=(plugins,) if isinstance(plugins, str | PathLike) else tuple(plugins),
         metric=scoring,
         seed=seed,
         jobs=n_jobs,
     )
     plan = Plan.resolve(settings)
-    table = table_from_arrays(X, y, positive, sample_weight, groups, task, plan.yardstick.suited_task)
+    table = table_from_arrays(X, y, positive, sample_weight, groups, task, plan.yardstick.suited_task, order)
     require_every_row(table.data, np.shape(X)[0], cv)
     # A splitter's folds stay exactly as they are, so that the scores compare with other libraries'.
     as_given = (

@@ -77,16 +77,18 @@ class Selector:
         params, search = self._plan.search, self._engine.search
         winner = self._engine.run(guided=params.guide == "auto", abandons=params.abandon)
         assert search.stop is not None
-        return self._selection(winner, search.stop)
+        selection = self._selection(winner, search.stop)
+        self._engine.close()
+        return selection
 
     def so_far(self) -> Selection | None:
         """The fittest subset, unguarded. Before there is one, the guide's choice, which has no score."""
         search = self._engine.search
         if len(best := search.leaders[:1]):
             return self._selection(best, Stop.INTERRUPTED)
-        if search.shortlist is None:
+        if (shortlist := self._engine.gate.shortlist) is None:
             return None
-        unscored = Population(search.shortlist[np.newaxis], np.full(1, np.nan), np.full(1, -np.inf))
+        unscored = Population(shortlist[np.newaxis], np.full(1, np.nan), np.full(1, -np.inf))
         return self._selection(unscored, Stop.INTERRUPTED)
 
     def _selection(self, winner: Population, stop: Stop) -> Selection:

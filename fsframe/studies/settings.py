@@ -7,6 +7,9 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
+import numpy as np
+
+from fsframe.config.options import default_of
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.table import Roles
 from fsframe.data.words import Wording
@@ -17,7 +20,7 @@ from fsframe.params import configure, current_values, param
 from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.hooks import Plugin
 from fsframe.search.gate import LEADERS
-from fsframe.studies.choices import AUTO, DEFAULT_EVALUATORS, Choices
+from fsframe.studies.choices import DEFAULT_EVALUATORS, Choices
 from fsframe.studies.decisions import Recipe
 from fsframe.studies.lineup import Lineup, Values, applicable, split_params
 from fsframe.studies.yardstick import Yardstick
@@ -50,8 +53,10 @@ class SearchParams:
 
 @dataclass(frozen=True)
 class Settings:
-    algo: str = "clonal"
-    evaluator: object = AUTO  # A name, a "module:Class" or an estimator, as the sampler is.
+    algo: str = default_of("algo")
+    evaluator: object = default_of(
+        "evaluator"
+    )  # A name, a "module:Class" or an estimator, as the sampler is.
     sampler: object = None
     preset: str | None = None
     params: Mapping[str, object] = field(default_factory=dict)
@@ -59,8 +64,8 @@ class Settings:
     plugins: tuple[object, ...] = ()
     feature_groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     metric: object = None
-    folds: Any = 5  # A number or, from Python, a splitter or pairs of row numbers.
-    validate: str = "auto"
+    folds: Any = default_of("folds")  # A number or, from Python, a splitter or pairs of row numbers.
+    validate: str = default_of("validate")
     test: Path | None = None
     budget: int | None = None
     seconds: float | None = None
@@ -68,8 +73,8 @@ class Settings:
     max_features: int | None = None
     include: tuple[str, ...] = ()
     reads_text: bool = False
-    seed: int = 0
-    jobs: int | None = -1
+    seed: int = default_of("seed")
+    jobs: int | None = default_of("jobs")
     scheduler: object = None  # A Dask scheduler's address, or a client.
 
     def __post_init__(self) -> None:
@@ -78,8 +83,6 @@ class Settings:
             raise InputError(f'--validate cannot be "{self.validate}". {hint}')
         if self.test is not None and self.validate != "auto":
             raise InputError(f"--test contradicts --validate {self.validate}. Drop one.")
-        if self.budget is not None and self.budget < 1:
-            raise InputError(f"--budget must be at least 1, not {self.budget}.")
         checked_seed(self.seed)
         count_threads(self.jobs)
 
@@ -168,6 +171,13 @@ def _unused(catalogue: Catalogue, settings: Settings) -> Iterator[str]:
 def _idle(params: Mapping[str, object], owners: list[str]) -> Iterator[str]:
     if idle := sorted({name.rpartition(".")[0] for name in params} - set(owners)):
         yield f"Parameters for {listing(idle)} do not apply to this run."
+
+
+def as_seed(random_state: Any) -> int:
+    """From a whole number, a RandomState or None, as scikit-learn takes them."""
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**31 - 1))
+    return int(random_state.randint(2**31 - 1)) if hasattr(random_state, "randint") else random_state
 
 
 def checked_seed(seed: int) -> int:

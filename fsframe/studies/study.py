@@ -1,16 +1,16 @@
 """The main job: search, validate on unseen rows, and fit the final model."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from fsframe.arrays import Masks
 from fsframe.data.learning import weighted
 from fsframe.data.table import Table
 from fsframe.evaluation.workers import Workers
-from fsframe.registry.hooks import Plugin
 from fsframe.search.ledger import Ledger
 from fsframe.search.stopping import Stop
+from fsframe.studies.bench import Bench
 from fsframe.studies.contest import Referee, quick_rule
 from fsframe.studies.decisions import DecisionRule, Recipe
 from fsframe.studies.final import FinalModel
@@ -46,58 +46,52 @@ class Job:
         if self.splits.method == "none" and plan.evaluator.trains_model:
             self.table = self.table.warned(shuffling_warnings(table))
         self.splits.limits(-1, settings)  # Bad limits fail before any work.
-        self._workers, self._started = Workers(settings.jobs), time.monotonic()
+        self._started = time.monotonic()
         self._selections: list[Selection] = []
         self._current: Selector | None = None
 
     def add_notes(self, notes: Iterable[str]) -> None:
         self.table = replace(self.table, notes=(*self.table.notes, *notes))
 
-    def run(
-        self,
-        observers: Sequence[Plugin] = (),
-        announce: Callable[[str], None] = lambda _: None,
-        ledgers: Callable[[int], Ledger] = lambda _: Ledger(),
-    ) -> Study:
-        """`observers` join every search, `announce` hears each phase begin, and each search has a ledger."""
+    def run(self, bench: Bench) -> Study:
         plan, splits, contests = self.plan, self.splits, []
+        workers, observers, announce, ledgers = bench
         n_searches, recipe = len(splits.views), plan.recipe_for(splits.data)
         seconds_each = plan.settings.seconds and plan.settings.seconds / n_searches
-        self._workers, self._started, self._selections = Workers(plan.settings.jobs), time.monotonic(), []
-        with self._workers as workers:
-            with splits.scorers(plan, workers) as scorer_of:
-                for number in range(n_searches):
-                    announce(f"Search {number + 1} of {n_searches}" if n_searches > 1 else "Search")
-                    scorer, ledger = scorer_of(number), ledgers(number)
-                    self._started -= ledger.seconds
-                    self._current = Selector(
-                        scorer, plan, splits.limits(number, plan.settings), seconds_each, ledger, observers
-                    )
-                    found, seen, self._current = self._current.run(), scorer.data, None
-                    self._selections.append(found)
-                    unseen = splits.unseen(number, seen)
-                    rule = (
-                        quick_rule(scorer, found.winner.columns, recipe, ledger)
-                        if number < len(splits.outer)
-                        else None
-                    )
-                    del scorer
-                    if unseen is not None:
-                        announce("Scoring on unseen rows")
-                        contests.append(
-                            Referee(splits, number, seen, unseen, recipe, workers, ledger).hold_contest(
-                                found, rule
-                            )
+        self._started, self._selections = time.monotonic(), []
+        with splits.scorers(plan, workers) as scorer_of:
+            for number in range(n_searches):
+                announce(f"Search {number + 1} of {n_searches}" if n_searches > 1 else "Search")
+                scorer, ledger = scorer_of(number), ledgers(number)
+                self._started -= ledger.seconds
+                self._current = Selector(
+                    scorer, plan, splits.limits(number, plan.settings), seconds_each, ledger, observers
+                )
+                found, seen, self._current = self._current.run(), scorer.data, None
+                self._selections.append(found)
+                unseen = splits.unseen(number, seen)
+                rule = (
+                    quick_rule(scorer, found.winner.columns, recipe, ledger)
+                    if number < len(splits.outer)
+                    else None
+                )
+                del scorer
+                if unseen is not None:
+                    announce("Scoring on unseen rows")
+                    contests.append(
+                        Referee(splits, number, seen, unseen, recipe, workers, ledger).hold_contest(
+                            found, rule
                         )
-            validation, model = judge(contests, splits, plan) if contests else None, None
-            if plan.evaluator.trains_model:
-                announce("Fitting the final model")
-                rule = self._final_rule(found.masks, validation, recipe, ledger)
-                model = FinalModel.fit(self.table, found.masks, rule, recipe, workers)
+                    )
+        validation, model = judge(contests, splits, plan) if contests else None, None
+        if plan.evaluator.trains_model:
+            announce("Fitting the final model")
+            rule = self._final_rule(found.masks, validation, recipe, workers, ledger)
+            model = FinalModel.fit(self.table, found.masks, rule, recipe, workers)
         return self._study(self._selections, validation, model)
 
     def _final_rule(
-        self, masks: Masks, validation: Validation | None, recipe: Recipe, ledger: Ledger
+        self, masks: Masks, validation: Validation | None, recipe: Recipe, workers: Workers, ledger: Ledger
     ) -> DecisionRule | None:
         if not self.table.data.classes:
             return None
@@ -106,11 +100,10 @@ class Job:
             entry = validation.entries.get("ensemble", validation.entries["selected"])
             return DecisionRule.learn(entry.scores, self.splits.tested, recipe)
         data = weighted(self.table.data)
-        return DecisionRule.cross_fit(recipe, data, self.splits.whole, masks, self._workers, ledger)
+        return DecisionRule.cross_fit(recipe, data, self.splits.whole, masks, workers, ledger)
 
-    def interrupt(self) -> Study | None:
-        """Stop the work, from any thread, and give the best so far. None if nothing has been scored."""
-        self._workers.abort()
+    def so_far(self) -> Study | None:
+        """The best so far, from any thread. None if nothing has been scored."""
         current, selections = self._current, list(self._selections)
         if current is not None and (latest := current.so_far()) is not None:
             selections.append(latest)

@@ -137,7 +137,7 @@ class Tuning:
 
         def search_and_predict(scorer: Scorer, unseen: Dataset, number: int) -> Predicted:
             seen, limits = scorer.data, splits.limits(number, plan.settings)
-            masks = Selector(scorer, plan, limits, observers=[bench.observer]).run().masks
+            masks = Selector(scorer, plan, limits, observers=bench.observers).run().masks
             folds = splits.views[number].folds
             return predict_as_stored(
                 plan.recipe_for(seen), seen, folds, unseen, masks, bench.workers, Ledger()

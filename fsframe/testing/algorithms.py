@@ -31,7 +31,17 @@ def check_algorithm(
 
     `algorithm` is a class or an installed name, `params` its parameters, and `seconds` each check's limit.
     """
-    checks = (contract, determinism, budget, constraints, tiny_spaces, poor_scores, no_leaks, exploration)
+    checks = (
+        contract,
+        determinism,
+        budget,
+        constraints,
+        tiny_spaces,
+        poor_scores,
+        no_leaks,
+        exploration,
+        racing,
+    )
     run_checks("algorithm", algorithm, params, checks, seconds)
 
 
@@ -101,6 +111,13 @@ def exploration(new: Maker) -> None:
     require(is_new or len(trial.evaluated) == 600, "it proposed nothing beyond its first generation.")
 
 
+def racing(new: Maker) -> None:
+    """Subsets that fall behind its `fsframe_cutoff` come back without a score."""
+    for guided in GUIDED:
+        first, second = (_Trial(40, races=True).run(new, 200, guided) for _ in range(2))
+        require(first.evaluated == second.evaluated, "with a cutoff, one seed gave two searches.")
+
+
 @dataclass
 class _Trial:
     """One search, in which a subset scores the sum of its columns' worth. It is the evaluator too."""
@@ -110,6 +127,7 @@ class _Trial:
     required: Sequence[int] = ()
     groups: Mapping[str, Sequence[str]] | None = None
     worth: Array = field(default_factory=lambda: np.cos(np.arange(200)) / 200)
+    races: bool = False
     evaluated: list[bytes] = field(default_factory=list)
     fitness: dict[bytes, list[float]] = field(default_factory=dict)
     judged: list[Masks] = field(default_factory=list)
@@ -119,10 +137,13 @@ class _Trial:
         included = np.isin(np.arange(self.n_columns), self.required)
         limits = Limits.checked(Features.of(data.schema.names, self.groups), included, *self.sizes)
         evaluator = CheckedEvaluator("conformance", self)
-        scorer = Scorer(data, make_folds(data, 2, 0), evaluator, METRICS["roc_auc"], 0, Workers(1))
-        engine = Engine(scorer, limits, Allowance(evaluations), 0, [new(), Plugin("conformance", self)])
+        scorer = Scorer(
+            data, make_folds(data, 5 if self.races else 2, 0), evaluator, METRICS["roc_auc"], 0, Workers(1)
+        )
+        plugins = [new()] if self.races else [new(), Plugin("conformance", self)]  # An affinity ends racing.
+        engine = Engine(scorer, limits, Allowance(evaluations), 0, plugins)
         self.search = engine.search
-        self.winner: Mask = engine.run(guided).masks[0]
+        self.winner: Mask = engine.run(guided, self.races).masks[0]
         return self
 
     def prepare(self, *_: object) -> FoldPredictor:

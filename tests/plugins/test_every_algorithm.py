@@ -10,10 +10,9 @@ from sklearn.metrics import roc_auc_score
 from fsframe.registry.catalogue import Catalogue
 from fsframe.search.stopping import Allowance, Stop
 from fsframe.studies.settings import Plan, Settings
-from fsframe.studies.study import Job
 from fsframe.testing import check_algorithm
 from fsframe_plugins.evaluators.synthetic import Synthetic
-from support import ALGORITHMS, RowSums, algorithm, planted, search_on, table_of
+from support import ALGORITHMS, RowSums, algorithm, planted, run_study, search_on, table_of
 
 EVERY = pytest.mark.parametrize("name", ALGORITHMS)
 HEURISTICS = pytest.mark.parametrize("name", ["clonal", "ga", "sa", "aco"])
@@ -120,10 +119,8 @@ def test_the_budget_is_exact(name, guided, budget):
 @EVERY
 def test_each_run_of_a_job_has_its_own_time_and_stops_when_it_is_up(name):
     settings = Settings(algo=name, evaluator="synthetic", seconds=1e-9, budget=10**6)
-    job = Job(table_of(planted(60, 100)), Plan.resolve(settings))
-    assert [(run.stop, run.evaluations) for run in (job.run().selection, job.run().selection)] == [
-        (Stop.TIME, 2)
-    ] * 2
+    studies = [run_study(table_of(planted(60, 100)), Plan.resolve(settings)) for _ in range(2)]
+    assert [(each.selection.stop, each.selection.evaluations) for each in studies] == [(Stop.TIME, 2)] * 2
 
 
 @EVERY
@@ -139,9 +136,9 @@ def test_four_columns_end_the_search(name, guided):
 @EVERY
 def test_threads_change_nothing(name):
     one, three = (
-        Job(
+        run_study(
             table_of(planted(100)), Plan.resolve(Settings(algo=name, budget=70, validate="none", jobs=jobs))
-        ).run()
+        )
         for jobs in (1, 3)
     )
     assert one.selection.history == three.selection.history

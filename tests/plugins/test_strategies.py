@@ -31,7 +31,7 @@ class Table:
 def new_search(frame):
     table = table_of(frame)
     scorer, limits = scorer_for(table.data, RowSums()), limits_for(table)
-    return Search(scorer, limits, Allowance(1000), seed=0, survey=lambda: pytest.fail("it asked for ranks"))
+    return Search(scorer, limits, Allowance(1000), seed=0)
 
 
 def population(masks, fitness):

@@ -3,11 +3,12 @@ from types import ModuleType
 import numpy as np
 import pytest
 
-from fsframe.search.elimination import Elimination, falling_sizes
-from fsframe.search.ledger import Ledger
+from fsframe import Guide, PluginError
+from fsframe.search.engine import Engine
 from fsframe.search.stopping import Allowance
 from fsframe_plugins.algorithms.clonal import Clonal
 from fsframe_plugins.evaluators.rf_us import UndersampledForest
+from fsframe_plugins.guide.elimination import Elimination, falling_sizes
 from support import RowSums, limits_for, planted, scorer_for, search_on, table_of
 
 WITH_AND_WITHOUT_IMPORTANCES = pytest.mark.parametrize("evaluator", [UndersampledForest, RowSums])
@@ -30,9 +31,36 @@ def test_the_scores_that_choose_the_size_do_not_leak(evaluator):
     for seed in range(6):
         table = table_of(planted(80, 1000, shift=0, share=0.5, seed=seed))
         limits = limits_for(table, sizes=(10, 10))
-        elimination = Elimination(scorer_for(table.data, evaluator(), seed), limits, Ledger())
-        scores.append([elimination.step(size).score for size in falling_sizes(limits, 100, 1000, 10)][-1])
+        engine = Engine(scorer_for(table.data, evaluator(), seed), limits, Allowance(100), seed, [])
+        scores.append(Elimination(engine.search).run(falling_sizes(10, 100, 1000, 10))[-1].score)
     assert np.mean(scores) == pytest.approx(0.5, abs=0.1)
+
+
+def module_of(**hooks):
+    vars(plugin := ModuleType("mine")).update(hooks)
+    return plugin
+
+
+def test_a_plugin_replaces_the_guide_and_cannot_overspend():
+    answered = []
+
+    def guide(search):
+        answered.extend(search.evaluate(np.eye(12, dtype=bool)[::-1]))
+        return Guide(-np.arange(12.0), size=99)
+
+    plugins = [Clonal(), module_of(fsframe_guide=guide)]
+    search, _ = search_on(planted(), Allowance(5), plugins=plugins, guided=True, sizes=(1, 3))
+    assert (len(answered), search.evaluations) == (5, 5)
+    assert np.flatnonzero(search.guide.subset).tolist() == [9, 10, 11]
+    assert search.leaders.scores[0] == max(each.score for each in answered)
+
+
+def test_a_plugin_chooses_the_winner_among_the_scored_subsets():
+    smallest = module_of(fsframe_choose=lambda search: search.front.masks[0])
+    assert len(search_on(planted(), plugins=[Clonal(), smallest], guided=True)[1]) == 1
+    unscored = module_of(fsframe_choose=lambda search: np.arange(40) % 2)
+    with pytest.raises(PluginError, match="fsframe_choose: it returned a subset that has no score"):
+        search_on(planted(n_features=40), Allowance(5), plugins=[Clonal(), unscored])
 
 
 def test_required_columns_survive_the_elimination():

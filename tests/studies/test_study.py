@@ -14,11 +14,10 @@ from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
 from fsframe.studies.intervals import Estimate
 from fsframe.studies.settings import Plan, Settings
-from fsframe.studies.study import Job
 from fsframe.studies.validation import Validation
 from fsframe.studies.verdict import verdict
 from fsframe_plugins.evaluators.rf_us import UndersampledForest
-from support import planted, table_of
+from support import planted, run_study, table_of
 
 
 def plan(**settings):
@@ -46,7 +45,7 @@ def test_nothing_learns_from_the_rows_it_is_scored_on(n_rows, method, n_trials):
     tags, spy = 1 + np.arange(n_rows) / 1e6, RowSpy()
     table = table_of(planted(n_rows).assign(tag=tags), weights="tag")
     yardstick = replace(plan(evaluator="rf_us").yardstick, evaluator=CheckedEvaluator("spy", spy))
-    study = Job(table, replace(plan(), yardstick=yardstick)).run()
+    study = run_study(table, replace(plan(), yardstick=yardstick))
     unseen = [set(tags) - rows for rows in spy.searched[:n_trials]]
     assert study.validation.method == method
     assert len(set().union(*unseen)) == sum(map(len, unseen)) == study.validation.n_rows > 0
@@ -58,18 +57,18 @@ def test_nothing_learns_from_the_rows_it_is_scored_on(n_rows, method, n_trials):
 
 def test_the_test_score_is_the_final_models_and_the_labels_steer_nothing():
     table, test = table_of(planted()), table_of(planted(seed=1)).data
-    study = Job(replace(table, test=test), plan()).run()
+    study = run_study(replace(table, test=test), plan())
     expected = roc_auc_score(
         test.labels, study.model.scores(test.values[:, study.selection.masks[0]], 1)[:, 1]
     )
     assert study.validation.selected.value == pytest.approx(expected)
-    flipped = Job(replace(table, test=replace(test, labels=1 - test.labels)), plan()).run()
+    flipped = run_study(replace(table, test=replace(test, labels=1 - test.labels)), plan())
     assert np.array_equal(flipped.selection.masks, study.selection.masks)
     assert flipped.validation.selected.value == pytest.approx(1 - expected)
 
 
 def test_noise_flatters_the_search_but_not_the_validation():
-    study = Job(table_of(planted(100, 500, shift=0, share=0.5)), plan(budget=100, max_features=10)).run()
+    study = run_study(table_of(planted(100, 500, shift=0, share=0.5)), plan(budget=100, max_features=10))
     assert study.selection.winner.search_score > 0.65
     assert study.validation.selected.low < 0.5 < study.validation.selected.high
     assert not study.validation.selected_beats_chance
@@ -77,7 +76,7 @@ def test_noise_flatters_the_search_but_not_the_validation():
 
 def test_threads_change_nothing_and_global_randomness_is_untouched():
     state = np.random.get_state()[1].tolist()  # noqa: NPY002
-    one, three = (Job(table_of(planted(1200)), plan(budget=120, jobs=jobs)).run() for jobs in (1, 3))
+    one, three = (run_study(table_of(planted(1200)), plan(budget=120, jobs=jobs)) for jobs in (1, 3))
     assert np.array_equal(one.selection.masks, three.selection.masks)
     assert (one.selection.winner.search_score, one.validation) == (
         three.selection.winner.search_score,
@@ -94,15 +93,15 @@ def test_nested_searches_share_the_time_limit():
         def fsframe_observe(self, search):
             allowed.add(round(search.allowance.deadline - search.started))
 
-    Job(table_of(planted(100)), plan(seconds=6000, budget=4)).run([Plugin("clock", Clock())])
+    run_study(table_of(planted(100)), plan(seconds=6000, budget=4), [Plugin("clock", Clock())])
     assert allowed == {1000}
 
 
 def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
     table = table_of(planted(500, 20, share=0.2))
-    study = Job(
+    study = run_study(
         table, plan(preset="paper", budget=None, params={"search.generations": 2}, validate="none")
-    ).run()
+    )
     assert study.selection.evaluations == 2 * (20 + 37)
     assert len(np.unique(study.model.committee.masks, axis=0)) == 7
     votes = 7 * 4 * (as_estimator(study.model).spamicity(planted(2000, 20, seed=1)) + 1) / 2

@@ -10,6 +10,9 @@ from fsframe_plugins.information import LocalImportance
 
 SIZE_SPREAD = 0.15
 LEAST_TRAIL = 0.1  # Without a floor, a feature that no good subset holds would never be tried again.
+MOST_CHOSEN = 5  # An ant inherits all but this many of its features,
+LEAST_INHERITED = 0.65  # and at least this share of them.
+HOLDER_POWER = 3.0  # The odds of inheriting a feature are its holders among the best, to this power.
 WALK_ODDS = 1_000_000  # That one ant may work out. Among very many features, it takes several at a step.
 
 
@@ -66,8 +69,9 @@ class AntColony:
         """Most features come from the best subsets, and the rest by trail and local importance."""
         self._importance = self._importance or LocalImportance(search)
         mask = search.limits.required.copy()
-        pool, inherited = np.flatnonzero(holders * ~mask), max(size - 5, round(0.65 * size)) - mask.sum()
-        mask[pool[search.moves.draw(holders[pool] ** 3.0, max(inherited, 0))]] = True
+        pool = np.flatnonzero(holders * ~mask)
+        inherited = max(size - MOST_CHOSEN, round(LEAST_INHERITED * size)) - mask.sum()
+        mask[pool[search.moves.draw(holders[pool] ** HOLDER_POWER, max(inherited, 0))]] = True
         appeal = self._trails**self.trail_power * search.moves.promise
         stride = max(1, math.ceil((size - mask.sum()) * len(mask) / WALK_ODDS))
         while (missing := size - int(np.count_nonzero(mask))) > 0:

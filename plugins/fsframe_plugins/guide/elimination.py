@@ -4,11 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsframe.arrays import Array, Masks
-from fsframe.data.filter import filter_scores
-from fsframe.evaluation.scorer import Scorer
-from fsframe.search.ledger import Ledger
-from fsframe.search.limits import Limits
+from fsframe import Array, Masks, Search, filter_scores
 
 KEPT_SHARE = 0.75
 ONE_BY_ONE = 10  # From this size down, every feature matters.
@@ -18,17 +14,16 @@ class Step(NamedTuple):
     size: int
     held: Masks  # Each fold's features.
     score: float
-    resampled: Array  # Empty once the folds are joined.
+    resampled: Array  # Bootstrapped scores. Empty once the folds are joined.
 
 
 class Elimination:
     """At first each fold ranks on its own training rows, so the score of a step has no selection bias."""
 
-    def __init__(self, scorer: Scorer, limits: Limits, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._scorer, self._features, self._required = scorer, limits.features, limits.required
+    def __init__(self, search: Search) -> None:
+        self._search = search
         # Each fold's features, best first. A step reorders only those that it still holds.
-        self._rankings = np.tile(np.arange(len(limits.features)), (len(scorer.folds), 1))
+        self._rankings = np.tile(np.arange(search.n_features), (len(search.folds), 1))
         self._evidence = np.zeros(self._rankings.shape)
         self._is_joined = False
 
@@ -45,29 +40,49 @@ class Elimination:
         self._evidence[:] = 0
         self._is_joined = True
 
-    def step(self, size: int) -> Step:
+    def run(self, sizes: list[int]) -> list[Step]:
+        """Take a step to each size while the budget and the time last. Returns those that got a score."""
+        steps = []
+        for size in sizes if self._search.limits.n_subsets > 1 else ():
+            if (step := self._step(size)) is None:
+                break
+            steps += [] if np.isnan(step.score) else [step]
+        return steps
+
+    def _step(self, size: int) -> Step | None:
         """Score each fold's best features, and rank them anew."""
-        held = _places(self._rankings) < size
-        masks, kind = self._features.to_columns(held), "ranking" if self._is_joined else "sizing"
-        (detail,) = self._ledger.details(kind, masks[np.newaxis], self._scorer, resamples=not self._is_joined)
-        for fold, importances in enumerate(detail.importances):
+        search, held = self._search, _places(self._rankings) < size
+        evaluations = search.evaluate(held[:1]) if self._is_joined else search.evaluate([held], resample=True)
+        if not evaluations:
+            return None
+        score, importances, resampled = evaluations[0]
+        for fold, (own, mask) in enumerate(zip(importances, search.features.to_columns(held), strict=True)):
             evidence = self._evidence[fold]
-            if importances is not None:
+            if own is not None:
                 # A few trees see few of many columns, so earlier steps keep some say.
                 evidence /= 2
-                evidence += self._features.pool(
-                    importances / (importances.sum() or 1), np.flatnonzero(masks[fold])
-                )
+                evidence += self._by_feature(own / (own.sum() or 1), np.flatnonzero(mask))
             elif not evidence.any() and not self._is_joined:
-                scores = filter_scores(self._scorer.data, self._scorer.folds[fold].train)
-                evidence[:] = self._features.pool(scores, np.arange(len(scores)))
+                scores = filter_scores(search.data, search.folds[fold].train)
+                evidence[:] = self._by_feature(scores, np.arange(len(scores)))
         pooled = [self._evidence.sum(axis=0)] * len(held) if self._is_joined else self._evidence
         for ranking, evidence in zip(self._rankings, pooled, strict=True):
             ranking[:size] = ranking[:size][self._best_first(evidence[ranking[:size]], ranking[:size])]
-        return Step(size, held, detail.score, detail.resampled)
+        return Step(size, held, score, resampled)
+
+    def _by_feature(self, evidence: Array, columns: Array) -> Array:
+        """For each feature, its best column's evidence and what the others have above the median.
+
+        A plain sum would put a large group of noise above a useful column.
+        """
+        owners, median = self._search.features.owners[columns], np.median(evidence)
+        base = np.zeros(self._search.n_features)
+        base[owners] = -np.inf
+        np.maximum.at(base, owners, np.minimum(evidence, median))
+        return base + np.bincount(owners, np.maximum(evidence - median, 0), len(base))
 
     def _best_first(self, evidence: Array, features: Array) -> Array:
-        return np.lexsort((-evidence, ~self._required[features]))
+        return np.lexsort((-evidence, ~self._search.limits.required[features]))
 
 
 def _places(orders: Array) -> Array:
@@ -77,11 +92,11 @@ def _places(orders: Array) -> Array:
     return places
 
 
-def falling_sizes(limits: Limits, most_steps: int, start: int, needed: int) -> list[int]:
+def falling_sizes(smallest: int, most_steps: int, start: int, needed: int) -> list[int]:
     """From `start` to the fewest features by way of `needed`, in larger steps when few are allowed."""
     sizes = [start]
-    while sizes[-1] > limits.smallest:
-        floor = needed if sizes[-1] > needed else limits.smallest
+    while sizes[-1] > smallest:
+        floor = needed if sizes[-1] > needed else smallest
         sizes.append(max(floor, round(sizes[-1] * KEPT_SHARE) if sizes[-1] > ONE_BY_ONE else sizes[-1] - 1))
     picks = np.linspace(0, len(sizes) - 1, min(most_steps, len(sizes))).round().astype(int)
     if (stop := sizes.index(needed)) and len(picks) > 1:

@@ -1,0 +1,1 @@
+"""From options, as a user gives them, to a checked plan."""

@@ -1,0 +1,52 @@
+"""The guard: the guide's subset wins, unless the search found one that beats it beyond noise."""
+
+import numpy as np
+
+from fsframe import Array, Mask, Population, Search, hookimpl
+
+CHALLENGERS = 5
+STANDARD_ERRORS = 2
+FEW_ROWS = 30  # Of the second largest class.
+LEAST_ADVANTAGE = 0.001  # In units, for a subset to win on its fitness alone.
+
+
+@hookimpl
+def fsframe_choose(search: Search) -> Mask | None:
+    """The best of many scores is partly luck. Without a guide, it leaves the choice to the fittest."""
+    if (guide := search.guide) is None:
+        return None
+    masks = guide.subset[np.newaxis]
+    scores = search.archive.scores(masks)
+    if np.isnan(scores[0]) or np.isinf(fitness := search.fitness(masks, scores)).any():
+        return None
+    incumbent = Population(masks, scores, fitness)
+
+    def rescored(subsets: Population, scores: Array) -> Population:
+        # Rounded, so that equals tie.
+        fitness = (search.fitness(subsets.masks, scores) / search.unit).round(12) * search.unit
+        return Population(subsets.masks, subsets.scores, fitness)
+
+    def priced(subsets: Population) -> Array:
+        return subsets.scores - guide.doubling_price * np.log2(subsets.sizes / guide.size)
+
+    rivals = (search.leaders + search.front).distinct()
+    finalists = (incumbent + rescored(rivals, priced(rivals)).best(CHALLENGERS)).distinct()
+    tested = rescored(finalists, priced(finalists) - _luck(search, finalists))
+    # With no credit for its score or size, a subset can still win on what the affinity sees, such as cost.
+    uncredited = np.minimum(np.minimum(rivals.scores, priced(rivals)), incumbent.scores[0])
+    untested = rescored(rivals, uncredited - LEAST_ADVANTAGE * search.unit)
+    return (tested + untested).best(1).masks[0]
+
+
+def _luck(search: Search, finalists: Population) -> Array:
+    """How much of each one's lead over the first could be chance."""
+    if len(finalists) == 1:
+        return np.zeros(1)
+    resampled = np.column_stack([each.resampled for each in search.evaluate(finalists.masks, resample=True)])
+    return _standard_errors(search, finalists.sizes[0]) * (resampled - resampled[:, :1]).std(axis=0)
+
+
+def _standard_errors(search: Search, size: int) -> int:
+    """Under a tight cap, a search often finds real gains. Elsewhere, and on very few rows, it seldom does."""
+    is_capped = size == search.limits.largest < search.n_features
+    return STANDARD_ERRORS + (not is_capped) + (search.data.minority_rows < FEW_ROWS)
