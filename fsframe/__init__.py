@@ -4,21 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fsframe.api import compare as compare
+    from fsframe.api import predict_file as predict_file
+    from fsframe.api import read_data as read_data
+    from fsframe.api import report as report
+    from fsframe.api import resume_search as resume_search
+    from fsframe.api import run_search as run_search
+    from fsframe.api import transform_file as transform_file
+    from fsframe.api import tune as tune
     from fsframe.arrays import Array as Array
     from fsframe.arrays import Mask as Mask
     from fsframe.arrays import Masks as Masks
     from fsframe.arrays import Matrix as Matrix
-    from fsframe.data.cutting import cells_at as cells_at
-    from fsframe.data.cutting import column_blocks as column_blocks
+    from fsframe.commands.runner import Interrupted as Interrupted
+    from fsframe.data.chi_squared import filter_scores as filter_scores
     from fsframe.data.dataset import Dataset as Dataset
-    from fsframe.data.filter import filter_scores as filter_scores
     from fsframe.data.frames import with_text_names as with_text_names
     from fsframe.data.schema import Schema as Schema
+    from fsframe.data.slicing import cells_at as cells_at
+    from fsframe.data.slicing import column_blocks as column_blocks
     from fsframe.data.sparse import as_columns as as_columns
     from fsframe.errors import DataWarning as DataWarning
     from fsframe.errors import InputError as InputError
     from fsframe.estimator import load_model as load_model
     from fsframe.evaluation.folds import Fold as Fold
+    from fsframe.evaluation.parallel.threads import Workers as Workers
     from fsframe.evaluation.protocol import AllFolds as AllFolds
     from fsframe.evaluation.protocol import Evaluator as Evaluator
     from fsframe.evaluation.protocol import FoldPredictor as FoldPredictor
@@ -27,18 +37,8 @@ if TYPE_CHECKING:
     from fsframe.evaluation.protocol import Sampler as Sampler
     from fsframe.evaluation.protocol import Score as Score
     from fsframe.evaluation.quiet import quietly as quietly
-    from fsframe.evaluation.workers import Workers as Workers
     from fsframe.faults import PluginError as PluginError
     from fsframe.hookspecs import hookimpl as hookimpl
-    from fsframe.jobs.conduct import Interrupted as Interrupted
-    from fsframe.jobs.python import compare as compare
-    from fsframe.jobs.python import predict_file as predict_file
-    from fsframe.jobs.python import read_data as read_data
-    from fsframe.jobs.python import report as report
-    from fsframe.jobs.python import resume_search as resume_search
-    from fsframe.jobs.python import run_search as run_search
-    from fsframe.jobs.python import transform_file as transform_file
-    from fsframe.jobs.python import tune as tune
     from fsframe.params import configure as configure
     from fsframe.params import param as param
     from fsframe.reports.terminal import summary as summary
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from fsframe.search.population import diversity as diversity
     from fsframe.search.state import Search as Search
     from fsframe.selector import FeatureSearch as FeatureSearch
-    from fsframe.studies.scoring import score_subsets as score_subsets
+    from fsframe.studies.score import score_subsets as score_subsets
 
 # Imported on first use, so that `fsframe --help` loads no numerical library.
 _HOMES = {
@@ -61,7 +61,7 @@ _HOMES = {
     "FoldPredictor": "evaluation.protocol",
     "Guide": "search.guide",
     "InputError": "errors",
-    "Interrupted": "jobs.conduct",
+    "Interrupted": "commands.runner",
     "Mask": "arrays",
     "Masks": "arrays",
     "Matrix": "arrays",
@@ -73,27 +73,27 @@ _HOMES = {
     "Schema": "data.schema",
     "Score": "evaluation.protocol",
     "Search": "search.state",
-    "Workers": "evaluation.workers",
+    "Workers": "evaluation.parallel.threads",
     "as_columns": "data.sparse",
-    "cells_at": "data.cutting",
-    "column_blocks": "data.cutting",
-    "compare": "jobs.python",
+    "cells_at": "data.slicing",
+    "column_blocks": "data.slicing",
+    "compare": "api",
     "configure": "params",
     "diversity": "search.population",
-    "filter_scores": "data.filter",
+    "filter_scores": "data.chi_squared",
     "hookimpl": "hookspecs",
     "load_model": "estimator",
     "param": "params",
-    "predict_file": "jobs.python",
+    "predict_file": "api",
     "quietly": "evaluation.quiet",
-    "read_data": "jobs.python",
-    "report": "jobs.python",
-    "resume_search": "jobs.python",
-    "run_search": "jobs.python",
-    "score_subsets": "studies.scoring",
+    "read_data": "api",
+    "report": "api",
+    "resume_search": "api",
+    "run_search": "api",
+    "score_subsets": "studies.score",
     "summary": "reports.terminal",
-    "transform_file": "jobs.python",
-    "tune": "jobs.python",
+    "transform_file": "api",
+    "tune": "api",
     "with_text_names": "data.frames",
 }
 

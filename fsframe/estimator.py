@@ -11,13 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fsframe.arrays import Array, Matrix
-from fsframe.data.ranges import range_warnings
+from fsframe.data.checks.ranges import range_warnings
 from fsframe.data.sources import rows_like
 from fsframe.errors import InputError, warn_of
-from fsframe.evaluation.workers import Workers
-from fsframe.runs.models import read_model
-from fsframe.studies.decisions import as_spamicity
-from fsframe.studies.final import FinalModel
+from fsframe.evaluation.parallel.threads import Workers
+from fsframe.model.decisions import as_spamicity
+from fsframe.model.final import FinalModel
+from fsframe.runs.model_files import read_model
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -52,9 +52,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     @property
     def feature_importances_(self) -> Array:
         """Each column's share, in the order of `columns`. With text, each term's follows those."""
-        committee = self._fitted.committee
-        shares = np.zeros(committee.masks.shape)
-        for own, mask, member in zip(shares, committee.masks, committee.models, strict=True):
+        ensemble = self._fitted.ensemble
+        shares = np.zeros(ensemble.masks.shape)
+        for own, mask, member in zip(shares, ensemble.masks, ensemble.models, strict=True):
             if member.importances is None:
                 raise AttributeError("this model has no feature_importances_.")
             own[mask] = member.importances

@@ -15,23 +15,23 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fsframe.api import python_names
 from fsframe.arrays import Mask
+from fsframe.commands.runner import Display, Interrupted, Outcome
+from fsframe.commands.search import earlier_result, resume_search, start_search
 from fsframe.data.frames import has_names, with_text_names
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Roles, Table
-from fsframe.data.targets import SURELY_CLASSES
+from fsframe.data.target import SURELY_CLASSES
 from fsframe.errors import require_columns, warn_of
 from fsframe.estimator import as_estimator
 from fsframe.evaluation.folds import require_every_row
-from fsframe.jobs import searching
-from fsframe.jobs.conduct import Interrupted, Manner, Outcome
-from fsframe.jobs.python import python_names
+from fsframe.model.final import FinalModel
 from fsframe.reports.results import describe_subset
 from fsframe.reports.terminal import summary
 from fsframe.runs.files import SETTINGS_FILE
 from fsframe.runs.folder import HISTORY_FILE, read_record
-from fsframe.runs.models import read_model
-from fsframe.studies.final import FinalModel
+from fsframe.runs.model_files import read_model
 
 RENAMED = {"folds": "cv", "metric": "scoring", "jobs": "n_jobs", "seed": "random_state", "plugin": "plugins"}
 ELSEWHERE = {"weights": "sample_weight", "order_by": "order", "target": "y", "data": "X"}  # In `fit`.
@@ -185,12 +185,12 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 if goes_on:
                     if self.random_state is None:
                         options["seed"] = read_record(Path(str(self.out)))["options"]["seed"]
-                    if (stored := searching.earlier_result(Path(str(self.out)), options, read)) is not None:
+                    if (stored := earlier_result(Path(str(self.out)), options, read)) is not None:
                         self._keep_stored(stored, X)
                         return self
-                    outcome = searching.resume(Path(str(self.out)), options, Manner(self.verbose), read)
+                    outcome = resume_search(Path(str(self.out)), options, Display(self.verbose), read)
                 else:
-                    outcome = searching.start(options, Manner(self.verbose), read)
+                    outcome = start_search(options, Display(self.verbose), read)
         except Interrupted as stop:
             if stop.outcome is not None:
                 self._keep(stop.outcome, X)

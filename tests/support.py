@@ -11,24 +11,24 @@ import pandas as pd
 from fsframe import Prediction, Workers
 from fsframe.data.features import Features
 from fsframe.data.table import Roles, Table
-from fsframe.evaluation.checked import CheckedEvaluator
+from fsframe.evaluation.checked_evaluator import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.scorer import Scorer
-from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.hooks import Plugin
+from fsframe.registry.registry import Registry
+from fsframe.search.constraints import Constraints
 from fsframe.search.engine import Engine
-from fsframe.search.limits import Limits
-from fsframe.search.stopping import Allowance
-from fsframe.studies.bench import Bench
-from fsframe.studies.study import Job
+from fsframe.search.stopping import Budget
+from fsframe.studies.context import SearchContext
+from fsframe.studies.search import SearchStudy
 from fsframe_plugins.algorithms.clonal import Clonal
 
 ALGORITHMS = ["clonal", "ga", "sa", "aco", "nsga2", "random", "rfe", "sffs"]
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LOGGED = """
 import os, time
-from fsframe_plugins.evaluators.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
 
 class Logged(UndersampledForest):
     def prepare(self, *arguments):
@@ -93,7 +93,7 @@ class RowSums:
 
 
 def limits_for(table, include=(), sizes=(None, None), groups=None):
-    return Limits.checked(Features.of(table.data.schema.names, groups), table.mask(include), *sizes)
+    return Constraints.checked(Features.of(table.data.schema.names, groups), table.mask(include), *sizes)
 
 
 def scorer_for(data, evaluator, seed=0):
@@ -120,18 +120,18 @@ def search_on(
         limits_for(table, include, sizes, groups),
     )
     named = [Plugin(type(each).__name__, each) for each in ([Clonal()] if plugins is None else plugins)]
-    engine = Engine(scorer, limits, allowance or Allowance(200), seed, named)
+    engine = Engine(scorer, limits, allowance or Budget(200), seed, named)
     winner, search = engine.run(guided), engine.search
     return search, np.flatnonzero(search.features.to_columns(winner.masks[0])).tolist()
 
 
 def run_study(table, plan, observers=()):
     with Workers(plan.settings.jobs) as workers:
-        return Job(table, plan).run(Bench(workers, observers))
+        return SearchStudy(table, plan).run(SearchContext(workers, observers))
 
 
 def algorithm(name):
-    return Catalogue().find("algorithm", name).thing()
+    return Registry().find("algorithm", name).thing()
 
 
 def outcome_of(result):

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import fsframe
-from fsframe.search.stopping import Allowance
-from fsframe.studies.settings import Plan, Settings
+from fsframe.config.plan import Plan, Settings
+from fsframe.search.stopping import Budget
 from support import EXAMPLES, messages, planted, search_on
 
 ROOT = Path(__file__).parents[1]
@@ -57,7 +57,7 @@ def test_the_tutorial_runs_and_shows_the_installable_swarm():
         "utf-8"
     )
     swarm = run_examples("docs/plugins.md")["Swarm"]()
-    assert search_on(planted(n_features=12), Allowance(400), plugins=[swarm])[1] == [0, 1, 2]
+    assert search_on(planted(n_features=12), Budget(400), plugins=[swarm])[1] == [0, 1, 2]
 
 
 @pytest.mark.parametrize("page", ["search.md", "commands.md"])
@@ -110,9 +110,9 @@ def named_files(cli, csv):
     for text, label, number in posts.to_numpy():
         Path("pages", label).mkdir(parents=True, exist_ok=True)
         Path("pages", label, str(number)).write_text(text)
-    Path("small.py").write_text(
-        re.search(r"# small.py\n(.*?)```", (ROOT / "docs/plugins.md").read_text("utf-8"), re.DOTALL)[1]
-    )
+    tutorial = (ROOT / "docs/plugins.md").read_text("utf-8")
+    for name, source in re.findall(r"```python\n# (\w+\.py)\n(.*?)```", tutorial, re.DOTALL):
+        Path(name).write_text(source)
     Path("mine.py").write_text(
         (EXAMPLES / "fsframe-pso/fsframe_pso.py").read_text().replace('"pso"', '"mine"')
     )

@@ -7,15 +7,15 @@ from functools import partial
 from typer import Context
 
 from fsframe.cli import options
+from fsframe.commands.runner import Display, Interrupted
 from fsframe.config.options import Options
-from fsframe.jobs.conduct import Interrupted, Manner
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import print_result
 from fsframe.reports.text import new_console, print_line, print_warnings
-from fsframe.runs.config import under_config
+from fsframe.runs.moving import under_config
 
 
-def start(context: Context, job: Callable[[Options, Manner], Result]) -> None:
+def start(context: Context, job: Callable[[Options, Display], Result]) -> None:
     """Run a job with the options that were typed, and under those the config file's."""
     given = options.given(context)
     config = given.pop("config", None)
@@ -24,11 +24,11 @@ def start(context: Context, job: Callable[[Options, Manner], Result]) -> None:
     conclude(partial(job, merged), as_json)
 
 
-def conclude(work: Callable[[Manner], Result], as_json: bool) -> None:
-    manner = Manner(shows_table=True, in_background=True)
+def conclude(work: Callable[[Display], Result], as_json: bool) -> None:
+    display = Display(shows_table=True, in_background=True)
     try:
         with options.stdout_kept_for(as_json):
-            result = work(manner)
+            result = work(display)
     except Interrupted as stop:
         if stop.result is not None:
             _print(stop.result, as_json)
@@ -42,7 +42,7 @@ def conclude(work: Callable[[Manner], Result], as_json: bool) -> None:
         raise
     # Those that only validation could find. A comparison's are all shown with its tables.
     if result["command"] == "search":
-        late = [each for each in result.get("warnings", ()) if each not in manner.shown_warnings]
+        late = [each for each in result.get("warnings", ()) if each not in display.shown_warnings]
         print_warnings(new_console(stderr=as_json), late)
     _print(result, as_json)
 

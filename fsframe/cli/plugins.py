@@ -15,14 +15,14 @@ def plugins(
 ) -> None:
     """List the algorithms, evaluators, samplers, add-ons and presets, or show the parameters of one."""
     # Imported here, so that --help stays instant.
-    from fsframe.registry.catalogue import Catalogue
-    from fsframe.reports.plugins import describe_catalogue, describe_named, print_catalogue, print_named
+    from fsframe.registry.registry import Registry
+    from fsframe.reports.plugins import describe_named, describe_registry, print_named, print_registry
     from fsframe.reports.text import new_console
 
     with options.stdout_kept_for(as_json):
-        catalogue = Catalogue(plugin or ())
-        result = describe_catalogue(catalogue) if name is None else describe_named(catalogue, name)
+        registry = Registry(plugin or ())
+        result = describe_registry(registry) if name is None else describe_named(registry, name)
     if as_json:
         print(json.dumps(result, indent=2, default=str))
     else:
-        (print_catalogue if name is None else print_named)(new_console(), result)
+        (print_registry if name is None else print_named)(new_console(), result)

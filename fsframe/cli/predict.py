@@ -26,11 +26,11 @@ def predict(
     """Label new rows with a run's final model, and score them if their labels are there."""
     # Imported here, so that --help stays instant.
     from fsframe.cli.tables import deliver
-    from fsframe.jobs import applying
+    from fsframe.commands.predict import predict_rows, require_free
     from fsframe.reports.predictions import print_predictions
 
-    applying.require_free(out, run, data)
+    require_free(out, run, data)
     kept, trusted = options.parse_names(keep), options.parse_names(trust)
     with options.stdout_kept_for(True):
-        applied = applying.predict(run, data, threshold, kept, encoding, plugin or (), trusted, jobs)
+        applied = predict_rows(run, data, threshold, kept, encoding, plugin or (), trusted, jobs)
     deliver(applied, out, as_json, print_predictions)

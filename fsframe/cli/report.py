@@ -8,7 +8,7 @@ from fsframe.cli import options
 def report(run: options.RunFolder, as_json: options.Json = False) -> None:
     """Rebuild a finished run's HTML report."""
     # Imported here, so that --help stays instant.
-    from fsframe.jobs.reporting import write_report
+    from fsframe.commands.report import write_report
     from fsframe.reports.text import printable
     from fsframe.runs.folder import REPORT_FILE
 

@@ -35,7 +35,7 @@ def resume(
     """Go on with a run that was stopped or killed, or extend a finished one."""
     # Imported here, so that --help stays instant.
     from fsframe.cli.outcome import conclude
-    from fsframe.jobs import resuming
+    from fsframe.commands.resume import resume_run
 
     given = {name: value for name, value in options.given(context).items() if name not in ("run", "json")}
-    conclude(partial(resuming.resume, run, given), as_json)
+    conclude(partial(resume_run, run, given), as_json)

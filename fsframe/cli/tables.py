@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from fsframe.jobs.applying import Applied, write
+from fsframe.commands.predict import Applied, write_table
 from fsframe.reports.results import Result
 from fsframe.reports.text import new_console, print_line
 
@@ -15,7 +15,7 @@ def deliver(
     applied: Applied, out: Path | None, as_json: bool, summarise: Callable[[Console, Result], None]
 ) -> None:
     if out is not None or not as_json:
-        write(applied, out)
+        write_table(applied, out)
     if as_json:
         place = {"out": str(out.resolve())} if out else {"rows": applied.frame.to_dict("list")}
         print(json.dumps(applied.result | place, indent=2))

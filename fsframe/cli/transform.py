@@ -14,8 +14,8 @@ def transform(
     """Copy the columns that a run chose, with every row."""
     # Imported here, so that --help stays instant.
     from fsframe.cli.tables import deliver
-    from fsframe.jobs import applying
+    from fsframe.commands.predict import require_free, transform_rows
     from fsframe.reports.predictions import print_kept
 
-    applying.require_free(out, run, data)
-    deliver(applying.transform(run, data, options.parse_names(keep), encoding), out, as_json, print_kept)
+    require_free(out, run, data)
+    deliver(transform_rows(run, data, options.parse_names(keep), encoding), out, as_json, print_kept)

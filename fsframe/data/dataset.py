@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from fsframe.arrays import Array, Matrix
-from fsframe.data.cutting import column_blocks
 from fsframe.data.schema import Schema
+from fsframe.data.slicing import column_blocks
 
 Task = Literal["classification", "regression"]
 

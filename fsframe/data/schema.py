@@ -12,8 +12,8 @@ import pandas as pd
 from fsframe.arrays import Array, Mask, Matrix
 from fsframe.data.cells import NUMERIC_KINDS, as_numbers_or_text, as_text, to_floats
 from fsframe.data.sparse import side_by_side
+from fsframe.data.text.vocabulary import Vocabulary
 from fsframe.data.times import ISO, as_seconds, find_date_format, parse_dates
-from fsframe.data.vocabulary import Vocabulary
 from fsframe.errors import InputError, require_columns
 
 

@@ -9,20 +9,21 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Matrix
-from fsframe.data import folders, sparse
-from fsframe.data.checks import checked
+from fsframe.data import sparse
+from fsframe.data.checks.identifiers import is_named_like_identifier
+from fsframe.data.checks.review import checked
+from fsframe.data.checks.screening import grouped, screened, without_repeated_identifiers
 from fsframe.data.dataset import Dataset, Task
-from fsframe.data.documents import table_of_documents
-from fsframe.data.formats import open_table
 from fsframe.data.frames import as_frame, kept_dtype
-from fsframe.data.identifiers import is_named_like_identifier
-from fsframe.data.inputs import Inputs
+from fsframe.data.io import folder
+from fsframe.data.io.arff_file import SparseFile
+from fsframe.data.io.formats import open_table
 from fsframe.data.labels import Labels
+from fsframe.data.model_inputs import Inputs
 from fsframe.data.schema import Schema
-from fsframe.data.screening import grouped, screened, without_repeated_identifiers
 from fsframe.data.table import NO_GROUPS, Roles, Table, checked_weights, without_weightless_rows
-from fsframe.data.targets import Quantity
-from fsframe.data.weka import SparseFile
+from fsframe.data.target import RegressionTarget
+from fsframe.data.text.documents import table_of_documents
 from fsframe.errors import InputError, require_columns
 
 FULL_SHARE = 0.9  # A sparse column with so many values may be an identifier, and is screened.
@@ -43,9 +44,9 @@ def reads_text(data: object, roles: Roles) -> bool:
 
 
 def _read_columns(path: Path, roles: Roles, encoding: str | None) -> Table:
-    titles = folders.NAME if path.is_dir() else None
+    titles = folder.NAME if path.is_dir() else None
     if titles:
-        roles = replace(roles, text=roles.text or (folders.TEXT,), target=roles.target or folders.CLASS)
+        roles = replace(roles, text=roles.text or (folder.TEXT,), target=roles.target or folder.CLASS)
     with open_table(path, encoding, roles.named, documents=roles.text) as file:
         roles = roles.among(set(file.columns) - {titles})
         roles = replace(roles, exclude=(*roles.exclude, *filter(None, [titles])))
@@ -171,7 +172,9 @@ def table_from_arrays(
     return checked(without_repeated_identifiers(table) if sets_aside else table)
 
 
-def rows_like(inputs: Inputs, labels: Labels | Quantity, X: Any, y: Any, sample_weight: Any) -> Dataset:
+def rows_like(
+    inputs: Inputs, labels: Labels | RegressionTarget, X: Any, y: Any, sample_weight: Any
+) -> Dataset:
     """Other training rows for a model, in its columns and classes. A category that it lacks is missing."""
     values = inputs.encode(X)
     if isinstance(values, np.ndarray):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Matrix
-from fsframe.data.unpacking import inner_suffix, unpacked, unreadable
+from fsframe.data.io.compression import inner_suffix, unpacked, unreadable
 from fsframe.errors import InputError, require_columns
 
 SUFFIXES = (".libsvm", ".svm", ".svmlight")

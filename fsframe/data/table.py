@@ -13,9 +13,9 @@ from fsframe.data.dataset import Dataset, Task
 from fsframe.data.labels import Labels, guess_target
 from fsframe.data.schema import Schema
 from fsframe.data.sparse import side_by_side
-from fsframe.data.targets import Quantity, read_numbers, read_target
+from fsframe.data.target import RegressionTarget, read_numbers, read_target
+from fsframe.data.text.tokens import TextParams
 from fsframe.data.times import time_ranks
-from fsframe.data.words import Wording
 from fsframe.errors import InputError, require_columns, suggestion
 
 NO_GROUPS = "none"
@@ -37,7 +37,7 @@ class Roles:
     merge_by: str | None = None
     # The rest are no options, but follow from them.
     suited_task: Task | None = None  # The only one that the evaluator and the metric allow.
-    wording: Wording = field(default_factory=Wording)
+    text_params: TextParams = field(default_factory=TextParams)
     stopped: tuple[str, ...] = ()  # Excluded names that are no columns, and so must be words.
     infers_groups: bool = True  # From a repeated identifier.
     has_exact_labels: bool = False  # They come from Python, so no two spellings are one class.
@@ -102,7 +102,7 @@ class Table:
     data: Dataset
     source: str
     target: str
-    labels: Labels | Quantity
+    labels: Labels | RegressionTarget
     roles: Roles
     role_cells: pd.DataFrame  # The columns with special roles, as they were read.
     notes: tuple[str, ...]

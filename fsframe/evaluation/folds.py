@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsframe.arrays import Array
-from fsframe.data.copies import first_copies
+from fsframe.data.checks.copies import first_copies
 from fsframe.data.dataset import Dataset
 from fsframe.errors import InputError, plural
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from fsframe.arrays import Array
 from fsframe.data.dataset import Task
-from fsframe.evaluation.tested import Tested, Weighted
+from fsframe.evaluation.targets import Targets, Weighted
 
 Formula: TypeAlias = Callable[[Array, Array], Weighted]
 
@@ -29,7 +29,7 @@ class Scale(NamedTuple):
 @dataclass(frozen=True)
 class Metric:
     name: str
-    formula: Callable[[Tested, Array, Array | None], Weighted]  # With the arguments of `measure`.
+    formula: Callable[[Targets, Array, Array | None], Weighted]  # With the arguments of `measure`.
     task: Task | None = None  # None if it cannot be told in advance.
     lowest: float = -np.inf
     reads_decisions: bool = False  # Only the likeliest class, and not how likely it is.
@@ -37,7 +37,7 @@ class Metric:
     reads_order: bool = False  # Only how the scores rank the rows.
     is_row_mean: bool = False  # A mean over the rows, which pooling folds cannot distort.
 
-    def measure(self, tested: Tested, outputs: Array, decisions: Array | None = None) -> Weighted:
+    def measure(self, tested: Targets, outputs: Array, decisions: Array | None = None) -> Weighted:
         """`decisions` are the predicted classes, where those are not simply the likeliest."""
         if tested.folds is None or self.is_row_mean:
             return self.formula(tested, outputs, decisions)
@@ -57,10 +57,10 @@ class Metric:
 
         return mean_over_folds
 
-    def score(self, tested: Tested, outputs: Array, decisions: Array | None = None) -> float:
+    def score(self, tested: Targets, outputs: Array, decisions: Array | None = None) -> float:
         return self.measure(tested, outputs, decisions)(tested.weights)
 
-    def scale(self, tested: Tested) -> Scale:
+    def scale(self, tested: Targets) -> Scale:
         """From the score of perfect predictions, and how far it lies above that of constant ones."""
         if self.lowest > -np.inf:
             return Scale()
@@ -162,7 +162,7 @@ def _r2(labels: Array, predicted: Array) -> Weighted:
     return measure
 
 
-def _measure(formula: Formula, tested: Tested, outputs: Array, decisions: Array | None) -> Weighted:
+def _measure(formula: Formula, tested: Targets, outputs: Array, decisions: Array | None) -> Weighted:
     if not np.isfinite(outputs).all():
         return lambda _: np.nan
     if decisions is not None and _kind(formula) is _decision:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 from fsframe.arrays import Array, Matrix
 from fsframe.data.dataset import Dataset
 from fsframe.evaluation.folds import Fold
-from fsframe.evaluation.workers import Workers
+from fsframe.evaluation.parallel.threads import Workers
 
 
 class Prediction(NamedTuple):

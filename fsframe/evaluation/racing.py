@@ -1,4 +1,4 @@
-"""Score a subset a few folds at a time, and abandon it once it is behind its bars."""
+"""Score a subset a few folds at a time, and abandon it once it is behind its thresholds."""
 
 import math
 import zlib
@@ -14,7 +14,7 @@ CHECKED_SHARES = (0.2, 0.4, 0.6)  # Of the folds.
 class Runner(NamedTuple):
     columns: Array
     start: int  # Its first fold.
-    bars: tuple[float, ...]  # The score to reach at each check.
+    thresholds: tuple[float, ...]  # The score to reach at each check.
 
 
 class Finish(NamedTuple):

@@ -11,13 +11,13 @@ import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.dataset import Dataset
-from fsframe.evaluation.checked import CheckedEvaluator, OnColumns, Predictor
+from fsframe.evaluation.checked_evaluator import CheckedEvaluator, OnColumns, Predictor
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric, Scale
+from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
 from fsframe.evaluation.racing import Finish, Runner, checks, first_fold, turns
-from fsframe.evaluation.tested import Tested, can_pool
-from fsframe.evaluation.workers import Workers
+from fsframe.evaluation.targets import Targets, can_pool
 from fsframe.faults import Blame
 
 LEAST_RESAMPLES, NOISE_RESAMPLES = 15, 100
@@ -52,7 +52,7 @@ class Scorer:
         self._metric, self._seed, self._workers = metric, seed, workers
         is_pooled = can_pool(data, [fold.test for fold in folds])
         self._tested_in = cache(
-            lambda numbers: Tested.of_folds(data, [folds[n].test for n in numbers], is_pooled)
+            lambda numbers: Targets.of_folds(data, [folds[n].test for n in numbers], is_pooled)
         )
         self.tested = self._tested_in(tuple(range(len(folds))))
         self._evaluator = evaluator
@@ -132,9 +132,9 @@ class Scorer:
         order = turns(len(self.folds), runner.start)
         stages = [*checks(len(order), runner.start), tuple(range(len(order)))]
         with closing((self.prepare().in_turn or self._in_turn)(runner.columns, order)) as stream:
-            for folds, bar in zip(stages, [*runner.bars, -np.inf], strict=True):
+            for folds, threshold in zip(stages, [*runner.thresholds, -np.inf], strict=True):
                 answers |= zip(order[len(answers) : len(folds)], stream, strict=False)
-                if (score := self._pool(answers, folds, runner.columns).score) < bar:
+                if (score := self._pool(answers, folds, runner.columns).score) < threshold:
                     return Finish(score, is_partial=True)
         return Finish(score, is_partial=False)
 
@@ -185,7 +185,9 @@ def _prepare(
 ) -> Predictor:
     if not evaluator.holds_gil or workers.count == 1:
         return evaluator.prepare(data, folds, seed, workers)
-    from fsframe.evaluation.processes import Spread  # Slow to import, and compiled evaluators never need it.
+    from fsframe.evaluation.parallel.processes import (
+        ProcessPredictor,  # Slow to import, and compiled evaluators never need it.
+    )
 
-    spread = Spread(evaluator.name, partial(evaluator.prepare, data, folds, seed), workers)
+    spread = ProcessPredictor(evaluator.name, partial(evaluator.prepare, data, folds, seed), workers)
     return spread.local._replace(predict=spread.predict)

@@ -12,9 +12,9 @@ from fsframe.arrays import Array
 from fsframe.errors import listing
 from fsframe.reports.results import Result, describe_table
 from fsframe.studies import statistics
-from fsframe.studies.comparison import Comparison
+from fsframe.studies.compare import Comparison
 from fsframe.studies.contenders import ALL_FEATURES, BASELINE
-from fsframe.studies.intervals import Intervals
+from fsframe.validation.intervals import Intervals
 
 MEANS = ("score", "n_selected", "stability", "gap", "evaluations", "seconds", "own_score", "own_n_selected")
 CURVE_POINTS = 120
@@ -47,7 +47,7 @@ def describe_comparisons(comparisons: Sequence[Comparison], names: Sequence[str]
 
 def attempts_table(comparisons: Sequence[Comparison], names: Sequence[str]) -> pd.DataFrame:
     frames = {name: pd.DataFrame(each.attempts) for each, name in zip(comparisons, names, strict=True)}
-    frame = pd.concat(frames, names=["data"]).reset_index(level=0).drop(columns="ascent")
+    frame = pd.concat(frames, names=["data"]).reset_index(level=0).drop(columns="best_so_far")
     return frame.assign(selected=frame["selected"].map(partial(json.dumps, ensure_ascii=False)))
 
 
@@ -55,10 +55,10 @@ def anytime_curves(comparison: Comparison) -> Result:
     """Mean best search scores against evaluations, with bands that leave out the splits' luck."""
     attempts = [each for each in comparison.attempts if each.strategy != ALL_FEATURES]
     names = list(dict.fromkeys(each.strategy for each in attempts))
-    first = max(int(np.isnan(each.ascent).sum()) for each in attempts)
-    last = max(first, *(len(each.ascent) - 1 for each in attempts))
+    first = max(int(np.isnan(each.best_so_far).sum()) for each in attempts)
+    last = max(first, *(len(each.best_so_far) - 1 for each in attempts))
     grid = np.unique(np.linspace(max(first, last // 20), last, CURVE_POINTS).round().astype(int))
-    curves = np.array([each.ascent.take(grid, mode="clip") for each in attempts]).reshape(
+    curves = np.array([each.best_so_far.take(grid, mode="clip") for each in attempts]).reshape(
         -1, len(names), len(grid)
     )
     paired = curves - curves.mean(axis=1, keepdims=True)
@@ -83,7 +83,7 @@ def _describe(comparison: Comparison) -> Result:
         return list(intervals.of_margin(float(values.mean()), margin)[1:])
 
     def summary(rows: pd.DataFrame) -> Result:
-        means = rows.drop(columns=["strategy", "repeat", "selected", "ascent"]).mean().to_dict()
+        means = rows.drop(columns=["strategy", "repeat", "selected", "best_so_far"]).mean().to_dict()
         return {str(key): value for key, value in means.items()} | {
             "interval": interval(rows["score"].to_numpy()),
             "own_interval": interval(rows["own_score"].to_numpy()),

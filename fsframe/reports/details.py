@@ -6,9 +6,9 @@ from itertools import compress
 import numpy as np
 
 from fsframe.arrays import Array
-from fsframe.evaluation.tested import Tested
+from fsframe.evaluation.targets import Targets
 from fsframe.reports.results import Result
-from fsframe.studies.study import Study
+from fsframe.studies.search import Study
 
 POINTS = 300
 SCATTERED = 800
@@ -22,12 +22,12 @@ def search_details(study: Study) -> Result:
     chosen = list(compress(names, selection.winner.columns))
     by_folds = Counter(
         name
-        for each in study.rehearsals
+        for each in study.outer_selections
         for name in compress(each.limits.features.columns, each.winner.columns)
     )
     details = {
         "picks": dict(zip(chosen, selection.picks[selection.winner.columns].tolist(), strict=True)),
-        "fold_picks": {name: by_folds[name] for name in chosen} if study.rehearsals else None,
+        "fold_picks": {name: by_folds[name] for name in chosen} if study.outer_selections else None,
         "history": [
             [
                 history[n].evaluations,
@@ -66,7 +66,7 @@ def _thinned(count: int, most: int) -> Array:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def _curve(tested: Tested, outputs: Array, label: int) -> Result:
+def _curve(tested: Targets, outputs: Array, label: int) -> Result:
     """One class against the rest, at each distinct score."""
     levels, is_positive = np.unique(-outputs[:, label], return_inverse=True)[1], tested.labels == label
     hits, alarms = (

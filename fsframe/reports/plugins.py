@@ -5,14 +5,14 @@ import math
 
 from rich.console import Console
 
-from fsframe.data.words import Wording
+from fsframe.config.plan import SearchParams
+from fsframe.data.text.tokens import TextParams
 from fsframe.errors import InputError, suggestion
 from fsframe.params import Declaration, declarations
-from fsframe.registry.catalogue import KINDS, Catalogue, Offer
 from fsframe.registry.hooks import Plugin, stages_of
+from fsframe.registry.registry import KINDS, PluginEntry, Registry
 from fsframe.reports.results import Result
 from fsframe.reports.text import print_heading, print_line, print_rows
-from fsframe.studies.settings import SearchParams
 
 USES = {
     "algorithm": "--algo",
@@ -25,29 +25,29 @@ USES = {
 TYPE_NAMES = {int: "whole number", float: "number", bool: "true or false", str: "text"}
 
 
-def describe_catalogue(catalogue: Catalogue) -> Result:
-    problems = [failure for _, failure in catalogue.failures]
-    for offer in catalogue.offers:
+def describe_registry(registry: Registry) -> Result:
+    problems = [failure for _, failure in registry.failures]
+    for entry in registry.entries:
         try:
-            catalogue.find(offer.kind, offer.name)
+            registry.find(entry.kind, entry.name)
         except InputError as clash:
             problems.append(str(clash))
-    return {"plugins": list(map(_outline, catalogue.offers)), "problems": list(dict.fromkeys(problems))}
+    return {"plugins": list(map(_outline, registry.entries)), "problems": list(dict.fromkeys(problems))}
 
 
-def describe_named(catalogue: Catalogue, name: str) -> Result:
-    if own := {"search": SearchParams, "text": Wording}.get(name):
+def describe_named(registry: Registry, name: str) -> Result:
+    if own := {"search": SearchParams, "text": TextParams}.get(name):
         engine = {"name": name, "kind": "engine", "origin": "fsframe", "summary": _summary(own)}
         return {"plugins": [engine | {"stages": [], "params": _params(own, name)}]}
-    offers = [offer for offer in catalogue.offers if name in (offer.name, offer.source.name)]
-    failures = [failure for source, failure in catalogue.failures if source.name == name]
-    if not offers:
-        hint = suggestion(name, [offer.name for offer in catalogue.offers])
+    entries = [entry for entry in registry.entries if name in (entry.name, entry.source.name)]
+    failures = [failure for source, failure in registry.failures if source.name == name]
+    if not entries:
+        hint = suggestion(name, [entry.name for entry in registry.entries])
         raise InputError(failures[0] if failures else f'there is no plugin "{name}". {hint}')
-    return {"plugins": [_outline(offer) | _details(offer) for offer in offers]}
+    return {"plugins": [_outline(entry) | _details(entry) for entry in entries]}
 
 
-def print_catalogue(console: Console, result: Result) -> None:
+def print_registry(console: Console, result: Result) -> None:
     for kind in KINDS:
         rows = [
             [each["name"], each["origin"], each["summary"]]
@@ -102,17 +102,17 @@ def print_named(console: Console, result: Result) -> None:
             print_line(console, f"It {has}.", "dim")
 
 
-def _outline(offer: Offer) -> Result:
-    is_preset = offer.kind == "preset"
-    summary = f"Sets {len(offer.thing)} parameters." if is_preset else _summary(offer.thing)
-    return {"name": offer.name, "kind": offer.kind, "origin": offer.source.origin, "summary": summary}
+def _outline(entry: PluginEntry) -> Result:
+    is_preset = entry.kind == "preset"
+    summary = f"Sets {len(entry.thing)} parameters." if is_preset else _summary(entry.thing)
+    return {"name": entry.name, "kind": entry.kind, "origin": entry.source.origin, "summary": summary}
 
 
-def _details(offer: Offer) -> Result:
-    if offer.kind == "preset":
-        return {"stages": [], "values": dict(offer.thing)}
-    params = _params(offer.thing, offer.name) if inspect.isclass(offer.thing) else {}
-    return {"stages": stages_of(Plugin(offer.name, offer.thing)), "params": params}
+def _details(entry: PluginEntry) -> Result:
+    if entry.kind == "preset":
+        return {"stages": [], "values": dict(entry.thing)}
+    params = _params(entry.thing, entry.name) if inspect.isclass(entry.thing) else {}
+    return {"stages": stages_of(Plugin(entry.name, entry.thing)), "params": params}
 
 
 def _summary(thing: object) -> str:

@@ -7,18 +7,18 @@ from rich.console import Console
 
 from fsframe.arrays import Array, Matrix
 from fsframe.data.cells import to_floats
+from fsframe.data.checks.ranges import category_warnings, range_warnings
 from fsframe.data.dataset import as_class_values
-from fsframe.data.fresh import FreshRows
+from fsframe.data.io.new_rows import FreshRows
 from fsframe.data.labels import Labels
-from fsframe.data.ranges import category_warnings, range_warnings
-from fsframe.data.targets import read_numbers
+from fsframe.data.target import read_numbers
 from fsframe.errors import InputError, listing, plural
 from fsframe.evaluation.metrics import METRICS
-from fsframe.evaluation.tested import Tested
+from fsframe.evaluation.targets import Targets
+from fsframe.model.final import FinalModel
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import format_score
 from fsframe.reports.text import print_heading, print_line, print_rows, print_warnings
-from fsframe.studies.final import FinalModel
 
 TRAINING_ROWS = "These are the rows that the model was trained on, so these scores are far too high."
 
@@ -59,7 +59,7 @@ def describe_predictions(
         result["notes"].append("No metrics: they need two different labels.")
         return result
     n = int(is_known.sum())
-    tested = Tested(labels[is_known], np.ones(n), np.arange(n), as_class_values(model.classes))
+    tested = Targets(labels[is_known], np.ones(n), np.arange(n), as_class_values(model.classes))
     known = scores[is_known]
     predicted = (known, None) if model.rule is None else (model.rule.calibration(known), decisions[is_known])
     task = "classification" if model.classes else "regression"

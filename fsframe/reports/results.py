@@ -9,15 +9,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fsframe.arrays import Mask
+from fsframe.data.checks.ranges import range_warnings
 from fsframe.data.features import Features
-from fsframe.data.ranges import range_warnings
 from fsframe.data.table import Table
 from fsframe.evaluation.metrics import Metric
-from fsframe.studies.intervals import Estimate
-from fsframe.studies.selection import Subset
-from fsframe.studies.study import Study
-from fsframe.studies.validation import Validation
-from fsframe.studies.verdict import doubts, time_warnings, verdict
+from fsframe.search.selection import Subset
+from fsframe.studies.search import Study
+from fsframe.validation.intervals import Estimate
+from fsframe.validation.scores import Validation
+from fsframe.validation.verdict import doubts, time_warnings, verdict
 
 Result: TypeAlias = dict[str, Any]
 
@@ -45,10 +45,10 @@ def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
 def describe_study(study: Study, folder: Path | None) -> Result:
     selection, plan, features = study.selection, study.plan, study.selection.limits.features
     subsets = [_names(features, mask) for mask in selection.masks]
-    shares = study.model.committee.models[0].importances if study.model else None
+    shares = study.model.ensemble.models[0].importances if study.model else None
     importances = None if shares is None else dict(zip(subsets[0], shares.tolist(), strict=True))
     n_required = int(features.to_columns(study.selection.limits.required).sum())
-    metric, sampler = plan.yardstick.metric_for(study.table.data), plan.yardstick.choices.sampler
+    metric, sampler = plan.scoring.metric_for(study.table.data), plan.scoring.choices.sampler
     table, validation = study.table, study.validation
     conclusion = verdict(validation, len(subsets[0]), table.n_features, n_required, len(table.constants))
     return {

@@ -9,7 +9,7 @@ from fsframe.errors import plural
 from fsframe.reports.results import Result
 from fsframe.reports.text import print_heading, print_line, print_rows
 from fsframe.studies.contenders import ALL_FEATURES
-from fsframe.studies.verdict import decimals
+from fsframe.validation.verdict import decimals
 
 COLUMNS = (
     "score",

@@ -11,7 +11,7 @@ from fsframe.reports.results import Result
 from fsframe.reports.series import number, print_comparison, print_tuning, span
 from fsframe.reports.text import print_heading, print_line, print_rows, print_warnings
 from fsframe.runs.folder import REPORT_FILE
-from fsframe.studies.verdict import decimals
+from fsframe.validation.verdict import decimals
 
 MOST_COLUMNS = 25
 BAR_WIDTH = 20

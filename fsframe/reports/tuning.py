@@ -5,8 +5,8 @@ from optuna.trial import FrozenTrial
 
 from fsframe.errors import plural
 from fsframe.reports.results import Result, describe_table
-from fsframe.studies.tuning import Judgement, Tuning
-from fsframe.studies.verdict import amount
+from fsframe.studies.tune import Judgement, Tuning
+from fsframe.validation.verdict import amount
 
 STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
 LEAST_TRIALS = 5  # To say which parameters mattered.

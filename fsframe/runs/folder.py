@@ -14,9 +14,10 @@ from typing import Any, Self
 
 import pandas as pd
 
-from fsframe.data.writing import csv_pieces
+from fsframe.config.request import command_line
+from fsframe.config.toml import as_config
+from fsframe.data.io.csv_writer import csv_pieces
 from fsframe.errors import InputError
-from fsframe.runs.config import as_config
 from fsframe.runs.files import (
     DRAFT_SUFFIX,
     FORMAT,
@@ -27,8 +28,7 @@ from fsframe.runs.files import (
     write_text,
 )
 from fsframe.runs.journal import InUse, Journal
-from fsframe.runs.models import MODEL_FILES
-from fsframe.runs.options import command_line
+from fsframe.runs.model_files import MODEL_FILES
 
 DEFAULT_PARENT = Path("fsframe-runs")
 CONFIG_FILE = "config.toml"

@@ -16,7 +16,7 @@ from fsframe.arrays import Array, Masks
 from fsframe.errors import InputError
 from fsframe.runs.files import FORMAT, damaged, newer
 from fsframe.search.archive import key, shortened
-from fsframe.search.ledger import Entry, Ledger
+from fsframe.search.cache import Entry, EvaluationCache
 
 SCHEMA = (
     """CREATE TABLE evaluations (
@@ -44,7 +44,7 @@ class Journal:
         self._waiting: list[Row] = []
         self._clocks: dict[int, tuple[float, float | None, int | None]] = {}
         self._index: dict[int, Index] = defaultdict(dict)
-        self._latest: Page | None = None
+        self._latest: JournalCache | None = None
         self.n_stored = 0  # When it was opened.
         self.is_empty = True
         if not is_new and not path.is_file():
@@ -70,17 +70,17 @@ class Journal:
             (sum(kind.startswith(COUNTED) for kind, _ in each) for each in self._index.values()), default=0
         )
 
-    def page(self, search: int, time_limit: float | None) -> Ledger:
+    def page(self, search: int, time_limit: float | None) -> EvaluationCache:
         seconds, old_limit, cut = self._clocks.get(search, (0.0, None, None))
         cut = cut if old_limit == time_limit else None
-        self._latest = Page(self, search, self._index[search], seconds, time_limit, cut)
+        self._latest = JournalCache(self, search, self._index[search], seconds, time_limit, cut)
         return self._latest
 
     def append(self, row: Row) -> None:
         with self._turn:
             self._waiting.append(row)
 
-    def flush(self, page: "Page") -> None:
+    def flush(self, page: "JournalCache") -> None:
         with self._turn, self._explained():
             rows, self._waiting, clock = self._waiting, [], page.clock
             if rows or page.cut is not None:
@@ -172,7 +172,7 @@ class Journal:
             raise damaged(self._path, error) from error
 
 
-class Page(Ledger):
+class JournalCache(EvaluationCache):
     """One search's part of the journal."""
 
     def __init__(

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsframe.config.plan import Plan
 from fsframe.data.dataset import is_one_against_rest
 from fsframe.data.labels import Labels
 from fsframe.data.table import Table
 from fsframe.data.times import ISO
-from fsframe.studies.settings import Plan
 
 
 def migrated_model(description: dict[str, Any]) -> dict[str, Any]:
@@ -61,5 +61,5 @@ def scores_as_stored(record: dict[str, Any], table: Table, plan: Plan) -> bool:
     # Forests now bin a regression target's columns otherwise, and uneven folds are no longer pooled.
     has_even_folds = data.units is None and data.order is None and isinstance(plan.settings.folds, int)
     # A trial is now judged with its threshold and calibration.
-    has_same_trials = record["command"] != "tune" or plan.yardstick.metric_for(data).reads_order
+    has_same_trials = record["command"] != "tune" or plan.scoring.metric_for(data).reads_order
     return bool(data.classes) and has_even_folds and has_same_trials

@@ -5,7 +5,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from fsframe.data.excel import split_sheet
+from fsframe.config.options import Options
+from fsframe.config.request import with_code_named_again
+from fsframe.config.toml import read_config
+from fsframe.data.io.excel import split_sheet
 from fsframe.runs.files import SETTINGS_FILE, read_sealed
 
 SOURCES = ("data", "test")
@@ -26,9 +29,27 @@ def located(stored: Any, run: Path) -> Any:
     return next((str(path) for path in places(stored, run) if _exists(path)), stored)
 
 
-def moved_along(stored: Path, run: Path) -> Path:
+def under_config(path: Path | None, given: Options) -> Options:
+    """The given options, and the config file's wherever none is given. A run's own file moves with it."""
+    if path is None:
+        return given
+    path, options = Path(path), read_config(Path(path))
+    for name in options.keys() & SOURCES if path.with_name(SETTINGS_FILE).exists() else ():
+        value = options[name]
+        is_list = isinstance(value, list)
+        options[name] = (
+            [_moved_along(each, path.parent) for each in value]
+            if is_list
+            else _moved_along(value, path.parent)
+        )
+    return with_code_named_again(options, given, path)
+
+
+def _moved_along(stored: Path, run: Path) -> Path:
     """As `located`, but only in the same place beside the run, since no fingerprint will check it."""
-    if _exists(stored) or (old := read_sealed(run / SETTINGS_FILE, "run").get("folder")) is None:
+    if not Path(stored).is_absolute() or _exists(stored):
+        return stored
+    if (old := read_sealed(run / SETTINGS_FILE, "run").get("folder")) is None:
         return stored
     moved = Path(os.path.normpath(run.resolve() / os.path.relpath(stored, old)))
     return moved if _exists(moved) else stored

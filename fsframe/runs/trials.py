@@ -20,7 +20,7 @@ def open_study(path: Path) -> Iterator[optuna.Study]:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="optuna|fsframe.studies.tuning")
+            warnings.filterwarnings("ignore", module="optuna|fsframe.studies.tune")
             storage = optuna.storages.RDBStorage(
                 URL.create("sqlite", database=str(path.resolve())).render_as_string()
             )

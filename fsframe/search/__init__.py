@@ -1,1 +1,1 @@
-"""One search: its loop, state, moves and guide."""
+"""One search: its loop, its state, its moves, and the gate through which subsets are scored."""

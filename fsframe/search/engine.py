@@ -7,30 +7,30 @@ import numpy as np
 from fsframe.errors import InputError
 from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
+from fsframe.search.cache import EvaluationCache
+from fsframe.search.constraints import Constraints
 from fsframe.search.gate import Gate
 from fsframe.search.history import Generation
-from fsframe.search.ledger import Ledger
-from fsframe.search.limits import Limits
 from fsframe.search.population import Population
 from fsframe.search.stages import StageCalls
 from fsframe.search.state import Search
-from fsframe.search.stopping import Allowance, Stagnation, Stop
+from fsframe.search.stopping import Budget, Stagnation, Stop
 
 
 class Engine:
     def __init__(
         self,
         scorer: Scorer,
-        limits: Limits,
-        allowance: Allowance,
+        limits: Constraints,
+        allowance: Budget,
         seed: int,
         plugins: Sequence[Plugin],
-        ledger: Ledger | None = None,
+        evaluation_cache: EvaluationCache | None = None,
     ) -> None:
-        ledger = ledger or Ledger()
-        self.search = Search(scorer, limits, allowance, seed, ledger.seconds)
+        evaluation_cache = evaluation_cache or EvaluationCache()
+        self.search = Search(scorer, limits, allowance, seed, evaluation_cache.seconds)
         self.stages = StageCalls(self.search, plugins)
-        self.gate = self.search.gate = Gate(self.search, scorer, self.stages, ledger)
+        self.gate = self.search.gate = Gate(self.search, scorer, self.stages, evaluation_cache)
 
     def run(self, guided: bool, abandons: bool = False) -> Population:
         """Search to the end, and return the winner as a population of one."""

@@ -6,23 +6,29 @@ from contextlib import closing
 import numpy as np
 
 from fsframe.arrays import Mask, Masks
+from fsframe.config.plan import LEADERS
 from fsframe.evaluation.scorer import Evaluation, Scorer
 from fsframe.search.archive import key
-from fsframe.search.bars import Bars
+from fsframe.search.cache import EvaluationCache
 from fsframe.search.guide import Guide
-from fsframe.search.ledger import Ledger
 from fsframe.search.population import Population
+from fsframe.search.racing import RacingThresholds
 from fsframe.search.stages import StageCalls
 from fsframe.search.state import Search
 from fsframe.search.stopping import Stop
 
-LEADERS = 100
-
 
 class Gate:
-    def __init__(self, search: Search, scorer: Scorer, stages: StageCalls, ledger: Ledger) -> None:
-        self.search, self.scorer, self.stages, self.ledger = search, scorer, stages, ledger
-        self.bars = Bars(search, scorer, ledger)
+    def __init__(
+        self, search: Search, scorer: Scorer, stages: StageCalls, evaluation_cache: EvaluationCache
+    ) -> None:
+        self.search, self.scorer, self.stages, self.evaluation_cache = (
+            search,
+            scorer,
+            stages,
+            evaluation_cache,
+        )
+        self.thresholds = RacingThresholds(search, scorer, evaluation_cache)
         self._guide: Guide | None = None
         self._is_guiding = False
         self._unassessed: list[Mask] = []  # What `evaluate` has added to the archive.
@@ -57,7 +63,7 @@ class Gate:
         by_fold = masks if masks.ndim == 3 else masks[:, np.newaxis].repeat(n_folds, axis=1)
         columns, budget = search.features.to_columns(by_fold), search.allowance.evaluations
         if search.finished and masks.ndim == 2 and all(mask in search.archive for mask in masks):
-            return self.ledger.details("guard", columns, self.scorer, resamples=True)
+            return self.evaluation_cache.details("guard", columns, self.scorer, resamples=True)
         evaluations = []
         for row, mask in enumerate(masks):
             if search.finished or self.is_overdue or (budget is not None and search.evaluations >= budget):
@@ -65,7 +71,7 @@ class Gate:
             if self._is_guiding:
                 self.stages.hook.fsframe_observe(search=search)
             kind = "sizing" if resample else "ranking"
-            evaluations += self.ledger.details(kind, columns[row : row + 1], self.scorer, resample)
+            evaluations += self.evaluation_cache.details(kind, columns[row : row + 1], self.scorer, resample)
             self.count_evaluation()
             self._note_evidence(by_fold[row], columns[row], evaluations[-1])
             if mask.ndim == 1 and search.limits.allow(mask) and not np.isnan(evaluations[-1].score):
@@ -89,15 +95,15 @@ class Gate:
 
     @property
     def is_overdue(self) -> bool:
-        return self.ledger.cut is not None and self.search.evaluations >= self.ledger.cut
+        return self.evaluation_cache.cut is not None and self.search.evaluations >= self.evaluation_cache.cut
 
     def count_evaluation(self) -> None:
-        """The clock is read only here, and the ledger keeps the outcome for a replay."""
-        search, ledger = self.search, self.ledger
+        """The clock is read only here, and the cache keeps the outcome for a replay."""
+        search, evaluation_cache = self.search, self.evaluation_cache
         search.evaluations += 1
         is_late = search.allowance.deadline is not None and time.monotonic() >= search.allowance.deadline
-        if is_late and ledger.cut is None and not ledger.is_replaying:
-            ledger.mark_cut(search.evaluations)
+        if is_late and evaluation_cache.cut is None and not evaluation_cache.is_replaying:
+            evaluation_cache.mark_cut(search.evaluations)
 
     def assess(self, proposed: Masks, cutoff: float = -np.inf) -> Population:
         """Repair the subsets, score the new ones within the allowance, and return one member per row."""
@@ -122,11 +128,11 @@ class Gate:
             list({key(mask): row for row, mask in enumerate(masks) if mask not in search.archive}.values())
         ]
         affordable = new if budget is None else new[: max(0, budget - search.evaluations)]
-        columns, runners = search.features.to_columns(affordable), self.bars.runners(affordable, cutoff)
+        columns, runners = search.features.to_columns(affordable), self.thresholds.runners(affordable, cutoff)
         scores = (
-            self.ledger.race(columns, runners, self.scorer)
+            self.evaluation_cache.race(columns, runners, self.scorer)
             if runners
-            else self.ledger.scores(columns, self.scorer)
+            else self.evaluation_cache.scores(columns, self.scorer)
         )
         with closing(scores):
             for mask, score in zip(affordable, scores, strict=True):

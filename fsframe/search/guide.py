@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from fsframe.arrays import Array, Mask
-from fsframe.search.limits import Limits
+from fsframe.search.constraints import Constraints
 
 LEAST_REACH = 5
 
@@ -18,7 +18,7 @@ class Guide:
     size: int
     doubling_price: float = 0.0  # The score that twice as many features would have to gain.
 
-    def within(self, limits: Limits) -> Self:
+    def within(self, limits: Constraints) -> Self:
         """With ranks that count from 0, the required features first, and a size that the limits allow."""
         ranks = np.argsort(np.lexsort((self.ranks, ~limits.required)))
         return replace(self, ranks=ranks, size=limits.clip(int(self.size)))

@@ -8,8 +8,8 @@ import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
 from fsframe.search.archive import Archive, key
+from fsframe.search.constraints import Constraints
 from fsframe.search.guide import Guide
-from fsframe.search.limits import Limits
 from fsframe.search.population import count_members
 
 STEP_SHARE, STEP_RANGE = 0.25, (2, 20)  # In a large subset, noise would drown a change of one or two.
@@ -21,7 +21,7 @@ SIZE_SPREAD = 0.25  # Of the logarithm of a guided random subset's size.
 
 class Moves:
     def __init__(
-        self, rng: np.random.Generator, limits: Limits, archive: Archive, guide: Guide | None
+        self, rng: np.random.Generator, limits: Constraints, archive: Archive, guide: Guide | None
     ) -> None:
         self._rng, self._limits, self._archive, self._guide = rng, limits, archive, guide
         self._n_features = len(limits.required)

@@ -7,11 +7,11 @@ from functools import cache
 import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
-from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.hooks import Plugin, hooks_of, relay
+from fsframe.registry.registry import Registry
 from fsframe.search import defaults
-from fsframe.search.answers import Answers
 from fsframe.search.population import Population
+from fsframe.search.stage_checks import StageChecks
 from fsframe.search.state import Search
 
 DEFAULT_ADDONS = ("guide", "guard")
@@ -19,7 +19,7 @@ DEFAULT_ADDONS = ("guide", "guard")
 
 class StageCalls:
     def __init__(self, search: Search, plugins: Sequence[Plugin]) -> None:
-        self._search, self._answers = search, Answers(search.n_features, search.archive)
+        self._search, self._answers = search, StageChecks(search.n_features, search.archive)
         self.hook = relay([Plugin("defaults", defaults), *_default_addons(), *plugins], self._answers.checks)
         self._trusts_cutoff = _trusts_cutoff(plugins)
 
@@ -44,8 +44,8 @@ class StageCalls:
 @cache
 def _default_addons() -> list[Plugin]:
     """They join every search, below the algorithm, so that it or any add-on can replace them."""
-    catalogue = Catalogue()
-    return [Plugin(name, catalogue.find("add-on", name).thing) for name in DEFAULT_ADDONS]
+    registry = Registry()
+    return [Plugin(name, registry.find("add-on", name).thing) for name in DEFAULT_ADDONS]
 
 
 def _trusts_cutoff(plugins: Sequence[Plugin]) -> bool:

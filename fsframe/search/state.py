@@ -8,12 +8,12 @@ import numpy as np
 from fsframe.arrays import Array, Masks
 from fsframe.evaluation.scorer import Evaluation, Scorer
 from fsframe.search.archive import Archive
+from fsframe.search.constraints import Constraints
 from fsframe.search.guide import Guide
 from fsframe.search.history import Generation
-from fsframe.search.limits import Limits
 from fsframe.search.moves import Moves
 from fsframe.search.population import Population
-from fsframe.search.stopping import Allowance, Stop
+from fsframe.search.stopping import Budget, Stop
 
 if TYPE_CHECKING:
     from fsframe.search.gate import Gate
@@ -25,8 +25,8 @@ class Search:
     def __init__(
         self,
         scorer: Scorer,
-        limits: Limits,
-        allowance: Allowance,
+        limits: Constraints,
+        allowance: Budget,
         seed: int,
         spent: float = 0.0,
     ) -> None:
@@ -70,7 +70,7 @@ class Search:
 
     def fitness(self, masks: Masks, scores: Array) -> Array:
         """What `fsframe_affinity` gives these subsets at these scores."""
-        return self._open_gate.stages.affinity(masks.copy(), scores)
+        return self._open_gate.stages.affinity(masks.copy(), scores.copy())
 
     @property
     def _open_gate(self) -> "Gate":

@@ -18,17 +18,17 @@ class Stop(StrEnum):
 
 
 @dataclass(frozen=True)
-class Allowance:
+class Budget:
     """What one search may spend. None is no limit."""
 
     evaluations: int | None
     generations: int | None = None
     patience: int | None = None  # Evaluations without a gain.
     deadline: float | None = None  # On the monotonic clock.
-    planned: "Allowance | None" = None  # What it was before the search was extended.
+    planned: "Budget | None" = None  # What it was before the search was extended.
 
     @property
-    def horizon(self) -> "Allowance":
+    def horizon(self) -> "Budget":
         """What schedules plan for. An extension leaves it as it was, so that the past stays the same."""
         return self.planned or self
 

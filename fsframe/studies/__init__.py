@@ -1,1 +1,1 @@
-"""Whole jobs, made of searches and scores."""
+"""What is made of many searches or scores: a validated search, a comparison and a tuning run."""

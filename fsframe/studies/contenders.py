@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from fsframe.config.options import default_of
+from fsframe.config.plan import Plan, Settings
 from fsframe.errors import InputError
-from fsframe.studies.settings import Plan, Settings
 
 BASELINE = "random"
 ALL_FEATURES = "all features"
@@ -43,7 +43,10 @@ def contenders(listed: str, shared: Mapping[str, Plan]) -> dict[str, Plan]:
         if assignments:
             params = {**plan.settings.params, **dict(_parameter(algo, each) for each in assignments)}
             plan = Plan.resolve(replace(plan.settings, params=params))
-            if (plan.yardstick.params, plan.wording) != (shared[algo].yardstick.params, shared[algo].wording):
+            if (plan.scoring.params, plan.text_params) != (
+                shared[algo].scoring.params,
+                shared[algo].text_params,
+            ):
                 raise InputError(f'"{name}" changes how subsets are scored, which all must share. Use --set.')
         plans[f"{name} ({n_before + 1})" if n_before else name] = plan
     return plans

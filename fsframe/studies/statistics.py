@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from fsframe.arrays import Array
-from fsframe.studies.intervals import LEVEL
+from fsframe.validation.intervals import LEVEL
 
 ALPHA = round(1 - LEVEL, 6)
 

@@ -8,17 +8,17 @@ import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.features import Features
-from fsframe.evaluation.checked import CheckedEvaluator
+from fsframe.evaluation.checked_evaluator import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
+from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import FoldPredictor, Score
 from fsframe.evaluation.scorer import Scorer
-from fsframe.evaluation.workers import Workers
 from fsframe.faults import PluginError
 from fsframe.registry.hooks import Plugin, require_stages
+from fsframe.search.constraints import Constraints
 from fsframe.search.engine import Engine
-from fsframe.search.limits import Limits
-from fsframe.search.stopping import Allowance
+from fsframe.search.stopping import Budget
 from fsframe.testing.runner import Maker, planted, require, run_checks
 
 GUIDED = (False, True)
@@ -135,13 +135,13 @@ class _Trial:
     def run(self, new: Maker, evaluations: int, guided: bool) -> "_Trial":
         data, self._budget = planted(30, self.n_columns), evaluations
         included = np.isin(np.arange(self.n_columns), self.required)
-        limits = Limits.checked(Features.of(data.schema.names, self.groups), included, *self.sizes)
+        limits = Constraints.checked(Features.of(data.schema.names, self.groups), included, *self.sizes)
         evaluator = CheckedEvaluator("conformance", self)
         scorer = Scorer(
             data, make_folds(data, 5 if self.races else 2, 0), evaluator, METRICS["roc_auc"], 0, Workers(1)
         )
         plugins = [new()] if self.races else [new(), Plugin("conformance", self)]  # An affinity ends racing.
-        engine = Engine(scorer, limits, Allowance(evaluations), 0, plugins)
+        engine = Engine(scorer, limits, Budget(evaluations), 0, plugins)
         self.search = engine.search
         self.winner: Mask = engine.run(guided, self.races).masks[0]
         return self

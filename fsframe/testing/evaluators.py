@@ -9,12 +9,12 @@ import numpy as np
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 from fsframe.errors import InputError
-from fsframe.evaluation.checked import CheckedEvaluator, tasks_of
+from fsframe.evaluation.checked_evaluator import CheckedEvaluator, tasks_of
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
+from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
-from fsframe.evaluation.tested import Tested
-from fsframe.evaluation.workers import Workers
+from fsframe.evaluation.targets import Targets
 from fsframe.faults import PluginError
 from fsframe.testing.runner import Maker, planted, require, run_checks
 
@@ -150,7 +150,7 @@ def learning(new: Maker) -> None:
             is_shared_out or not data.classes,
             "each row of its probabilities must be 0 or more, and sum to 1.",
         )
-        score = METRICS[metric].score(Tested.of(data, test), outputs)
+        score = METRICS[metric].score(Targets.of(data, test), outputs)
         require(
             score >= least, f"its {name} on an easy task is {score:.2f}. Check the order of rows and classes."
         )

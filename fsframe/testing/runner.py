@@ -14,8 +14,8 @@ import numpy as np
 from fsframe.data.dataset import Dataset
 from fsframe.data.schema import Schema
 from fsframe.params import configure
-from fsframe.registry.catalogue import Catalogue
 from fsframe.registry.hooks import Plugin
+from fsframe.registry.registry import Registry
 
 Maker = Callable[[], Plugin]  # Gives a new instance each time.
 
@@ -29,7 +29,7 @@ def run_checks(
 ) -> None:
     require(isinstance(plugin, type | str), "give the class itself or an installed name, not an instance.")
     name = plugin if isinstance(plugin, str) else plugin.__name__
-    thing = Catalogue().find(kind, name).thing if isinstance(plugin, str) else plugin
+    thing = Registry().find(kind, name).thing if isinstance(plugin, str) else plugin
     start = partial(configure, thing, name, params or {})
     failures: dict[str, Exception] = {}
     for check in checks:

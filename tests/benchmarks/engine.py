@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 import fsframe
-from fsframe.evaluation.checked import CheckedEvaluator
-from fsframe.studies.settings import Plan, Settings
+from fsframe.config.plan import Plan, Settings
+from fsframe.evaluation.checked_evaluator import CheckedEvaluator
 from harness import half_subsets, load, print_table, search, timed
 
 SUBSETS = {"sylva": 60, "spambase": 60, "madelon": 40, "musk": 300, "sonar": 600}
@@ -45,8 +45,8 @@ def measure(name, count):
     searching = speed_up(lambda jobs: search(X, y, plan, jobs).masks)
 
     watch = Stopwatch(plan.evaluator.plugin)
-    yardstick = replace(plan.yardstick, evaluator=CheckedEvaluator("stopwatch", watch))
-    _, total = timed(search, X, y, replace(plan, yardstick=yardstick))
+    scoring = replace(plan.scoring, evaluator=CheckedEvaluator("stopwatch", watch))
+    _, total = timed(search, X, y, replace(plan, scoring=scoring))
     return [name, scoring, searching, f"{1 - watch.seconds / total:.1%}"]
 
 

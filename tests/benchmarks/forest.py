@@ -15,7 +15,7 @@ from sklearnex.ensemble import RandomForestClassifier as IntelForest
 
 import fsframe
 from fsframe.data.sources import table_from_arrays
-from fsframe_plugins.forest.training import Shape, Training
+from fsframe_plugins.evaluators.forest.training import Shape, Training
 from harness import geometric_mean, half_subsets, load, print_table, timed
 
 SUBSETS = {"sylva": 3, "spambase": 8, "madelon": 8, "musk": 16, "sonar": 16}

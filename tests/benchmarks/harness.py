@@ -19,8 +19,8 @@ from fsframe.data.features import Features
 from fsframe.data.sources import table_from_arrays
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.scorer import Scorer
-from fsframe.search.limits import Limits
-from fsframe.studies.selection import Selector
+from fsframe.search.constraints import Constraints
+from fsframe.search.selection import Selector
 
 PEAK = """
 import resource, subprocess, sys
@@ -106,9 +106,9 @@ def search(X, y, plan, jobs=1):
     """One search on all the rows given, as `fsframe search --validate none` runs it."""
     data, settings = table_from_arrays(X, y, None, None, None).data, plan.settings
     nothing = np.zeros(data.n_features, bool)
-    limits = Limits.checked(Features.of(data.schema.names), nothing, None, settings.max_features)
+    limits = Constraints.checked(Features.of(data.schema.names), nothing, None, settings.max_features)
     with Workers(jobs) as workers:
-        folds, metric = make_folds(data, settings.folds, settings.seed), plan.yardstick.metric_for(data)
+        folds, metric = make_folds(data, settings.folds, settings.seed), plan.scoring.metric_for(data)
         return Selector(
             Scorer(data, folds, plan.evaluator, metric, settings.seed, workers), plan, limits
         ).run()

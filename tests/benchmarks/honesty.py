@@ -18,14 +18,21 @@ from scipy.signal import lfilter
 from sklearn.metrics import roc_auc_score
 
 import fsframe
-from fsframe.data import screening, sources
-from fsframe.studies import contest, study
+from fsframe.data import sources
+from fsframe.data.checks import screening
+from fsframe.studies import search
+from fsframe.validation import baselines
 from harness import print_table, run_parts, table_path, timed
 
 REPEATS = 100
 FRESH_ROWS = 20_000
 PUBLIC = ("sonar", "glass", "colon", "spambase", "splice", "madelon", "sylva", "abalone")
-CHECKS = ((sources, "checked"), (screening, "grouped"), (study, "quick_rule"), (contest.Referee, "_forward"))
+CHECKS = (
+    (sources, "checked"),
+    (screening, "grouped"),
+    (search, "quick_rule"),
+    (baselines.BaselinePredictor, "_forward"),
+)
 
 
 def independent(rng, n_rows, is_fresh=False, share=0.1, shift=0.0):
@@ -91,7 +98,7 @@ CASES = {  # How to draw the rows, their number, and the search's options.
 def trial(seed, draw, n_rows, options):
     rng = np.random.default_rng(seed)
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        own = {"budget": 40, "seed": seed, "jobs": 1, "out": folder, "progress": False}
+        own = {"budget": 20, "seed": seed, "jobs": 1, "out": folder, "progress": False}
         result, fresh = fsframe.run_search(draw(rng, n_rows), **own, **options), draw(rng, FRESH_ROWS, True)
         truth = roc_auc_score(fresh["label"], fsframe.load_model(folder).predict_proba(fresh, n_jobs=1)[:, 1])
     validation = result["validation"]

@@ -13,12 +13,12 @@ from sklearn_genetic import GAFeatureSelectionCV
 
 from fsframe import Workers
 from fsframe.data.sources import table_from_arrays
-from fsframe.evaluation.checked import CheckedEvaluator
+from fsframe.evaluation.checked_evaluator import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.scorer import Scorer
 from fsframe_plugins.estimators import UndersampledForestClassifier
-from fsframe_plugins.evaluators.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
 
 TREES = 100  # In all, as in scikit-learn's own forest.
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import peers
-from fsframe.studies.settings import Plan, Settings
+from fsframe.config.plan import Plan, Settings
 from harness import geometric_mean, print_table, search
 from suite import PLANTED, PUBLIC, SMALL, judge, split, split_numbers
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import train_test_split
 
-from fsframe.studies.settings import Plan, Settings
+from fsframe.config.plan import Plan, Settings
 from fsframe_plugins.estimators import SVMClassifier, UndersampledForestClassifier
 from harness import load, print_table, search, timed
 

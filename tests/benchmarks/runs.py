@@ -12,10 +12,10 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 import fsframe
-from fsframe.jobs import conduct
+from fsframe.commands import search
 from fsframe.runs.folder import Run
-from fsframe.runs.journal import Page
-from fsframe.studies import splits
+from fsframe.runs.journal import JournalCache
+from fsframe.validation import splits
 from harness import load, print_table, run_fsframe, run_measured, table_path, timed
 
 FSFRAME = sys.executable, "-m", "fsframe"
@@ -42,9 +42,9 @@ def storing(folder):
 
         return call
 
-    places = [(Page, name) for name in ("find", "add", "flush")]
+    places = [(JournalCache, name) for name in ("find", "add", "flush")]
     places += [(Run, name) for name in ("create", "update", "save_result", "__exit__")]
-    for owner, name in [*places, (conduct, "_store_model"), (splits, "digest_of")]:
+    for owner, name in [*places, (search, "_store_model"), (splits, "digest_of")]:
         setattr(owner, name, stopwatch(getattr(owner, name)))
     _, seconds = timed(fsframe.run_search, table_path("spambase"), out=folder / "stored", progress=False)
     return [["Storing, as a share of a default search on spambase", f"{sum(spent) / seconds:.1%}"]]

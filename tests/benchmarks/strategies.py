@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 
 from fsframe import Score, Workers
+from fsframe.config.plan import Plan, Settings
 from fsframe.data.sources import table_from_arrays
-from fsframe.evaluation.checked import CheckedEvaluator
+from fsframe.evaluation.checked_evaluator import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.scorer import Scorer
-from fsframe.studies.settings import Plan, Settings
-from fsframe_plugins.evaluators.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
 from harness import print_table, search
 from suite import data_set
 
@@ -82,7 +82,7 @@ def visits(name, algo, guide):
     X, y, evaluator, optimum = landscape(name)
     plans = (plan_for(algo, guide, budget=2**WIDTH // 4, seed=seed) for seed in NARROW_SEEDS)
     found = (
-        search(X, y, replace(plan, yardstick=replace(plan.yardstick, evaluator=evaluator)))
+        search(X, y, replace(plan, scoring=replace(plan.scoring, evaluator=evaluator)))
         .leaders[0]
         .search_score
         for plan in plans

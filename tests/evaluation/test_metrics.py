@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from fsframe.evaluation import tested
+from fsframe.evaluation import targets
 from fsframe.evaluation.metrics import METRICS
 
 
@@ -30,7 +30,7 @@ def test_metrics_match_scikit_learn_with_ties_and_weights(name, seed, n_classes,
     probabilities = rng.dirichlet(np.ones(n_classes), len(labels)).round(1)
     weights = rng.uniform(0.1, 3, len(labels))
     expected = reference(name, labels, probabilities, weights)
-    rows = tested.Tested(labels, weights, np.arange(len(labels)), np.arange(n_classes))
+    rows = targets.Targets(labels, weights, np.arange(len(labels)), np.arange(n_classes))
     assert METRICS[name].score(rows, probabilities) == pytest.approx(expected, abs=1e-9)
 
 
@@ -41,7 +41,7 @@ def test_errors_match_scikit_learn_even_far_from_zero(name):
     predicted = truth + rng.normal(size=50)
     function = getattr(metrics, name.removeprefix("neg_"), metrics.r2_score)
     expected = function(truth, predicted, sample_weight=weights) * (1 if name == "r2" else -1)
-    rows = tested.Tested(truth, weights, np.arange(50), np.zeros(0))
+    rows = targets.Targets(truth, weights, np.arange(50), np.zeros(0))
     assert METRICS[name].score(rows, predicted[:, None]) == pytest.approx(expected)
 
 
@@ -49,6 +49,6 @@ def test_errors_match_scikit_learn_even_far_from_zero(name):
 def test_the_bootstrap_gives_the_binomial_error_however_often_a_unit_is_repeated(copies):
     labels = np.repeat(np.arange(400) % 2, copies)
     is_right = np.repeat(np.arange(400) < 320, copies)
-    rows = tested.Tested(labels, np.ones(len(labels)), np.repeat(np.arange(400), copies), np.arange(2))
+    rows = targets.Targets(labels, np.ones(len(labels)), np.repeat(np.arange(400), copies), np.arange(2))
     accuracy = METRICS["accuracy"].measure(rows, np.eye(2)[np.where(is_right, labels, 1 - labels)])
     assert rows.resample([accuracy], 2000, 0).std() == pytest.approx(np.sqrt(0.8 * 0.2 / 400), rel=0.05)

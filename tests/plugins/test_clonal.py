@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from fsframe import hookimpl
-from fsframe.search.stopping import Allowance
+from fsframe.search.stopping import Budget
 from fsframe_plugins.algorithms.clonal import Clonal
 from support import planted, search_on
 
@@ -23,7 +23,7 @@ def test_generations_follow_the_paper():
     recorder = Recorder()
     search, _ = search_on(
         planted(n_features=200),
-        Allowance(None, generations=3),
+        Budget(None, generations=3),
         plugins=[Clonal(elite=7, mutations=3, newcomers=20), recorder],
     )
     assert [len(population) for population, _, _ in recorder.generations] == [20, 7 + 37 + 20, 7 + 37 + 20]
@@ -43,4 +43,4 @@ def test_it_finds_the_brute_force_optimum_in_a_fraction_of_the_space():
     X, y = frame.drop(columns="label").to_numpy(), frame["label"] == "spam"
     subsets = [list(subset) for size in range(1, 11) for subset in combinations(range(10), size)]
     optimum = max(subsets, key=lambda subset: roc_auc_score(y, X[:, subset].sum(axis=1)))
-    assert sum(search_on(frame, Allowance(250), seed=seed)[1] == optimum for seed in range(5)) >= 4
+    assert sum(search_on(frame, Budget(250), seed=seed)[1] == optimum for seed in range(5)) >= 4

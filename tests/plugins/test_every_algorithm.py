@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from fsframe.registry.catalogue import Catalogue
-from fsframe.search.stopping import Allowance, Stop
-from fsframe.studies.settings import Plan, Settings
+from fsframe.config.plan import Plan, Settings
+from fsframe.registry.registry import Registry
+from fsframe.search.stopping import Budget, Stop
 from fsframe.testing import check_algorithm
 from fsframe_plugins.evaluators.synthetic import Synthetic
 from support import ALGORITHMS, RowSums, algorithm, planted, run_study, search_on, table_of
@@ -31,8 +31,8 @@ class Judged:
 
 
 def test_these_are_all_the_built_ins():
-    offers = Catalogue().offers
-    built_in = [o.name for o in offers if o.kind == "algorithm" and o.source.origin.startswith("fsframe ")]
+    entries = Registry().entries
+    built_in = [o.name for o in entries if o.kind == "algorithm" and o.source.origin.startswith("fsframe ")]
     assert sorted(built_in) == sorted(ALGORITHMS)
 
 
@@ -48,7 +48,7 @@ def test_a_cap_of_five_holds_among_2000_columns_from_the_start(name, guided):
     plugins = [algorithm(name), judged]
     search, winner = search_on(
         planted(40, 2000),
-        Allowance(100),
+        Budget(100),
         evaluator=evaluator,
         plugins=plugins,
         sizes=(None, 5),
@@ -66,7 +66,7 @@ def test_required_columns_stay_and_groups_move_together(name, guided):
     judged, groups = Judged(), {"trio": ["x0", "x4", "x5"], "pair": ["x1?"]}
     search_on(
         planted(100),
-        Allowance(80),
+        Budget(80),
         plugins=[algorithm(name), judged],
         guided=guided,
         include=["x10"],
@@ -111,7 +111,7 @@ def test_the_budget_is_exact(name, guided, budget):
 
     plugins = [algorithm(name), Counter()]
     search, _ = search_on(
-        planted(60, 100), Allowance(budget), plugins=plugins, evaluator=evaluator, guided=guided
+        planted(60, 100), Budget(budget), plugins=plugins, evaluator=evaluator, guided=guided
     )
     assert counts[-1] == search.evaluations == budget
 
@@ -126,9 +126,7 @@ def test_each_run_of_a_job_has_its_own_time_and_stops_when_it_is_up(name):
 @EVERY
 @GUIDED_OR_NOT
 def test_four_columns_end_the_search(name, guided):
-    search, winner = search_on(
-        planted(n_features=4), Allowance(10**6), plugins=[algorithm(name)], guided=guided
-    )
+    search, winner = search_on(planted(n_features=4), Budget(10**6), plugins=[algorithm(name)], guided=guided)
     assert search.stop == (Stop.NOTHING_NEW if name in ("rfe", "sffs") else Stop.EXHAUSTED)
     assert winner == [0, 1, 2]
 
@@ -150,7 +148,7 @@ def best_scores(name, guided):
     frame, evaluator = planted(10, 80), Synthetic(hints=1)
     searches = (
         search_on(
-            frame, Allowance(300), plugins=[algorithm(name)], evaluator=evaluator, guided=guided, seed=seed
+            frame, Budget(300), plugins=[algorithm(name)], evaluator=evaluator, guided=guided, seed=seed
         )[0]
         for seed in range(4)
     )
@@ -175,7 +173,5 @@ def twelve_columns():
 @HEURISTICS
 def test_it_visits_the_brute_force_optimum_in_a_quarter_of_the_space(name):
     frame, optimum = twelve_columns()
-    searches = [
-        search_on(frame, Allowance(1024), plugins=[algorithm(name)], seed=seed)[0] for seed in range(3)
-    ]
+    searches = [search_on(frame, Budget(1024), plugins=[algorithm(name)], seed=seed)[0] for seed in range(3)]
     assert sum(search.leaders.scores[0] == pytest.approx(optimum) for search in searches) >= 2

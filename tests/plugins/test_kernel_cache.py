@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-import fsframe_plugins
+from fsframe_plugins import _shared
 
-HELPER = "from cached.compiling import inlined\n@inlined\ndef step(): return {}\n"
+HELPER = "from cached._shared.jit import inlined\n@inlined\ndef step(): return {}\n"
 KERNEL = """
-from cached.compiling import kernel
+from cached._shared.jit import kernel
 from cached.helper import step
 @kernel
 def add(n): return n + step()
@@ -19,10 +19,10 @@ def add(n): return n + step()
 
 @pytest.fixture
 def package(tmp_path, monkeypatch):
-    (folder := tmp_path / "cached").mkdir()
-    for name in ("__init__.py", "compiling.py", "kernel_cache.py"):
-        source = Path(fsframe_plugins.__file__).with_name(name).read_text()
-        (folder / name).write_text(source.replace("fsframe_plugins", "cached"))
+    ((folder := tmp_path / "cached") / "_shared").mkdir(parents=True)
+    for name in ("__init__.py", "jit.py", "kernel_cache.py"):
+        source = Path(_shared.__file__).with_name(name).read_text()
+        (folder / "_shared" / name).write_text(source.replace("fsframe_plugins._shared", "cached._shared"))
     (folder / "helper.py").write_text(HELPER.format(1))
     (folder / "kernels.py").write_text(KERNEL)
     monkeypatch.syspath_prepend(tmp_path)

@@ -5,10 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fsframe_plugins.forest.kernels import LEAF, MISSING
-from fsframe_plugins.forest.layout import Rows
-from fsframe_plugins.forest.rarity import find_rare
-from fsframe_plugins.forest.trees import VOTING_BLOCK, grow_trees, join_trees, stay_in_bounds, sum_votes
+from fsframe_plugins.evaluators.forest.kernels import LEAF, MISSING
+from fsframe_plugins.evaluators.forest.layout import Rows
+from fsframe_plugins.evaluators.forest.rarity import find_rare
+from fsframe_plugins.evaluators.forest.trees import (
+    VOTING_BLOCK,
+    grow_trees,
+    join_trees,
+    stay_in_bounds,
+    sum_votes,
+)
 
 
 def bootstrap_counts(seed, n):

@@ -13,7 +13,7 @@ from sklearn.model_selection import StratifiedKFold
 from fsframe import Workers, score_subsets
 from fsframe.evaluation.folds import make_folds
 from fsframe_plugins.estimators import NBSVMClassifier
-from fsframe_plugins.evaluators.nbsvm import Nbsvm
+from fsframe_plugins.evaluators.nbsvm.evaluator import Nbsvm
 from references import nbsvm_weights
 from support import planted, table_of
 
@@ -81,8 +81,8 @@ def test_a_sample_of_many_rows_scores_as_they_all_do(storage, monkeypatch):
     X, y = documents(n_rows=6000, n_words=12)
     score = partial(score_subsets, storage(X.toarray()), y, np.arange(12) > 0, evaluator="nbsvm")
     whole = score()
-    monkeypatch.setattr("fsframe_plugins.evaluators.nbsvm.ENOUGH_ROWS", 2000)
-    monkeypatch.setattr("fsframe_plugins.nbsvm.terms.BLOCK_CELLS", 500)
+    monkeypatch.setattr("fsframe_plugins.evaluators.nbsvm.evaluator.ENOUGH_ROWS", 2000)
+    monkeypatch.setattr("fsframe_plugins.evaluators.nbsvm.terms.BLOCK_CELLS", 500)
     assert 0 < abs(score() - whole) < 0.003
 
 

@@ -10,7 +10,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from fsframe import score_subsets
-from fsframe_plugins.density.neighbours import nearest_neighbours
 from fsframe_plugins.estimators import (
     NSDC,
     CentroidSampler,
@@ -19,6 +18,7 @@ from fsframe_plugins.estimators import (
     RandomSampler,
     SupportVectorSampler,
 )
+from fsframe_plugins.samplers.nsdc.neighbours import nearest_neighbours
 from support import planted
 
 UNDERSAMPLERS = [RandomSampler, KMeansSampler, CentroidSampler, NSDCSampler]

@@ -9,13 +9,13 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import mutual_info_score
 
 from fsframe import Population, Score, Search
-from fsframe.search.stopping import Allowance
-from fsframe_plugins.algorithms.aco import AntColony
+from fsframe.search.stopping import Budget
+from fsframe_plugins.algorithms.aco.colony import AntColony
+from fsframe_plugins.algorithms.aco.information import LocalImportance, mutual_information
 from fsframe_plugins.algorithms.ga import Genetic
 from fsframe_plugins.algorithms.nsga2 import NSGA2
 from fsframe_plugins.algorithms.sa import Annealing
 from fsframe_plugins.evaluators.synthetic import Synthetic
-from fsframe_plugins.information import LocalImportance, mutual_information
 from support import RowSums, algorithm, limits_for, planted, scorer_for, search_on, table_of
 
 
@@ -31,7 +31,7 @@ class Table:
 def new_search(frame):
     table = table_of(frame)
     scorer, limits = scorer_for(table.data, RowSums()), limits_for(table)
-    return Search(scorer, limits, Allowance(1000), seed=0)
+    return Search(scorer, limits, Budget(1000), seed=0)
 
 
 def population(masks, fitness):
@@ -39,7 +39,7 @@ def population(masks, fitness):
 
 
 def test_ga_never_loses_its_best_and_mixes_parents():
-    search, _ = search_on(planted(60, 60), Allowance(400), plugins=[Genetic()])
+    search, _ = search_on(planted(60, 60), Budget(400), plugins=[Genetic()])
     before_last = search.history[-2].best_score
     assert search.population.scores.max() >= before_last
     parents = population([[1] * 30 + [0] * 30, [0] * 30 + [1] * 30] * 10, [0] * 20)
@@ -91,7 +91,7 @@ def test_nsga2_orders_by_dominance_and_then_by_room():
 def test_nsga2_finds_the_true_front():
     worth = np.random.default_rng(0).permutation(np.append(0.5 ** np.arange(1, 7), np.full(24, -0.01)))
     evaluator = Table(lambda columns: worth[list(columns)].sum())
-    search, _ = search_on(planted(10, 30), Allowance(1500), plugins=[NSGA2()], evaluator=evaluator)
+    search, _ = search_on(planted(10, 30), Budget(1500), plugins=[NSGA2()], evaluator=evaluator)
     assert search.front.scores == pytest.approx(1 - 0.5 ** np.arange(1, 7))
 
 

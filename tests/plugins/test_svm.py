@@ -14,8 +14,8 @@ from sklearn.svm import SVC
 
 from fsframe import score_subsets
 from fsframe_plugins.estimators import SVMClassifier
-from fsframe_plugins.evaluators.svm import Svm
-from fsframe_plugins.svm.powers import raise_two
+from fsframe_plugins.evaluators.svm.evaluator import Svm
+from fsframe_plugins.evaluators.svm.fast_exp2 import raise_two
 from support import planted, table_of
 
 

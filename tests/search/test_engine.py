@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fsframe import PluginError, Prediction, hookimpl
-from fsframe.search.stopping import Allowance, Stop
+from fsframe.search.stopping import Budget, Stop
 from fsframe_plugins.algorithms.clonal import Clonal
 from support import RowSums, planted, search_on
 
@@ -12,14 +12,14 @@ from support import RowSums, planted, search_on
 @pytest.mark.parametrize("budget", [1, 2, 3, 7, 20, 21, 100])
 def test_the_budget_is_exact_and_repeats_are_free(budget):
     evaluator = RowSums()
-    search, _ = search_on(planted(), Allowance(budget), evaluator=evaluator)
+    search, _ = search_on(planted(), Budget(budget), evaluator=evaluator)
     assert len(evaluator.subsets) == len(set(evaluator.subsets)) == search.evaluations == budget
     assert search.stop == Stop.BUDGET
 
 
 @pytest.mark.parametrize("budget", [1, 2, 3, 7, 40])
 def test_the_guide_spends_from_the_same_budget(budget):
-    search, winner = search_on(planted(n_features=200), Allowance(budget), guided=True, sizes=(None, 5))
+    search, winner = search_on(planted(n_features=200), Budget(budget), guided=True, sizes=(None, 5))
     assert search.evaluations == budget
     assert len(winner) <= 5
 
@@ -33,7 +33,7 @@ def test_every_scored_subset_meets_the_limits(plugins):
 
 
 def test_a_fixed_size_is_searched_by_swaps():
-    assert search_on(planted(n_features=30), Allowance(600), sizes=(3, 3))[1] == [0, 1, 2]
+    assert search_on(planted(n_features=30), Budget(600), sizes=(3, 3))[1] == [0, 1, 2]
 
 
 def test_the_gate_repairs_proposals_and_answers_row_for_row():
@@ -42,14 +42,14 @@ def test_the_gate_repairs_proposals_and_answers_row_for_row():
         def fsframe_init_population(self, search):
             return np.array([[0] * 12, [1] * 12, [1, 1] + [0] * 10, [0] * 10 + [1, 1], [1, 1] + [0] * 10])
 
-    search, _ = search_on(planted(), Allowance(4), plugins=[Careless()], sizes=(2, 3))
+    search, _ = search_on(planted(), Budget(4), plugins=[Careless()], sizes=(2, 3))
     assert search.population.sizes.tolist() == [2, 3, 2, 2, 2]
     assert search.population.scores[2] == search.population.scores[4] > 0.85
     assert search.population.scores[3] < 0.6
 
 
 def test_a_small_space_is_exhausted():
-    search, _ = search_on(planted(n_features=4), Allowance(10**6))
+    search, _ = search_on(planted(n_features=4), Budget(10**6))
     assert (search.evaluations, search.stop) == (15, Stop.EXHAUSTED)
 
 
@@ -59,12 +59,12 @@ def test_a_search_that_proposes_nothing_new_stops():
         def fsframe_vary(self, parents):
             return parents.masks
 
-    search, _ = search_on(planted(), Allowance(10**6), plugins=[Stuck()])
+    search, _ = search_on(planted(), Budget(10**6), plugins=[Stuck()])
     assert (search.evaluations, search.stop) == (20, Stop.NOTHING_NEW)
 
 
 def test_patience_ends_a_search_that_no_longer_gains():
-    search, winner = search_on(planted(n_features=16), Allowance(10**5, patience=200))
+    search, winner = search_on(planted(n_features=16), Budget(10**5, patience=200))
     assert search.stop == Stop.NO_GAIN
     assert search.evaluations < 1500
     assert {0, 1, 2} <= set(winner)
@@ -72,9 +72,7 @@ def test_patience_ends_a_search_that_no_longer_gains():
 
 @pytest.mark.parametrize(("guided", "evaluations"), [(False, 1), (True, 2)])
 def test_a_search_out_of_time_still_answers_within_the_limits(guided, evaluations):
-    search, winner = search_on(
-        planted(), Allowance(500, deadline=time.monotonic()), guided=guided, sizes=(1, 3)
-    )
+    search, winner = search_on(planted(), Budget(500, deadline=time.monotonic()), guided=guided, sizes=(1, 3))
     assert (search.evaluations, search.stop) == (evaluations, Stop.TIME)
     assert 1 <= len(winner) <= 3
 

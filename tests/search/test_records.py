@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from fsframe import Population, load_model
 from fsframe.search.population import diversity
-from fsframe.search.stopping import Allowance
+from fsframe.search.stopping import Budget
 from support import planted, search_on
 
 
@@ -28,7 +28,7 @@ def test_an_exhaustive_search_has_the_true_front():
     frame = planted(n_features=5)
     X, y = frame.drop(columns="label").to_numpy(), frame["label"] == "spam"
     best = [max(roc_auc_score(y, X[:, s].sum(axis=1)) for s in combinations(range(5), k)) for k in (1, 2, 3)]
-    assert search_on(frame, Allowance(100))[0].front.scores == pytest.approx(best)
+    assert search_on(frame, Budget(100))[0].front.scores == pytest.approx(best)
 
 
 def test_a_smaller_subsets_unseen_score_is_that_of_its_own_model(cli, csv):

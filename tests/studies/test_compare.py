@@ -106,7 +106,7 @@ def test_python_takes_several_frames_and_returns_one(cli):
         ("--algo=gaa", 'Did you mean "ga"'),
         ("--algo=ga:50", "as in ga:population=50"),
         ("--algo=ga:rf_us.trees=5", "which all must share"),
-        ("--repeats=0", "1 or more"),
+        ("--repeats=0", "at least 1"),
         ("--evaluator=synthetic", "trains no model"),
         ("data.csv", "named twice"),
     ],

@@ -73,7 +73,7 @@ def test_another_librarys_parameters_can_be_given_ranges(cli, csv):
         ("--range=clonal.elit=1:5", 'Did you mean "clonal.elite"'),
         ("--range=clonal.elite=5:1", "LOW:HIGH"),
         ("--range=clonal.elite=0:5", "at least 1"),
-        ("--trials=0", "1 or more"),
+        ("--trials=0", "at least 1"),
     ],
 )
 def test_mistakes_leave_no_run(cli, csv, option, message):

@@ -10,7 +10,7 @@ from fsframe.reports.html import plots
 from fsframe.reports.html.charts import Axis
 from fsframe.reports.results import Result
 from fsframe.reports.text import printable
-from fsframe.studies.verdict import decimals
+from fsframe.validation.verdict import decimals
 
 TEMPLATES = {"search": "search.html", "compare": "comparison.html", "tune": "tuning.html"}
 

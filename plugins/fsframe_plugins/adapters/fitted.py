@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fsframe import Array, InputError, Matrix, Schema, Workers
+from fsframe_plugins._shared.margins import as_probabilities
 from fsframe_plugins.adapters.inputs import AsGiven, Numbers
 from fsframe_plugins.adapters.template import running
-from fsframe_plugins.margins import as_probabilities
 
 DECISION_SHARE = 0.501  # Over half, so the model's own decision is the likeliest class.
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fsframe import Array, Matrix
-from fsframe_plugins.encoding import squared_norms
-from fsframe_plugins.margins import linear_importances
+from fsframe_plugins._shared.margins import linear_importances
+from fsframe_plugins._shared.preprocessing import squared_norms
 
 SPREAD_ROWS = 500  # Enough to measure a column's spread.
 

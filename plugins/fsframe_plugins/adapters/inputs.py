@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsframe import Array, Dataset, Matrix, Schema, as_columns
-from fsframe_plugins.encoding import MOST_LEVELS, dimensions, filled, spread_out
+from fsframe_plugins._shared.preprocessing import MOST_LEVELS, dimensions, filled, spread_out
 
 LEVEL_CELLS = 20_000_000  # For one categorical column. Beyond that, its rarest levels count as none.
 DECADE_SECONDS = 3652.5 * 86_400

@@ -27,8 +27,8 @@ class Genetic:
 
     @hookimpl
     def fsframe_select(self, search: Search, population: Population) -> Population:
-        contests = search.rng.integers(len(population), size=(2 * self.population, self.tournament))
-        return self.ordered(population)[contests.min(axis=1)]
+        predictions = search.rng.integers(len(population), size=(2 * self.population, self.tournament))
+        return self.ordered(population)[predictions.min(axis=1)]
 
     @hookimpl
     def fsframe_vary(self, search: Search, parents: Population) -> Masks:

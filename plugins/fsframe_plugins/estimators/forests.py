@@ -6,8 +6,8 @@ from sklearn.base import RegressorMixin
 
 from fsframe import Array
 from fsframe_plugins.estimators.base import Classifier, OnEvaluator
-from fsframe_plugins.evaluators.rf import Forest
-from fsframe_plugins.evaluators.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.rf import Forest
+from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
 
 
 class Voting(Classifier):

@@ -9,8 +9,8 @@ from sklearn.utils import Tags, compute_class_weight
 
 from fsframe import Array, Dataset
 from fsframe_plugins.estimators.base import Classifier
-from fsframe_plugins.evaluators.nbsvm import Nbsvm
-from fsframe_plugins.evaluators.svm import Svm
+from fsframe_plugins.evaluators.nbsvm.evaluator import Nbsvm
+from fsframe_plugins.evaluators.svm.evaluator import Svm
 
 
 class Machine(Classifier):

@@ -7,10 +7,10 @@ from imblearn.base import BaseSampler
 
 from fsframe import Array, Dataset, Workers
 from fsframe_plugins.estimators.base import OnPlugin, as_values
-from fsframe_plugins.evaluators.svm import Svm
+from fsframe_plugins.evaluators.svm.evaluator import Svm
 from fsframe_plugins.samplers.centroid import Centroid
 from fsframe_plugins.samplers.kmeans import KMeansRows
-from fsframe_plugins.samplers.nsdc import DensityRows
+from fsframe_plugins.samplers.nsdc.sampler import DensityRows
 from fsframe_plugins.samplers.random import RandomRows
 
 

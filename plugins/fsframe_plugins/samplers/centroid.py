@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from fsframe import Array, Matrix, hookimpl
-from fsframe_plugins.nearness import centre_of, nearest
-from fsframe_plugins.samplers.cutting import Undersampler, ratio_param
+from fsframe_plugins._shared.distances import centre_of, nearest
+from fsframe_plugins.samplers.undersampling import Undersampler, ratio_param
 
 
 @dataclass

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsframe import Array, Matrix, hookimpl, param
-from fsframe_plugins.nearness import distinct, nearest_by_cluster
-from fsframe_plugins.samplers.cutting import Undersampler, ratio_param
+from fsframe_plugins._shared.distances import distinct, nearest_by_cluster
+from fsframe_plugins.samplers.undersampling import Undersampler, ratio_param
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsframe import Array, Matrix, hookimpl
-from fsframe_plugins.samplers.cutting import Undersampler, ratio_param
+from fsframe_plugins.samplers.undersampling import Undersampler, ratio_param
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from fsframe import Array, Dataset, Workers, hookimpl
-from fsframe_plugins.evaluators.svm import Svm
+from fsframe_plugins.evaluators.svm.evaluator import Svm
 
 
 @dataclass

@@ -1,0 +1,167 @@
+"""The commands as Python functions. Their options are the command line's, with underscores."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fsframe.commands.predict import Applied, predict_rows, require_free, transform_rows, write_table
+from fsframe.commands.report import write_report
+from fsframe.commands.resume import resume_run
+from fsframe.commands.runner import Display
+from fsframe.commands.search import read_given, start_search
+from fsframe.config.options import KINDS, as_names
+from fsframe.config.plan import Plan
+from fsframe.config.request import Request
+from fsframe.data.dataset import Dataset
+from fsframe.data.text.idf import known_columns, weighted
+from fsframe.errors import InputError, warn_of
+from fsframe.reports.results import Result
+from fsframe.reports.series import comparison_frame, trials_frame
+from fsframe.runs.moving import under_config
+
+Place = str | PathLike[str]
+
+
+def run_search(
+    data: Any = None, *, config: Place | None = None, progress: bool = True, **options: Any
+) -> Result:
+    """`fsframe search`, on a file or a data frame that holds the target. Returns what `--json` prints.
+
+    `params` is a dict in place of `--set`, and `feature_groups` one in place of the config's table.
+    """
+    with python_names():
+        return _warned(start_search(_merged(config, data=data, **options), Display(progress)).result)
+
+
+def compare(*data: Any, config: Place | None = None, progress: bool = True, **options: Any) -> pd.DataFrame:
+    """`fsframe compare`. Returns a row for each data set and strategy, with the JSON in `attrs`."""
+    from fsframe.commands.compare import run_comparison  # SciPy's statistics are slow to import.
+
+    sources = [each for given in data for each in (given if isinstance(given, list | tuple) else [given])]
+    with python_names():
+        return _as_frame(
+            _warned(run_comparison(_merged(config, data=sources or None, **options), Display(progress)))
+        )
+
+
+def tune(
+    data: Any = None, *, config: Place | None = None, progress: bool = True, **options: Any
+) -> pd.DataFrame:
+    """`fsframe tune`. Returns a row for each trial, with the JSON in `attrs`.
+
+    `ranges` maps parameters to a tuple of bounds or a list of choices.
+    """
+    from fsframe.commands.tune import run_tuning  # Optuna is slow to import.
+
+    with python_names():
+        return _as_frame(_warned(run_tuning(_merged(config, data=data, **options), Display(progress))))
+
+
+def report(run: Place) -> pd.DataFrame:
+    """`fsframe report`. Returns the run's chosen features, strategies or trials, with the JSON in `attrs`."""
+    return _as_frame(write_report(Path(run)))
+
+
+def resume_search(run: Place, *, progress: bool = True, **options: Any) -> Result:
+    """`fsframe resume`. Pass again whatever the run got as an object, such as a data frame."""
+    with python_names():
+        return _warned(resume_run(Path(run), _with_plugin_list(options), Display(progress)))
+
+
+def read_data(data: Any, **options: Any) -> Dataset:
+    """A file, a folder or a data frame as every command reads it, with the vocabulary of all its rows."""
+    with python_names():
+        request = Request.of({"data": data, **options})
+        text_params = Plan.resolve(request.settings).text_params
+        rows = read_given(request.options, replace(request.roles, text_params=text_params)).data
+        return weighted(rows.select(known_columns(rows, None)))
+
+
+def predict_file(
+    run: Place,
+    data: Place,
+    out: Place | None = None,
+    *,
+    threshold: float | None = None,
+    keep: Sequence[str] = (),
+    encoding: str | None = None,
+    plugins: Iterable[object] = (),
+    trust: Collection[str] = (),
+    n_jobs: int | None = -1,
+) -> pd.DataFrame:
+    """`fsframe predict`. The frame's `attrs` hold what `--json` prints, such as the metrics."""
+    with python_names():
+        require_free(Path(out) if out else None, Path(run), Path(data))
+        arguments = threshold, as_names(keep, "keep"), encoding, plugins, trust, n_jobs
+        applied = predict_rows(Path(run), Path(data), *arguments)
+        _warned(applied.result)
+        return _delivered(applied, out)
+
+
+def transform_file(
+    run: Place,
+    data: Place,
+    out: Place | None = None,
+    *,
+    keep: Sequence[str] = (),
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """`fsframe transform`. The cells are text, as the file has them."""
+    with python_names():
+        require_free(Path(out) if out else None, Path(run), Path(data))
+        return _delivered(transform_rows(Path(run), Path(data), as_names(keep, "keep"), encoding), out)
+
+
+@contextmanager
+def python_names(**renamed: str) -> Iterator[None]:
+    """Have an error say `max_features`, and not `--max-features`."""
+
+    def rename(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return f"`{renamed.get(name, name)}`" if name in (*KINDS, "threshold", "keep", "trust") else flag[0]
+
+    try:
+        yield
+    except InputError as error:
+        error.args = (re.sub(r"(?<![\w\"])--([a-z]+(-[a-z]+)?)", rename, str(error)),)
+        raise
+
+
+def _warned(result: Result) -> Result:
+    warn_of(result.get("warnings", ()), depth=2)
+    return result
+
+
+def _merged(config: Place | None, **options: Any) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    merged = under_config(None if config is None else Path(config), _with_plugin_list(given))
+    merged.pop("json", None)
+    return merged
+
+
+def _as_frame(result: Result) -> pd.DataFrame:
+    if result["command"] == "search":
+        frame = pd.DataFrame({"feature": result["selected"]})
+        frame["importance"] = frame["feature"].map(result["importances"] or {})
+    else:
+        frame = comparison_frame(result) if result["command"] == "compare" else trials_frame(result)
+    frame.attrs = dict(result.items())
+    return frame
+
+
+def _with_plugin_list(options: dict[str, Any]) -> dict[str, Any]:
+    plugins = options.pop("plugins", None) or options.pop("plugin", None)
+    return options if plugins is None else options | {"plugin": as_names(plugins, "plugin")}
+
+
+def _delivered(applied: Applied, out: Place | None) -> pd.DataFrame:
+    if out:
+        write_table(applied, Path(out))
+    applied.frame.attrs = dict(applied.result.items())
+    return applied.frame

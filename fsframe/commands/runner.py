@@ -1,0 +1,123 @@
+"""Run a command's work with its progress line, its run folder and Ctrl-C."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from fsframe.data.table import Table
+from fsframe.evaluation.parallel.threads import Workers
+from fsframe.registry.hooks import Plugin
+from fsframe.reports.progress import Progress
+from fsframe.reports.results import Result
+from fsframe.reports.terminal import print_table
+from fsframe.reports.text import new_console, print_line
+from fsframe.runs.folder import Run
+from fsframe.search.cache import EvaluationCache
+from fsframe.studies.context import SearchContext
+from fsframe.studies.search import Study
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Display:
+    """What a command shows while it works."""
+
+    shows_progress: bool = True
+    shows_table: bool = False
+    # In a thread of its own, so that not even another library's compiled code can hold up a signal.
+    in_background: bool = False
+    shown_warnings: list[str] = field(default_factory=list)  # So that the summary need not repeat them.
+
+    def show(self, table: Result) -> None:
+        """What was read, before the work starts."""
+        if self.shows_table:
+            print_table(new_console(), table)
+            self.shown_warnings.extend(table.get("warnings", ()))
+
+    def show_notes(self, notes: list[str]) -> None:
+        for note in notes if self.shows_table else ():
+            print_line(new_console(), note, "dim")
+
+
+class Outcome(NamedTuple):
+    study: Study
+    result: Result
+
+
+class Interrupted(KeyboardInterrupt):
+    """`result` holds the best so far, unvalidated. It is None if nothing had been scored."""
+
+    def __init__(self, outcome: Outcome | None, run: Run | None) -> None:
+        self.outcome, self.result = outcome, outcome.result if outcome else None
+        self.run_dir = str(run.folder.resolve()) if run else None
+        self.resume_command = run.resume_command if run else None
+        super().__init__("the search was interrupted" + f", and is stored in {self.run_dir}" * bool(run))
+
+
+class Runner:
+    """One attempt at a search, a comparison or a tuning run."""
+
+    def __init__(
+        self,
+        run: Run | None,
+        display: Display,
+        jobs: int | None,
+        seconds: float | None = None,
+        is_series: bool = False,
+    ) -> None:
+        """`seconds` is the time limit, for the run's journal. A series logs no single search's end."""
+        self._run, self._manner, self._started = run, display, time.monotonic()
+        self._progress = Progress(new_console(stderr=True), display.shows_progress, logs_ends=not is_series)
+        self._bench = SearchContext(
+            Workers(jobs),
+            [Plugin("progress", self._progress)],
+            self._progress.announce,
+            lambda search: run.journal.page(search, seconds) if run else EvaluationCache(),
+        )
+
+    def execute(
+        self, work: Callable[[], Answer], best_so_far: Callable[[], Outcome | None] = lambda: None
+    ) -> Answer:
+        """On Ctrl-C, the workers stop and `Interrupted` carries the best so far."""
+        try:
+            return _in_background(work) if self._manner.in_background else work()
+        except KeyboardInterrupt:
+            self._progress.close()
+            self._bench.workers.abort()
+            raise Interrupted(best_so_far(), self._run) from None
+
+    def read(self, reader: Callable[[], Table]) -> Table:
+        with self._progress:
+            self._progress.announce("Reading")
+            return reader()
+
+    @contextmanager
+    def searching(self) -> Iterator[SearchContext]:
+        """Only once the data is read, so that the limit on threads covers the libraries that this loaded."""
+        with self._progress, self._bench.workers:
+            yield self._bench
+
+    @property
+    def seconds(self) -> float:
+        return round(time.monotonic() - self._started, 3)
+
+
+def _in_background(work: Callable[[], Answer]) -> Answer:
+    future: Future[Answer] = Future()
+
+    def settle() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    thread = threading.Thread(target=settle, daemon=True)
+    thread.start()
+    while not future.done():
+        thread.join(0.1)  # A signal may reach another thread, and then wakes no one.
+    return future.result()

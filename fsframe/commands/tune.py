@@ -1,0 +1,80 @@
+"""Start a tuning run, or go on with a stored one."""
+
+from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import partial
+
+from fsframe.commands import run_records, series
+from fsframe.commands.report import publish
+from fsframe.commands.runner import Display, Runner
+from fsframe.config.options import Options, default_of
+from fsframe.config.plan import Plan
+from fsframe.config.request import as_plain, command_line
+from fsframe.config.toml import as_config
+from fsframe.errors import InputError
+from fsframe.reports.results import Result
+from fsframe.reports.series import trials_frame
+from fsframe.reports.tuning import describe_tuning
+from fsframe.runs.files import write_text
+from fsframe.runs.folder import BEST_FILE, STUDY_FILE, TRIALS_FILE, Run
+from fsframe.runs.trials import open_study
+from fsframe.studies.tune import Tuning
+from fsframe.studies.tuning_space import tuning_space
+
+
+def run_tuning(options: Options, display: Display, run: Run | None = None) -> Result:
+    request = series.request_of({"trials": default_of("trials", "tune")} | options, "tune", run)
+    ranges = {name: _plain_range(each) for name, each in request.options.get("ranges", {}).items()}
+    plan, n_trials = Plan.resolve(request.settings), request.options["trials"]
+    stored = request.stored | {"ranges": ranges}
+
+    def work(run: Run, runner: Runner) -> Result:
+        table, folder = series.read(request, plan, run, runner, display), run.folder
+        own = plan.for_task(table.data.task)
+        tuning = Tuning(table, own, tuning_space(own, ranges))
+        reading = run_records.Reading(
+            [table],
+            tuning.splits.fingerprint,
+            lambda tables: Tuning(tables[0], own, tuning.space).splits.fingerprint,
+        )
+        notes = run_records.begin(run, reading, own, options=stored, params=as_plain(own.params))
+        display.show_notes(notes)
+        with open_study(folder / STUDY_FILE) as study, runner.searching() as context:
+            tuning.run(study, n_trials, context)
+            best = study.best_trial.params
+            result = describe_tuning(tuning, study, tuning.judge(best, context))
+        result["notes"][:0] = notes
+        for_search = {name: value for name, value in stored.items() if name not in ("trials", "ranges")}
+        kept = {name: value for name, value in for_search.items() if value != "<a data frame>"}
+        if tuning.splits.method == "holdout":  # Nested folds would test on rows that the trials saw.
+            kept["validate"] = "holdout"
+        write_text(
+            folder / BEST_FILE, as_config(kept, as_plain(tuning.plan_for(best).params), file=BEST_FILE)
+        )
+        result |= {
+            "config": str((folder / BEST_FILE).resolve()),
+            "search_command": command_line(["search", "--config", str(folder / BEST_FILE)], kept),
+        } | {"seconds": runner.seconds, "run_dir": str(run.folder.resolve())}
+        publish(run, result, {}, {TRIALS_FILE: trials_frame(result)})
+        return result
+
+    if run is not None:
+        run_records.require_unchanged(run.record["options"], stored, run.folder, ["trials"])
+        if n_trials < (least := run.record["options"]["trials"]):
+            raise InputError(f"{run.folder} has {least} trials already, which can only grow. Raise --trials.")
+    with (
+        nullcontext(run)
+        if run
+        else run_records.new_run("tune", request, request.options.get("data"), stored, plan.params) as opened
+    ):
+        runner = Runner(opened, display, request.settings.jobs, is_series=True)
+        return runner.execute(partial(work, opened, runner))
+
+
+def _plain_range(span: object) -> object:
+    """Bounds become text, since JSON could not tell them from a list of two choices."""
+    if isinstance(span, tuple):
+        return ":".join(map(str, span))
+    if isinstance(span, Iterable) and not isinstance(span, str):
+        return ["none" if each is None else as_plain(each) for each in span]
+    return "" if span is None else span

@@ -1,0 +1,196 @@
+"""What the user asked for, checked and resolved into plugins before any work starts."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self, get_args
+
+import numpy as np
+
+from fsframe.config.algorithm_choice import AlgorithmChoice, Values, applicable, split_params
+from fsframe.config.evaluator_choice import DEFAULT_EVALUATORS, Choices
+from fsframe.config.options import default_of
+from fsframe.config.scoring import Scoring
+from fsframe.data.dataset import Dataset, Task
+from fsframe.data.table import Roles
+from fsframe.data.text.tokens import TextParams
+from fsframe.errors import InputError, listing, suggestion
+from fsframe.evaluation.checked_evaluator import CheckedEvaluator
+from fsframe.evaluation.metrics import Metric
+from fsframe.evaluation.parallel.threads import count_threads
+from fsframe.params import configure, current_values, param
+from fsframe.registry.hooks import Plugin
+from fsframe.registry.registry import Registry
+
+LEADERS = 100  # The fittest subsets that a search keeps.
+
+Validate = Literal["auto", "holdout", "nested", "none"]
+
+
+@dataclass(frozen=True)
+class SearchParams:
+    """The engine's own parameters, set as `search.NAME`."""
+
+    guide: Literal["auto", "none"] = param("auto", "Rank the features and choose a size before searching")
+    generations: int | None = param(None, "Stop after this many generations", minimum=1)
+    patience: int | None = param(
+        None,
+        "Stop after this many evaluations with no gain; 0 never; auto is 300 unless a length is set",
+        minimum=0,
+    )
+    abandon: bool = param(
+        True, "Stop scoring a subset that is behind the algorithm's cutoff after a fold or two"
+    )
+    ensemble: int = param(1, "The best subsets that make up the final model", minimum=1, maximum=LEADERS)
+    labels: Literal["calibrated", "votes"] = param(
+        "calibrated", "Label new rows by a tuned threshold on probabilities, or by the model's own vote"
+    )
+    extension: int | None = param(
+        None, "Go on to this many evaluations, as `resume --budget` does", minimum=1
+    )
+
+
+@dataclass(frozen=True)
+class Settings:
+    algo: str = default_of("algo")
+    evaluator: object = default_of(
+        "evaluator"
+    )  # A name, a "module:Class" or an estimator, as the sampler is.
+    sampler: object = None
+    preset: str | None = None
+    params: Mapping[str, object] = field(default_factory=dict)
+    config_params: Mapping[str, object] = field(default_factory=dict)  # May be for plugins not in use.
+    plugins: tuple[object, ...] = ()
+    feature_groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    metric: object = None
+    folds: Any = default_of("folds")  # A number or, from Python, a splitter or pairs of row numbers.
+    validate: str = default_of("validate")
+    test: Path | None = None
+    budget: int | None = None
+    seconds: float | None = None
+    min_features: int | None = None
+    max_features: int | None = None
+    include: tuple[str, ...] = ()
+    reads_text: bool = False
+    seed: int = default_of("seed")
+    jobs: int | None = default_of("jobs")
+    scheduler: object = None  # A Dask scheduler's address, or a client.
+
+    def __post_init__(self) -> None:
+        if self.validate not in get_args(Validate):
+            hint = suggestion(self.validate, get_args(Validate))
+            raise InputError(f'--validate cannot be "{self.validate}". {hint}')
+        if self.test is not None and self.validate != "auto":
+            raise InputError(f"--test contradicts --validate {self.validate}. Drop one.")
+        checked_seed(self.seed)
+        count_threads(self.jobs)
+
+
+class Recipe(NamedTuple):
+    """All that it takes to fit a final model, beside the rows and the columns."""
+
+    evaluator: CheckedEvaluator
+    metric: Metric
+    seed: int
+    by_votes: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Settings, with their names turned into the things they name."""
+
+    settings: Settings
+    search: SearchParams
+    text_params: TextParams
+    scoring: Scoring
+    new_plugins: Callable[[], list[Plugin]]  # The algorithm and its add-ons.
+    notes: tuple[str, ...]
+
+    @classmethod
+    def resolve(cls, settings: Settings) -> Self:
+        registry = Registry(settings.plugins)
+        preset = registry.find("preset", settings.preset).thing if settings.preset else {}
+        choices = Choices.of(registry, settings.evaluator, settings.sampler, settings.params)
+        standing, given = (
+            choices.renamed(params, [settings.algo])
+            for params in ({**preset, **settings.config_params}, settings.params)
+        )
+        algorithm_choice = AlgorithmChoice.gather(registry, settings.algo, [*standing, *given])
+        owners = ["search", *algorithm_choice.owners, *choices.owners, *["text"] * settings.reads_text]
+        values = split_params({**applicable(standing, owners, registry), **given}, owners)
+        algorithm_choice.start(values)  # A bad plugin or parameter fails now, not after the data is read.
+        scoring = Scoring.start(choices, values, settings.metric)
+        evaluator = scoring.evaluator
+        if not evaluator.trains_model:
+            if settings.test or settings.validate not in ("auto", "none"):
+                raise InputError(f"{evaluator.name} trains no model to validate. Drop --test and --validate.")
+            settings = replace(settings, validate="none")
+        return cls(
+            settings,
+            configure(SearchParams, "search", values["search"]),
+            configure(TextParams, "text", values.get("text", {})),
+            scoring,
+            partial(algorithm_choice.start, values),
+            (*scoring.notes, *_unused(registry, settings), *_idle(standing, owners)),
+        )
+
+    @property
+    def evaluator(self) -> CheckedEvaluator:
+        return self.scoring.evaluator
+
+    def for_task(self, task: Task) -> Self:
+        """With the task's own default evaluator, unless the user chose one."""
+        if not self.scoring.choices.follows_task:
+            return self
+        return self.resolve(replace(self.settings, evaluator=DEFAULT_EVALUATORS[task]))
+
+    def recipe_for(self, data: Dataset) -> Recipe:
+        metric, by_votes = self.scoring.metric_for(data), self.search.labels == "votes"
+        return Recipe(self.evaluator, metric, self.settings.seed, by_votes)
+
+    def completed(self, roles: Roles) -> Roles:
+        """With what the evaluator and the parameters say about reading the data."""
+        return replace(roles, suited_task=self.scoring.suited_task, text_params=self.text_params)
+
+    @property
+    def params(self) -> Values:
+        """Every parameter in force, by owner."""
+        owners = [
+            ("search", self.search),
+            *[("text", self.text_params)] * self.settings.reads_text,
+            *self.new_plugins(),
+        ]
+        return {name: current_values(thing) for name, thing in owners} | self.scoring.params
+
+
+def _unused(registry: Registry, settings: Settings) -> Iterator[str]:
+    """A reminder, where a plugin was loaded for its algorithm, evaluator or sampler and another one runs."""
+    for kind, option, chosen in (
+        ("algorithm", "algo", settings.algo),
+        ("evaluator", "evaluator", settings.evaluator),
+        ("sampler", "sampler", settings.sampler or "none"),
+    ):
+        entries = [entry for entry in registry.requested if entry.kind == kind]
+        if entries and chosen not in [entry.name for entry in entries]:
+            _, name, _, source = entries[0]
+            yield f"The {kind} is {chosen}. To use the one in {source.name}, add --{option} {name}."
+
+
+def _idle(params: Mapping[str, object], owners: list[str]) -> Iterator[str]:
+    if idle := sorted({name.rpartition(".")[0] for name in params} - set(owners)):
+        yield f"Parameters for {listing(idle)} do not apply to this run."
+
+
+def as_seed(random_state: Any) -> int:
+    """From a whole number, a RandomState or None, as scikit-learn takes them."""
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**31 - 1))
+    return int(random_state.randint(2**31 - 1)) if hasattr(random_state, "randint") else random_state
+
+
+def checked_seed(seed: int) -> int:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"the seed must be a whole number of 0 or more, not {seed}.")
+    return seed

@@ -1,0 +1,1 @@
+"""What would flatter a score or spoil a prediction: copies, identifiers, leaks and strange values."""

@@ -1,0 +1,1 @@
+"""From documents to columns of terms."""

@@ -1,0 +1,1 @@
+"""The final model: its ensemble, its calibration and its threshold."""

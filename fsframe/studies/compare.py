@@ -1,0 +1,120 @@
+"""Run several strategies on the same splits of one table, with the same folds and budget."""
+
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from fsframe.arrays import Array, Masks
+from fsframe.config.plan import Plan
+from fsframe.data.dataset import Dataset
+from fsframe.data.table import Table
+from fsframe.evaluation.folds import Fold, make_folds, make_holdout
+from fsframe.evaluation.scorer import Scorer
+from fsframe.model.decisions import predict_as_stored
+from fsframe.search.cache import SharedCache
+from fsframe.search.selection import Selector, affordable_budget
+from fsframe.studies.contenders import ALL_FEATURES, BASELINE
+from fsframe.studies.context import SearchContext
+from fsframe.studies.time_left import paced
+from fsframe.validation.scores import unseen_score
+from fsframe.validation.splits import Splits, folds_of
+
+BUDGET = 300
+
+
+class Attempt(NamedTuple):
+    """One strategy on one split. All features have only the first four."""
+
+    strategy: str
+    repeat: int
+    score: float  # On unseen rows.
+    n_selected: int
+    search_score: float = np.nan
+    evaluations: int = 0
+    seconds: float = 0.0
+    # Of the fittest subset, before the guard.
+    own_score: float = np.nan
+    own_n_selected: int = 0
+    selected: Sequence[str] = ()
+    best_so_far: Array = np.zeros(0)
+
+
+class Comparison:
+    def __init__(self, table: Table, plans: Mapping[str, Plan], repeats: int) -> None:
+        self.plans = {name: plan.for_task(table.data.task) for name, plan in plans.items()}
+        self.plan = self.plans[BASELINE]
+        settings = self.plan.settings
+        self.plan.scoring.require_suited(table)
+        folds_of(table, settings.folds, settings.seed)  # It names a class that is too small.
+        outer = _repeated(table.data, repeats, settings.seed)
+        self.splits = Splits.around(table, outer, settings, way_out="lower --folds or --repeats")
+        self.splits.limits(0, settings)  # Bad limits fail before any work.
+        self.budget = settings.budget or min(BUDGET, affordable_budget(table.data))
+        self.metric = self.plan.scoring.metric_for(table.data)
+        self.attempts: list[Attempt] = []
+
+    @property
+    def overlap(self) -> float:
+        """Test rows for each training row."""
+        return float(np.mean([len(test) / len(train) for train, test in self.splits.outer]))
+
+    def run(self, context: SearchContext) -> None:
+        with self.splits.scorers(self.plan, context.workers) as scorer_of:
+            for repeat, remark in paced(range(n_splits := len(self.splits.views))):
+                phase = f"{self.splits.table.source}, split {repeat + 1} of {n_splits}{remark}"
+                self.attempts += self._on_split(repeat, phase, scorer_of(repeat), context)
+
+    def _on_split(self, repeat: int, phase: str, scorer: Scorer, context: SearchContext) -> Iterator[Attempt]:
+        evaluation_cache = SharedCache(context.caches(repeat))
+        seen, settings = scorer.data, self.plan.settings
+        unseen, limits = self.splits.unseen(repeat, seen), self.splits.limits(repeat, settings)
+        assert unseen is not None
+
+        def judged(masks: Masks) -> float:
+            recipe, folds = self.plan.recipe_for(seen), self.splits.views[repeat].folds
+            predicted = predict_as_stored(
+                recipe, seen, folds, unseen, masks, context.workers, evaluation_cache
+            )
+            return unseen_score(predicted, unseen, self.metric)
+
+        # So that the first strategy does not pay for preparing and compiling.
+        list(scorer.scores(np.eye(1, seen.n_features, dtype=bool)))
+        for name, plan in self.plans.items():
+            context.announce(f"{phase}, {name}")
+            # By its name, so that copies are independent, and no result depends on who else runs.
+            seed = zlib.crc32(f"{settings.seed} {repeat} {name}".encode())
+            own = replace(plan, settings=replace(plan.settings, seed=seed, budget=self.budget))
+            started = (
+                time.perf_counter() + evaluation_cache.saved
+            )  # What it looks up is charged at what that took.
+            found = Selector(scorer, own, limits, None, evaluation_cache, context.observers).run()
+            seconds, fittest = (
+                time.perf_counter() + evaluation_cache.saved - started,
+                found.leaders[0].columns,
+            )
+            yield Attempt(
+                name,
+                repeat,
+                judged(found.masks),
+                int(found.winner.columns.sum()),
+                found.winner.search_score,
+                found.evaluations,
+                seconds,
+                judged(fittest[np.newaxis]),
+                int(fittest.sum()),
+                list(compress(seen.schema.names, found.winner.columns)),
+                found.best_so_far,
+            )
+        everything = judged(np.ones((1, seen.n_features), bool))
+        yield Attempt(ALL_FEATURES, repeat, everything, seen.n_features + len(self.splits.table.constants))
+
+
+def _repeated(data: Dataset, repeats: int, seed: int) -> list[Fold]:
+    if data.order is not None:  # One period after another, through the later half of the time.
+        return make_folds(data, 2 * repeats - 1, seed)[-repeats:]
+    return [make_holdout(data, zlib.crc32(f"{seed} {repeat}".encode())) for repeat in range(repeats)]

@@ -1,0 +1,140 @@
+"""The main job: search, validate on unseen rows, and fit the final model."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from fsframe.arrays import Masks
+from fsframe.config.plan import Plan, Recipe
+from fsframe.data.table import Table
+from fsframe.data.text.idf import weighted
+from fsframe.evaluation.parallel.threads import Workers
+from fsframe.model.decisions import DecisionRule
+from fsframe.model.final import FinalModel
+from fsframe.search.cache import EvaluationCache
+from fsframe.search.selection import Selection, Selector
+from fsframe.search.stopping import Stop
+from fsframe.studies.context import SearchContext
+from fsframe.validation.baselines import BaselinePredictor, quick_rule
+from fsframe.validation.forward import shuffling_warnings
+from fsframe.validation.scores import Validation, judge
+from fsframe.validation.splits import Splits
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    table: Table
+    plan: Plan
+    splits: Splits
+    selection: Selection
+    outer_selections: list[Selection]  # By the searches that only validate.
+    validation: Validation | None
+    model: FinalModel | None  # None from an evaluator that trains none.
+    total_evaluations: int  # Over all searches, with those that only validate.
+    seconds: float
+
+
+class SearchStudy:
+    """A study that has passed every check, and is ready to run."""
+
+    def __init__(self, table: Table, plan: Plan) -> None:
+        plan = plan.for_task(table.data.task)
+        settings = plan.settings
+        plan.scoring.require_suited(table)
+        self.plan, self.splits = plan, Splits.choose(table, settings)
+        self.table = self.splits.table_for(-1)
+        if self.splits.method == "none" and plan.evaluator.trains_model:
+            self.table = self.table.warned(shuffling_warnings(table))
+        self.splits.limits(-1, settings)  # Bad limits fail before any work.
+        self._started = time.monotonic()
+        self._selections: list[Selection] = []
+        self._current: Selector | None = None
+
+    def add_notes(self, notes: Iterable[str]) -> None:
+        self.table = replace(self.table, notes=(*self.table.notes, *notes))
+
+    def run(self, context: SearchContext) -> Study:
+        plan, splits, predictions = self.plan, self.splits, []
+        workers, observers, announce, caches = context
+        n_searches, recipe = len(splits.views), plan.recipe_for(splits.data)
+        seconds_each = plan.settings.seconds and plan.settings.seconds / n_searches
+        self._started, self._selections = time.monotonic(), []
+        with splits.scorers(plan, workers) as scorer_of:
+            for number in range(n_searches):
+                announce(f"Search {number + 1} of {n_searches}" if n_searches > 1 else "Search")
+                scorer, evaluation_cache = scorer_of(number), caches(number)
+                self._started -= evaluation_cache.seconds
+                self._current = Selector(
+                    scorer,
+                    plan,
+                    splits.limits(number, plan.settings),
+                    seconds_each,
+                    evaluation_cache,
+                    observers,
+                )
+                found, seen, self._current = self._current.run(), scorer.data, None
+                self._selections.append(found)
+                unseen = splits.unseen(number, seen)
+                rule = (
+                    quick_rule(scorer, found.winner.columns, recipe, evaluation_cache)
+                    if number < len(splits.outer)
+                    else None
+                )
+                del scorer
+                if unseen is not None:
+                    announce("Scoring on unseen rows")
+                    predictions.append(
+                        BaselinePredictor(
+                            splits, number, seen, unseen, recipe, workers, evaluation_cache
+                        ).predict_baselines(found, rule)
+                    )
+        validation, model = judge(predictions, splits, plan) if predictions else None, None
+        if plan.evaluator.trains_model:
+            announce("Fitting the final model")
+            rule = self._final_rule(found.masks, validation, recipe, workers, evaluation_cache)
+            model = FinalModel.fit(self.table, found.masks, rule, recipe, workers)
+        return self._study(self._selections, validation, model)
+
+    def _final_rule(
+        self,
+        masks: Masks,
+        validation: Validation | None,
+        recipe: Recipe,
+        workers: Workers,
+        evaluation_cache: EvaluationCache,
+    ) -> DecisionRule | None:
+        if not self.table.data.classes:
+            return None
+        if validation is not None and validation.method == "nested" and recipe.metric.reads_order:
+            # On few rows, columns fit the rows that they were chosen on. These predictions are free of that.
+            entry = validation.entries.get("ensemble", validation.entries["selected"])
+            return DecisionRule.learn(entry.scores, self.splits.tested, recipe)
+        data = weighted(self.table.data)
+        return DecisionRule.cross_fit(recipe, data, self.splits.whole, masks, workers, evaluation_cache)
+
+    def so_far(self) -> Study | None:
+        """The best so far, from any thread. None if nothing has been scored."""
+        current, selections = self._current, list(self._selections)
+        if current is not None and (latest := current.so_far()) is not None:
+            selections.append(latest)
+        if not selections:
+            return None
+        # The last search sees the most rows, but an earlier one may have got further.
+        best = max(selections[::-1], key=lambda each: each.evaluations)
+        return replace(self._study(selections, None, None), selection=replace(best, stop=Stop.INTERRUPTED))
+
+    def _study(
+        self, selections: list[Selection], validation: Validation | None, model: FinalModel | None
+    ) -> Study:
+        evaluations, seconds = sum(each.evaluations for each in selections), time.monotonic() - self._started
+        return Study(
+            self.table,
+            self.plan,
+            self.splits,
+            selections[-1],
+            selections[:-1],
+            validation,
+            model,
+            evaluations,
+            seconds,
+        )

@@ -1,0 +1,1 @@
+"""Scoring a selection on rows that its search never saw, and saying what that shows."""

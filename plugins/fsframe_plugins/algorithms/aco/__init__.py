@@ -1,0 +1,1 @@
+"""Ant colony optimisation, and the mutual information that its ants follow."""

@@ -1,0 +1,83 @@
+"""What the two forest evaluators share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from fsframe import Array, Dataset, Fold, FoldPredictor, Prediction, Workers
+from fsframe_plugins.evaluators.forest.evidence import grade_columns, levelled
+from fsframe_plugins.evaluators.forest.model import ForestModel
+from fsframe_plugins.evaluators.forest.narrowing import Narrowing
+from fsframe_plugins.evaluators.forest.training import Shape, Training
+from fsframe_plugins.evaluators.forest.trees import sum_votes
+from fsframe_plugins.evaluators.forest.voting import Tally
+
+SEARCH_TREES = 50
+FINAL_TREES = 500
+TREE_ROWS = 50_000
+SPARSE_TREE_ROWS = 5_000  # Each split peels off a few rows, so these trees are deep and dear.
+
+
+class PreparedFold:
+    def __init__(self, data: Dataset, fold: Fold, shape: Shape, seed: np.random.SeedSequence) -> None:
+        self._training, self._hard_votes = Training(data, fold.train, shape, seed), shape.hard_votes
+        self._codes = self._training.bins.encode(data.values, fold.test)
+        self._grades = grade_columns(self._training.bins.cuts[0])
+
+    def predict(self, columns: Array, workers: Workers) -> Prediction:
+        training, codes = self._training, self._codes
+        tally = Tally(training.n_classes, codes.shape[1], self._hard_votes, training.voter_batches)
+        total = np.zeros((2, len(columns)))
+        for votes, gains in training.grow(columns, lambda nodes: sum_votes(nodes, codes), workers):
+            tally.add(votes)
+            total += gains
+        return Prediction(
+            tally.outputs(training.standard), levelled(total[0], total[1], self._grades[columns])
+        )
+
+
+class ForestEvaluator(ABC):
+    takes_sparse = True
+
+    @abstractmethod
+    def shape(self, total_trees: int) -> Shape: ...
+
+    def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> FoldPredictor:
+        shape = self._shape_for(data, SEARCH_TREES)
+
+        def prepare_fold(rows: Dataset, number: int) -> PreparedFold:
+            return PreparedFold(rows, folds[number], shape, np.random.SeedSequence([seed, number]))
+
+        if not data.is_sparse:
+            prepared = list(workers.map(partial(prepare_fold, data), range(len(folds))))
+            return lambda columns, fold: prepared[fold].predict(columns, workers)
+        narrowings = [Narrowing(data, fold.train) for fold in folds]
+
+        @lru_cache(len(folds))  # While the guide drops the weakest of many columns, the same ones are read.
+        def predict_read(columns: tuple[int, ...], fold: int) -> Prediction:
+            return prepare_fold(data.select(np.array(columns)), fold).predict(
+                np.arange(len(columns)), workers
+            )
+
+        def predict_sparse(columns: Array, fold: int) -> Prediction:
+            read = narrowings[fold].positions(columns)
+            outputs, gains = predict_read(tuple(columns[read].tolist()), fold)
+            assert gains is not None
+            return Prediction(outputs, narrowings[fold].widened(gains, read, columns))
+
+        return predict_sparse
+
+    def fit(self, data: Dataset, seed: int, workers: Workers) -> ForestModel:
+        return ForestModel.fit(data, self._shape_for(data, FINAL_TREES), seed, workers)
+
+    def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> ForestModel:
+        return ForestModel.from_arrays(arrays, n_features, n_classes)
+
+    def _shape_for(self, data: Dataset, total_trees: int) -> Shape:
+        shape = self.shape(total_trees)
+        if shape.tree_rows != 0:
+            return shape
+        return replace(shape, tree_rows=SPARSE_TREE_ROWS if data.is_sparse else TREE_ROWS)

@@ -1,0 +1,109 @@
+"""Training rows made ready once, from which forests are grown on any subset of the columns."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from fsframe import Array, Dataset, InputError, Workers
+from fsframe_plugins.evaluators.forest.binning import learn_bins
+from fsframe_plugins.evaluators.forest.kernels import MAX_CLASSES, MAX_DRAWS
+from fsframe_plugins.evaluators.forest.layout import Nodes, Rows
+from fsframe_plugins.evaluators.forest.parts import balanced_parts
+from fsframe_plugins.evaluators.forest.rarity import find_rare
+from fsframe_plugins.evaluators.forest.trees import grow_trees
+from fsframe_plugins.evaluators.forest.voting import Standard
+
+BATCH_ROWS = 100_000  # Rows times trees in one kernel call: some milliseconds of work.
+REGRESSION_TRIES = 128  # A quantity is cut by the best of all columns, up to this many.
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How large the forests are, and how they vote."""
+
+    trees: int | None  # In each part's forest; None shares `total_trees` between the parts.
+    total_trees: int
+    tree_rows: int | None
+    hard_votes: bool = False
+    undersamples: bool = True
+    tried_share: float | None = None  # Of the columns, at each node.
+
+
+class Training:
+    def __init__(self, data: Dataset, rows: Array, shape: Shape, seed: np.random.SeedSequence) -> None:
+        self.n_classes, self._tried_share = len(data.classes) or 2, shape.tried_share
+        if self.n_classes > MAX_CLASSES:
+            raise InputError(f"the forest takes at most {MAX_CLASSES} classes, not {self.n_classes}.")
+        rng = np.random.default_rng(seed)
+        rows = rng.permutation(rows[data.row_weights[rows] > 0])
+        labels = data.labels[rows].astype(np.uint8) if data.classes else np.zeros(len(rows), np.uint8)
+        # Sorted by class, a part is a few unbroken runs of rows, which stay in cache.
+        self.rows, labels = rows[np.argsort(labels, kind="stable")], np.sort(labels, kind="stable")
+        self.standard, self._targets = None, None
+        if not data.classes:
+            targets = data.labels[self.rows]
+            self.standard = Standard(float(np.median(targets)), float(targets.std()) or 1.0)
+            self._targets = (targets - self.standard.centre) / self.standard.spread
+        parts = balanced_parts(labels) if shape.undersamples else [np.arange(len(labels))]
+        # Sharing the trees must not multiply them, or a rarer class would cost more without limit.
+        self.parts = parts[: None if shape.trees else shape.total_trees]
+        self.bins, codes = learn_bins(data, self.rows)
+        self._binned = Rows(
+            codes,
+            labels,
+            members=np.concatenate(self.parts).astype(np.uint32),
+            starts=np.cumsum([0, *map(len, self.parts)]),
+            odds=np.zeros(0) if data.weights is None else _odds(data.weights[self.rows], self.parts),
+            n_grids=len(self.bins.cuts),
+        )
+        self._rare = find_rare(codes)
+        self._max_draws = min(shape.tree_rows or MAX_DRAWS, MAX_DRAWS)
+        self.trees = shape.trees or math.ceil(shape.total_trees / len(self.parts))
+        self._tree_parts = np.repeat(np.arange(len(self.parts)), self.trees)
+        self._seeds = rng.integers(2**64, size=len(self._tree_parts), dtype=np.uint64)
+
+        # A voter is one part's forest under hard votes, and otherwise all the trees together.
+        self.voter_trees = self.trees if shape.hard_votes else len(self._seeds)
+        n_batches = math.ceil(self.voter_trees * min(len(self.parts[0]), self._max_draws) / BATCH_ROWS)
+        voters = np.arange(len(self._seeds)).reshape(-1, self.voter_trees)
+        self.voter_batches = min(n_batches, self.voter_trees)
+        self._batches = [batch for voter in voters for batch in np.array_split(voter, self.voter_batches)]
+
+    def grow(
+        self, columns: Array, use: Callable[[Nodes], Result], workers: Workers
+    ) -> Iterator[tuple[Result, Array]]:
+        """For each batch of trees in turn, what `use` makes of it and the columns' Gini gains."""
+        tries = self._tries(len(columns))
+
+        def grow_batch(batch: Array) -> tuple[Result, Array]:
+            parts, seeds = self._tree_parts[batch], self._seeds[batch]
+            nodes, gains = grow_trees(
+                self._binned,
+                self.n_classes,
+                columns,
+                parts,
+                seeds,
+                tries,
+                self._max_draws,
+                self._targets,
+                self._rare,
+                first_tree=batch[0],
+            )
+            return use(nodes), gains
+
+        return workers.map(grow_batch, self._batches)
+
+    def _tries(self, n_columns: int) -> int:
+        if self._tried_share is not None:
+            return max(1, int(self._tried_share * n_columns))
+        return max(math.isqrt(n_columns), 0 if self._targets is None else min(n_columns, REGRESSION_TRIES))
+
+
+def _odds(weights: Array, parts: list[Array]) -> Array:
+    running = [np.cumsum(weights[part]) for part in parts]
+    return np.concatenate([sums / sums[-1] for sums in running])

@@ -1,0 +1,181 @@
+"""Every format gives what a clean CSV file does."""
+
+import gzip
+import io
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy.io import arff
+
+from fsframe import InputError
+from fsframe.data.sources import read_table
+from fsframe.data.table import Roles
+from support import planted
+
+FRAME = planted(80, 3).assign(town=np.resize(["Zürich", "a, b", None], 80), n=np.arange(80) % 7)
+FRAME.loc[3, "x1"] = np.nan
+
+
+def write_arff(path):
+    header = "% A comment\n@RELATION r\n" + "".join(f"@attribute x{n} real\n" for n in range(3))
+    header += "@attribute label {ham, spam}\n@attribute town {'a, b', Zürich}\n@attribute n integer\n@data\n"
+    path.write_text(header + FRAME.to_csv(header=False, index=False, na_rep="?"), "utf-16")
+
+
+def write_titled_workbook(path):
+    with pd.ExcelWriter(path) as book:
+        FRAME.to_excel(book, index=False, startrow=3, startcol=2)
+        book.sheets["Sheet1"]["C1"] = "A title"
+        book.book.create_sheet("Empty")
+
+
+WRITERS = {
+    "a.xlsx": lambda path: FRAME.to_excel(path, index=False),
+    "titled.xlsx": write_titled_workbook,
+    "a.parquet": lambda path: FRAME.sample(frac=1, random_state=0).sort_index().to_parquet(path),
+    "a.arff": write_arff,
+    **{f"a.csv.{kind}": lambda path: FRAME.to_csv(path, index=False) for kind in ("gz", "bz2", "xz", "zip")},
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_format_reads_and_predicts_like_csv(cli, csv, name):
+    WRITERS[name](Path(name))
+    ours, clean = (read_table(path, Roles()).data for path in (Path(name), csv(FRAME)))
+    assert (ours.schema.names, ours.schema.categories) == (clean.schema.names, clean.schema.categories)
+    assert np.array_equal(ours.values, clean.values, equal_nan=True)
+    assert np.array_equal(ours.labels, clean.labels)
+    cli("search", name, "--min-features=5", "--validate=none", "--out=run")
+    assert cli("predict", "run", name).out == cli("predict", "run", "data.csv").out != ""
+    assert pd.read_csv(io.StringIO(cli("transform", "run", name).out)).equals(
+        pd.read_csv("data.csv").drop(columns="label")
+    )
+
+
+@pytest.mark.parametrize("name", ["credit_g", "sick", "vote"])
+def test_real_arff_files_read_as_scipy_reads_them(public_table, name):
+    path = public_table("").parents[1] / "formats" / f"{name}.arff"
+    data, theirs = read_table(path, Roles()).data, pd.DataFrame(arff.loadarff(path)[0])
+    ours = data.schema.decode(data.values)
+    for column in ours:
+        if column in data.schema.categories:
+            assert (
+                ours[column].astype(object).fillna("?").tolist()
+                == theirs[column].str.decode("ascii").tolist()
+            )
+        else:
+            assert np.array_equal(ours[column], theirs[column], equal_nan=True)
+
+
+def test_sparse_arff_fills_in_zeros_and_first_levels(tmp_path):
+    header = "@relation r\n@attribute a numeric\n@attribute b {2,7}\n"
+    header += "@attribute day DATE 'yyyy'\n@attribute class {no,yes}\n"
+    (tmp_path / "a.arff").write_text(header + "@data\n{0 3, 2 2020, 3 yes}\n{1 7, 2 2021}\n{0 ?, 2 2020}\n")
+    data = read_table(tmp_path / "a.arff", Roles()).data
+    assert np.array_equal(data.values, [[3, 0, 2020], [0, 1, 2021], [np.nan, 0, 2020]], equal_nan=True)
+    assert (data.schema.categories, data.labels.tolist()) == ({"b": ("2", "7")}, [1, 0, 0])
+
+
+def test_standard_input(cli, csv, monkeypatch):
+    def pipe():
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(csv(FRAME).read_bytes())))
+
+    pipe()
+    first = cli("search", "-", "--budget=9", "--validate=none", "--out=run", "--json").json
+    assert "Give those rows again" in cli("resume", "run").err
+    pipe()
+    assert cli("resume", "run", "--data=-", "--json").json["selected"] == first["selected"]
+
+
+def test_one_of_several_sheets_must_be_named(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        FRAME.to_excel(book, sheet_name="All", index=False)
+        FRAME.head(30).to_excel(book, sheet_name="Few", index=False)
+    with pytest.raises(InputError, match=r"a\.xlsx#All"):
+        read_table(tmp_path / "a.xlsx", Roles())
+    assert read_table(tmp_path / "a.xlsx#Few", Roles()).data.n_rows == 30
+
+
+def write_far_cell(path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1000000"] = 1
+    book.save(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "message"),
+    [
+        ("a.csv.gz", lambda path: path.write_bytes(gzip.compress(b"1,2\n" * 2**20) * 10), "limit"),
+        ("a.xlsx", write_far_cell, "XFD1000000"),
+        ("a.parquet", lambda path: FRAME.assign(tags=[[1]] * 80).to_parquet(path), "holds lists"),
+        ("a.arff", lambda path: path.write_text("@relation r\n@attribute a {x}\n@data\ny\n"), "line 4"),
+        *(
+            (name, lambda path: path.write_bytes(b"junk" * 9), "cannot be read")
+            for name in ("a.xlsx", "a.parquet", "a.arff", "a.csv.xz", "a.zip")
+        ),
+    ],
+)
+def test_bad_and_oversized_files_get_one_line(cli, name, write, message, monkeypatch):
+    monkeypatch.setattr("fsframe.data.io.compression.FREE_BYTES", 2**20)
+    write(Path(name))
+    outcome = cli("score", name)
+    assert (outcome.code, outcome.err.count("\n"), message in outcome.err) == (2, 1, True), outcome.err
+
+
+def test_a_minus_may_follow_its_number(tmp_path):
+    (tmp_path / "a.csv").write_text("x,label\n1.5-,a\n2,b\n-,a\n")
+    assert np.array_equal(
+        read_table(tmp_path / "a.csv", Roles()).data.values[:, 0], [-1.5, 2, np.nan], equal_nan=True
+    )
+
+
+def test_a_cell_of_text_does_not_change_what_a_workbooks_numbers_mean(tmp_path):
+    frame = pd.DataFrame({"a": [1.125, 250, 3.375, 17], "b": ["0,1", "0,2"] * 2, "label": list("xyxy")})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    assert read_table(tmp_path / "a.xlsx", Roles()).data.values.T.tolist() == [
+        [1.125, 250, 3.375, 17],
+        [0.1, 0.2] * 2,
+    ]
+
+
+def test_an_arff_integer_keeps_its_fraction_in_a_zip_of_any_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr(
+            "b.arff", "@relation\tr\n@attribute\tx integer\n@attribute class {a,b}\n@data\n0.9,a\n0.1,b"
+        )
+    assert read_table(tmp_path / "a.zip", Roles()).data.values.ravel().tolist() == [0.9, 0.1]
+
+
+def test_a_sparse_arff_file_stays_sparse_through_a_search_a_test_and_predict(cli):
+    def write(name, frame):
+        head = [f"@attribute {column} numeric" for column in frame.columns[:-1]]
+        head += ["@attribute kind {a,b}", "@attribute label {ham,spam}", "@data"]
+        rows = [
+            [f"{n} {value}" for n, value in enumerate(row[:-1]) if value > -0.5]
+            + [f"12 {'b?'[number % 2]}"] * (number % 3 == 0)
+            + ["13 spam"] * (row[-1] == "spam")
+            for number, row in enumerate(frame.to_numpy())
+        ]
+        Path(name).write_text("\n".join(["@relation r", *head, *(f"{{{','.join(row)}}}" for row in rows)]))
+
+    write("a.arff", frame := planted())
+    write("b.arff", planted(seed=1))
+    data = read_table(Path("a.arff"), Roles()).data
+    assert data.schema.categories == {"kind": ("a", "b")}
+    assert np.array_equal(data.values.toarray()[:, 1:], frame.iloc[:, :-1].where(lambda x: x > -0.5, 0))
+    assert np.array_equal(data.column(0)[:4], [1, 0, 0, np.nan], equal_nan=True)
+    result = cli("search", "a.arff", "--test=b.arff", "--budget=30", "--out=run", "--json").json
+    predicted = cli("predict", "run", "b.arff", "--json").json
+    assert predicted["metrics"]["roc_auc"] == pytest.approx(result["validation"]["selected"])
+
+
+def test_a_thousand_typed_as_text_among_a_sheets_numbers_is_not_taken_for_a_decimal(tmp_path):
+    pd.DataFrame({"x": [126, 105, "1.304", 947], "label": list("abab")}).to_excel(
+        tmp_path / "a.xlsx", index=False
+    )
+    with pytest.raises(InputError, match=r'row 4 of a\.xlsx has "1\.304"'):
+        read_table(tmp_path / "a.xlsx", Roles())
