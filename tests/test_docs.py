@@ -16,6 +16,7 @@ from support import EXAMPLES, messages, planted, search_on
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
+TUTORIAL = "docs/tutorial.md"
 SHORTENED = {
     "search": ["--budget=6"],
     "compare": ["--budget=6", "--repeats=2"],
@@ -52,7 +53,30 @@ def test_the_python_examples_fit_a_model(page, count, name):
     assert (names[name].predict(names["X"]) == names["y"]).mean() > 0.95
 
 
-def test_the_tutorial_runs_and_shows_the_installable_swarm():
+def words_and_figures(line):
+    """Percentages become shares, so that one tolerance suits every figure."""
+    figure = r"(\d+\.\d+(?:e-\d+)?)(%?)"
+    shares = [float(digits) / (100 if percent else 1) for digits, percent in re.findall(figure, line)]
+    return re.sub(figure, "#", line).replace("■", "").split(), shares
+
+
+def test_the_tutorial_prints_what_it_shows(cli, capsys):
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / TUTORIAL).read_text("utf-8"), re.DOTALL)
+    names, printed = {}, ""
+    for language, block in blocks:
+        if language == "python":
+            exec(block, names)
+            printed = capsys.readouterr().out
+        elif language == "sh":
+            printed = cli(*shlex.split(block)[1:]).out
+        else:
+            lines = [words_and_figures(line) for line in printed.splitlines()]
+            for words, figures in map(words_and_figures, block.splitlines()):
+                assert (words, pytest.approx(figures, abs=0.02)) in lines, printed
+    assert [language for language, _ in blocks].count("text") == 5
+
+
+def test_the_plugin_tutorial_runs_and_shows_the_installable_swarm():
     assert (EXAMPLES / "fsframe-pso/fsframe_pso.py").read_text() in (ROOT / "docs/plugins.md").read_text(
         "utf-8"
     )
@@ -120,7 +144,7 @@ def named_files(cli, csv):
     shutil.copytree(EXAMPLES, "examples")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)])
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page) and page != TUTORIAL])
 def test_the_commands_in_the_manual_run(page, cli, named_files):
     if page in ("README.md", "docs/predicting.md"):
         cli(
