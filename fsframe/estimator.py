@@ -1,4 +1,4 @@
-"""The scikit-learn face of a final model."""
+"""A final model as a scikit-learn classifier or regressor."""
 
 from collections.abc import Collection, Iterable
 from os import PathLike

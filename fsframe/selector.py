@@ -1,4 +1,4 @@
-"""The scikit-learn face of a search."""
+"""`FeatureSearch`: a search as a scikit-learn feature selector."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -46,7 +46,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         The search strategy.
     evaluator : str or estimator
         The model that scores subsets: "rf_us", "rf", "svm", "nbsvm", or any scikit-learn estimator.
-        "auto" is "rf_us" for classes, and "rf" for a quantity.
+        "auto" is "rf_us" for classes, and "rf" for regression.
     sampler : str, imbalanced-learn sampler or None
     budget : int or None
         Evaluations. None stops when the search no longer gains.
@@ -58,7 +58,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         From a name to columns that are chosen or dropped together.
     cv : int, splitter, or pairs of row numbers
     scoring : str, scorer or None
-        By default "roc_auc", or "r2" for a quantity.
+        By default "roc_auc", or "r2" for regression.
     task : "auto", "classification" or "regression"
     positive : the class to find. By default 1, True or "yes", or else the rarer of two.
     validate : "none", "auto", "holdout" or "nested"

@@ -1,1 +1,1 @@
-"""Whole commands as functions. The command line and the selector are thin faces on these."""
+"""Whole commands as functions, which the command line and the Python interface both call."""

@@ -1,4 +1,4 @@
-"""What every command writes down about a run, and holds it to when it is resumed."""
+"""The settings and data fingerprints that a run stores, and their check when it is resumed."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Cheap evidence on each column, one at a time."""
+"""Rank columns by a chi-squared test of each against the target."""
 
 import numpy as np
 

@@ -20,8 +20,8 @@ QUANTILES = np.linspace(0, 1, 9)[1:-1]
 class Dataset:
     values: Matrix  # Column-major floats, as `Schema.encode` gives them, or a sparse CSC array.
     schema: Schema
-    labels: Array  # Positions in `classes`, or the quantity to predict.
-    classes: tuple[str, ...]  # Of two, the second is the positive one. Empty for a quantity.
+    labels: Array  # Positions in `classes`, or the values of a regression target.
+    classes: tuple[str, ...]  # Of two, the second is the positive one. Empty for regression.
     weights: Array | None = None
     groups: Array | None = None  # Rows with the same number stay on one side of any split.
     order: Array | None = None  # Each row's rank in time; splits then run forward.
@@ -56,7 +56,7 @@ class Dataset:
 
     @cached_property
     def strata(self) -> Array:
-        """Each row's class, or which eighth of the quantity it lies in."""
+        """Each row's class, or which eighth of the regression target it lies in."""
         return (
             self.labels
             if self.classes
@@ -69,7 +69,7 @@ class Dataset:
 
     @property
     def minority_rows(self) -> int:
-        """The rows of the second largest class, which bound what can be learned. For a quantity, half."""
+        """The rows of the second largest class, which bound what can be learned. For regression, half."""
         return int(np.sort(self.class_counts)[-2]) if self.classes else self.n_rows // 2
 
     @property

@@ -1,4 +1,4 @@
-"""What a search chooses between: each column alone, or a group of columns as one."""
+"""Features, which a search selects: each is one column, or a group of columns."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""Decide whether a target holds classes or a quantity, and read a quantity."""
+"""Decide whether a target is for classification or regression, and read a regression target."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -60,7 +60,7 @@ def read_target(
             if not is_open:
                 raise
             raise InputError(f"{error} If its values are classes, add --task classification.") from None
-        if task == "regression" or (numbers.dtype.kind == "f" and _is_quantity(numbers, suited)):
+        if task == "regression" or (numbers.dtype.kind == "f" and _is_regression(numbers, suited)):
             if numbers.nunique() < 2:
                 raise InputError(f'the target "{cells.name}" never varies. Name another with --target.')
             return RegressionTarget(), numbers
@@ -79,7 +79,7 @@ def read_numbers(cells: "pd.Series[Any]", decimal: str | None, source: str) -> "
     return as_numbers_or_text(texts, decimal, source, way_out="Put a number there, or remove the row.")
 
 
-def _is_quantity(numbers: "pd.Series[Any]", suited: Task | None) -> bool:
+def _is_regression(numbers: "pd.Series[Any]", suited: Task | None) -> bool:
     counts = numbers.value_counts()
     if len(counts) > most_classes(len(numbers)) or not numbers.equals(numbers.round()):
         return True

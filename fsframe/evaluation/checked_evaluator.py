@@ -44,7 +44,7 @@ class CheckedModel:
     importances: Array | None
 
     def predict(self, values: Matrix, workers: Workers) -> Array:
-        """By row and then class. A quantity has one column."""
+        """By row and then class. Regression has one column."""
         name = self.evaluator.name
         values = values if takes_sparse(self.evaluator.plugin) else as_dense(values, name)
         with Blame(name, "in predict(values, workers)"):

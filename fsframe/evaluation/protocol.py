@@ -10,7 +10,9 @@ from fsframe.evaluation.parallel.threads import Workers
 
 
 class Prediction(NamedTuple):
-    outputs: Array  # For the fold's test rows: probabilities by row and then class, or a quantity by row.
+    outputs: (
+        Array  # For the fold's test rows: probabilities by row and then class, or a predicted value by row.
+    )
     importances: Array | None = None  # For the subset's columns, from training rows alone.
 
 
@@ -40,7 +42,7 @@ class Model(Protocol):
         """Each column's share of the whole, if the model can tell."""
 
     def predict(self, values: Matrix, workers: Workers) -> Array:
-        """Class probabilities by row and then class, or a quantity by row."""
+        """Class probabilities by row and then class, or a predicted value by row."""
 
     def to_arrays(self) -> Mapping[str, Array]:
         """All that `Evaluator.restore` needs, as plain arrays."""
@@ -61,7 +63,7 @@ class Evaluator(Protocol):
         """The final model, on every row and column of `data`."""
 
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> Model:
-        """A stored model. Raises ValueError when the arrays are damaged. A quantity has 0 classes."""
+        """A stored model. Raises ValueError when the arrays are damaged. Regression has 0 classes."""
 
 
 class Sampler(Protocol):

@@ -18,7 +18,7 @@ from fsframe.evaluation.metrics import METRICS, SHORT_NAMES, Metric
 from fsframe.evaluation.quiet import quietly
 from fsframe.evaluation.targets import Targets, Weighted
 
-OF_QUANTITIES = re.compile(r"_error$|_error_score$|_deviance$|^explained_variance$")
+REGRESSION_SCORERS = re.compile(r"_error$|_error_score$|_deviance$|^explained_variance$")
 # An exponential draw above the kth of these repeats its row k + 1 times, which gives Poisson counts.
 REPEAT_BOUNDS = -poisson.logsf(np.arange(20), 1)
 
@@ -28,7 +28,7 @@ def foreign_metric(scoring: Any) -> Metric:
     task: Task | None = None
     if isinstance(scoring, str) and scoring in get_scorer_names():
         name, scorer = scoring, get_scorer(scoring)
-        task = "regression" if OF_QUANTITIES.search(name) else "classification"
+        task = "regression" if REGRESSION_SCORERS.search(name) else "classification"
     elif callable(scoring):
         name, scorer = getattr(scoring, "__name__", repr(scoring)), scoring
         if getattr(scoring, "__module__", "").startswith("sklearn.metrics") and hasattr(scoring, "__name__"):
@@ -50,7 +50,7 @@ def _measure(
     classes = np.arange(len(tested.classes)) if is_named else tested.classes
     decided = outputs.argmax(axis=1) if decisions is None else decisions
     has_weights = bool((tested.weights != 1).any())
-    # Resampled, the rows must still vary: these keep a row of each class, or a quantity's extremes.
+    # Resampled, the rows must still vary: these keep a row of each class, or the target's extremes.
     anchors = np.unique(tested.labels, return_index=True)[1]
     anchors = anchors if len(classes) else anchors[[0, -1]]
 

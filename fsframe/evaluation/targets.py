@@ -1,4 +1,4 @@
-"""Rows that predictions are measured on, and how much of a score is owed to the luck of those rows."""
+"""The true labels that predictions are scored against, and their bootstrap resamples."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ class Targets:
     labels: Array
     weights: Array
     units: Array  # Numbers from 0. Rows of one unit are not independent: a group, or a row tested twice.
-    classes: Array  # As `Dataset.class_values`: none for a quantity.
+    classes: Array  # As `Dataset.class_values`: none for regression.
     folds: Array | None = None  # Each row's fold, where a metric must judge each fold by itself.
     time_blocks: Array | None = None  # Numbers from 0. Where rows are autocorrelated, these are resampled.
 
@@ -67,7 +67,7 @@ class Targets:
     def units_by_class(self) -> Array:
         """How many independent units each class is worth, given their unequal weights (Kish).
 
-        The rows of a quantity are one class.
+        In regression, all rows count as one class.
         """
         labels = self.labels if len(self.classes) else np.zeros_like(self.units)
         n_classes = labels.max() + 1

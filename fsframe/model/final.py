@@ -29,7 +29,7 @@ class FinalModel:
     target: str
     labels: Labels | RegressionTarget
     ensemble: Ensemble  # Its masks are over the inputs.
-    rule: DecisionRule | None  # None for a quantity.
+    rule: DecisionRule | None  # None for regression.
     recipe: Recipe | None  # None where a stored run cannot tell how to fit it again.
     sorts_classes: bool = True  # For Python. A model of format 1 keeps the order that its programs know.
 
@@ -61,7 +61,7 @@ class FinalModel:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """Of two, the second is the positive one. Empty for a quantity."""
+        """Of two, the second is the positive one. Empty for regression."""
         return self.labels.classes
 
     @property
@@ -76,7 +76,7 @@ class FinalModel:
             return self.ensemble.predict(values, workers)
 
     def decide(self, scores: Array, threshold: float | None) -> Array:
-        """Each row's position in `classes`, or its quantity."""
+        """Each row's position in `classes`, or its predicted value."""
         threshold = self.checked_threshold(threshold)
         return scores[:, 0] if self.rule is None else self.rule.decide(scores, threshold)
 

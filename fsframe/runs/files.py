@@ -1,4 +1,4 @@
-"""Files that are whole or not there at all, and JSON that shows when it has been changed."""
+"""Atomic file writes, and JSON with a checksum."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""What the stored things of format 1 mean today."""
+"""Migrate runs and models that were stored in format 1."""
 
 from dataclasses import replace
 from importlib.metadata import version

@@ -1,4 +1,4 @@
-"""The one gate through which every subset is scored."""
+"""Score subsets for a search. All pass through here, to be checked, cached and charged to the budget."""
 
 import time
 from contextlib import closing

@@ -81,7 +81,7 @@ def score_subsets(
     `X` is an array, a sparse matrix or a data frame. `evaluator` is a name, or any scikit-learn estimator,
     and `sampler` a name or an imbalanced-learn sampler. `cv` is a number of stratified folds, a
     scikit-learn splitter, or pairs of row numbers. `scoring` is a metric's name or a scikit-learn scorer,
-    by default "roc_auc", or "r2" for a quantity. `positive` names the class to find.
+    by default "roc_auc", or "r2" for regression. `positive` names the class to find.
 
     A score is a fair estimate only if the subset was chosen without these rows.
     """

@@ -166,7 +166,7 @@ def stored_model(new: Maker) -> None:
 
 
 def _planted(new: Maker, n_rows: int, n_columns: int, n_classes: int = 2) -> Dataset:
-    """With the labels as a quantity, for an evaluator that takes no classes."""
+    """With the labels as a regression target, for an evaluator that takes no classes."""
     data = planted(n_rows, n_columns, n_classes)
     is_for_classes = "classification" in tasks_of(new().thing)
     return data if is_for_classes else replace(data, labels=data.labels.astype(float), classes=())

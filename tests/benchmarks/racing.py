@@ -1,4 +1,4 @@
-"""What abandoning subsets saves and costs: the same searches with and without it, on 70% of the rows.
+"""What racing saves and costs: the same searches with and without it, on 70% of the rows.
 
 An argument names the evaluator: `rf_us` or `svm`.
 """

@@ -1,4 +1,4 @@
-"""`rf` on a quantity beside scikit-learn's and scikit-learn-intelex's forests, on one thread.
+"""`rf` for regression, beside scikit-learn's and scikit-learn-intelex's forests, on one thread.
 
 All three grow 100 trees and try every column at each node, for the same subsets and folds. Our time is a
 whole `score_subsets` call. A peer's is its `fit` and `predict` calls alone.
@@ -19,7 +19,7 @@ from harness import half_subsets, print_table, table_path, timed
 SUBSETS = 3
 
 
-def load_quantity(name):
+def load_regression(name):
     frame = pd.read_csv(table_path(name))
     return pd.get_dummies(frame.iloc[:, :-1]).to_numpy(float), frame.iloc[:, -1].to_numpy(float)
 
@@ -43,7 +43,7 @@ def compare(name, X, y):
 def main():
     diabetes = load_diabetes(return_X_y=True)
     compare("", *diabetes)  # Compile and load everything first.
-    rows = [compare(name, *load_quantity(name)) for name in ("communities", "abalone")]
+    rows = [compare(name, *load_regression(name)) for name in ("communities", "abalone")]
     rows += [compare("diabetes", *diabetes), compare("Friedman 1", *make_friedman1(5000, 20, random_state=0))]
     print_table(["Set", "ms a subset", "vs scikit-learn", "vs intelex", "R²", "scikit-learn"], rows)
 

@@ -1,4 +1,4 @@
-"""What a set of rows teaches about text: which terms there are, and their IDF. No other rows take part."""
+"""Document frequencies and IDF weights, learned from the training rows alone."""
 
 from collections.abc import Collection
 from dataclasses import replace

@@ -93,7 +93,7 @@ class ForestClassifier(Voting, OneForest):
 
 
 class ForestRegressor(RegressorMixin, OneForest):  # type: ignore[misc]
-    """A random forest: the `rf` evaluator's model for a quantity. Its parameters are ForestClassifier's."""
+    """A random forest: the `rf` evaluator's model for regression. Its parameters are ForestClassifier's."""
 
     def predict(self, X: Any) -> Array:
         return self._call("predict", X).ravel()

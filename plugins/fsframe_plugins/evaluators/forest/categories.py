@@ -14,7 +14,7 @@ def learn_order(levels: Array, labels: Array, weights: Array) -> tuple[Array, Ar
 
     The number is the level's mean position on the main axis of the class shares (Coppersmith, Hong
     and Hosking 1999). With two classes, that orders the levels by their positive rate, and with a
-    quantity, by its mean.
+    regression target, by its mean.
     """
     known = ~np.isnan(levels)
     row_values = levels.copy()

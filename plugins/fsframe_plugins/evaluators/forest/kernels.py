@@ -3,7 +3,7 @@
 A row in a node is one 64-bit *entry*: its number, its class and how often the bootstrap drew it.
 A split is a 64-bit set of the bins that go left, which also says where missing values go.
 
-For a quantity, `targets` is an array and not None, and numba compiles that case apart. All rows are then
+For regression, `targets` is an array and not None, and numba compiles that case apart. All rows are then
 of class 0, and the histogram's class 1 holds the sums of their targets. Likewise, `rare` is None unless
 most columns are.
 """
@@ -23,7 +23,7 @@ LEAF = -1
 MAX_CLASSES = 2**8  # The class and the number of draws must fit their fields in an entry.
 MAX_DRAWS = 2**24 - 1
 SMALL_GAIN = 3.0  # About the most that a split gains by chance.
-LEAST_SPLIT = 5  # Draws, for a quantity, as Breiman had it. On binned columns, smaller leaves overfit.
+LEAST_SPLIT = 5  # Draws, for regression, as Breiman had it. On binned columns, smaller leaves overfit.
 FIXED_POINT = 2.0**28  # A node's targets are scaled so that their sizes sum to this, and then rounded.
 CELLS = BINS * LANES  # The histogram cells of one class.
 TAG, DRAWS, DEVIATION = range(3)  # A row's marks.
@@ -220,7 +220,7 @@ def _scan(
 
     Purity is the sum over both sides of (squared class counts / size), so the purest cut has the
     largest Gini gain. A cut with an empty side gives 0 / 0, which never compares as greater.
-    For a quantity, purity is 1 plus the fall in squared error.
+    For regression, purity is 1 plus the fall in squared error.
     """
     # Two classes run in registers; any more go through memory.
     a, b = present[0], present[1]
@@ -314,7 +314,7 @@ def _best_split(
                     left = scratch.cumulative[u64(label * CELLS + (cut & MISSING) * LANES + lane)]
                     scratch.totals[depth + 1, label] = i64(left) if totals[label] else 0
         tried += width
-    # Two even classes have half the Gini impurity that a standardised quantity has variance.
+    # Two even classes have half the Gini impurity that a standardised target has variance.
     gain = best - squares / size if targets is None else best * step**2 / 2
     return max(0.0, gain), best_column, best_cut, best_side
 

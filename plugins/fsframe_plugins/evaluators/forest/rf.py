@@ -9,7 +9,7 @@ from fsframe_plugins.evaluators.forest.training import Shape
 
 @dataclass
 class Forest(ForestEvaluator):
-    """A random forest without undersampling, for classes or a quantity."""
+    """A random forest without undersampling, for classification or regression."""
 
     tasks = ("classification", "regression")
 
@@ -18,7 +18,7 @@ class Forest(ForestEvaluator):
     )
     tried: float | None = param(
         None,
-        "The share of columns that a node tries; auto is the square root, or up to 128 for a quantity",
+        "The share of columns that a node tries; auto is the square root, or up to 128 for regression",
         minimum=0,
         maximum=1,
         tune=(0.05, 1.0),

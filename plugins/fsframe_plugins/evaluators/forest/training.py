@@ -17,7 +17,7 @@ from fsframe_plugins.evaluators.forest.trees import grow_trees
 from fsframe_plugins.evaluators.forest.voting import Standard
 
 BATCH_ROWS = 100_000  # Rows times trees in one kernel call: some milliseconds of work.
-REGRESSION_TRIES = 128  # A quantity is cut by the best of all columns, up to this many.
+REGRESSION_TRIES = 128  # A regression tree cuts by the best of all columns, up to this many.
 
 Result = TypeVar("Result")
 

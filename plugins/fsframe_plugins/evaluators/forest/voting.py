@@ -1,4 +1,4 @@
-"""Turn the votes of batches of trees into class probabilities, or a quantity."""
+"""Turn the votes of batches of trees into class probabilities, or predicted values."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from fsframe import Array
 
 
 class Standard(NamedTuple):
-    """Takes a quantity to numbers that suit float32, and back."""
+    """Takes a regression target to numbers that suit float32, and back."""
 
     centre: float
     spread: float
@@ -34,7 +34,7 @@ class Tally:
             self._voter[:] = 0
 
     def outputs(self, standard: Standard | None) -> Array:
-        """Probabilities by row and then class, or with a standard the quantity."""
+        """Probabilities by row and then class, or the predicted values in regression."""
         if standard is None:
             return (self._total / self._total.sum(axis=0)).T
         return standard.centre + standard.spread * self._total[1] / self._total.sum(axis=0).round()
