@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from fsframe.data.sparse import as_columns as as_columns
     from fsframe.errors import DataWarning as DataWarning
     from fsframe.errors import InputError as InputError
+    from fsframe.errors import flag as flag
     from fsframe.estimator import load_model as load_model
     from fsframe.evaluation.folds import Fold as Fold
     from fsframe.evaluation.parallel.threads import Workers as Workers
@@ -81,6 +82,7 @@ _HOMES = {
     "configure": "params",
     "diversity": "search.population",
     "filter_scores": "data.chi_squared",
+    "flag": "errors",
     "hookimpl": "hookspecs",
     "load_model": "estimator",
     "param": "params",

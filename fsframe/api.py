@@ -1,8 +1,6 @@
 """The commands as Python functions. Their options are the command line's, with underscores."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -15,12 +13,12 @@ from fsframe.commands.report import write_report
 from fsframe.commands.resume import resume_run
 from fsframe.commands.runner import Display
 from fsframe.commands.search import read_given, start_search
-from fsframe.config.options import KINDS, as_names
+from fsframe.config.options import as_names
 from fsframe.config.plan import Plan
 from fsframe.config.request import Request
 from fsframe.data.dataset import Dataset
 from fsframe.data.text.idf import known_columns, weighted
-from fsframe.errors import InputError, warn_of
+from fsframe.errors import python_names, warn_of
 from fsframe.reports.results import Result
 from fsframe.reports.series import comparison_frame, trials_frame
 from fsframe.runs.moving import under_config
@@ -116,21 +114,6 @@ def transform_file(
     with python_names():
         require_free(Path(out) if out else None, Path(run), Path(data))
         return _delivered(transform_rows(Path(run), Path(data), as_names(keep, "keep"), encoding), out)
-
-
-@contextmanager
-def python_names(**renamed: str) -> Iterator[None]:
-    """Have an error say `max_features`, and not `--max-features`."""
-
-    def rename(flag: re.Match[str]) -> str:
-        name = flag[1].replace("-", "_")
-        return f"`{renamed.get(name, name)}`" if name in (*KINDS, "threshold", "keep", "trust") else flag[0]
-
-    try:
-        yield
-    except InputError as error:
-        error.args = (re.sub(r"(?<![\w\"])--([a-z]+(-[a-z]+)?)", rename, str(error)),)
-        raise
 
 
 def _warned(result: Result) -> Result:

@@ -1,10 +1,15 @@
 """Errors that the user can mend, and the wording they share."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 MOST_LISTED = 12
+PYTHON_PARAMETERS = {"set": "params", "range": "ranges"}
+
+_renamed: ContextVar[Mapping[str, str] | None] = ContextVar("renamed", default=None)
 
 
 class InputError(ValueError):
@@ -13,6 +18,23 @@ class InputError(ValueError):
 
 class DataWarning(UserWarning):
     """Something in the data casts doubt on a score or on predictions."""
+
+
+def flag(option: str) -> str:
+    """An option as the caller would write it: `--max-features` in a shell, and `max_features` in Python."""
+    if (renamed := _renamed.get()) is None:
+        return f"--{option.replace('_', '-')}"
+    return f"`{renamed.get(option, option)}`"
+
+
+@contextmanager
+def python_names(**renamed: str) -> Iterator[None]:
+    """In this block, `flag` names Python's parameters. `renamed` has those that differ from the option."""
+    token = _renamed.set(PYTHON_PARAMETERS | renamed)
+    try:
+        yield
+    finally:
+        _renamed.reset(token)
 
 
 def warn_of(doubts: Iterable[str], depth: int = 1) -> None:

@@ -15,7 +15,6 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fsframe.api import python_names
 from fsframe.arrays import Mask
 from fsframe.commands.runner import Display, Interrupted, Outcome
 from fsframe.commands.search import earlier_result, resume_search, start_search
@@ -23,7 +22,7 @@ from fsframe.data.frames import has_names, with_text_names
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Roles, Table
 from fsframe.data.target import SURELY_CLASSES
-from fsframe.errors import require_columns, warn_of
+from fsframe.errors import python_names, require_columns, warn_of
 from fsframe.estimator import as_estimator
 from fsframe.evaluation.folds import require_every_row
 from fsframe.model.final import FinalModel

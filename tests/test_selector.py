@@ -134,6 +134,11 @@ def test_errors_use_pythons_names():
         FeatureSearch(min_features=5, max_features=2).fit(X, Y)
 
 
+def test_an_error_quotes_the_users_text_unchanged():
+    with pytest.raises(InputError, match=r'`time` takes a duration .* not "5m --budget 9"'):
+        FeatureSearch(time="5m --budget 9").fit(X, Y)
+
+
 def test_progress_in_a_log_is_plain_lines_and_off_by_default(capsys):
     FeatureSearch(budget=30).fit(X, Y)
     assert capsys.readouterr() == ("", "")

@@ -18,7 +18,7 @@ from fsframe.data.model_inputs import digest_of
 from fsframe.data.schema import Schema
 from fsframe.data.sparse import as_dense
 from fsframe.data.text.documents import PREFIX
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.model.decisions import as_spamicity
 from fsframe.model.final import FinalModel
 from fsframe.reports.predictions import describe_predictions
@@ -57,7 +57,9 @@ def predict_rows(
     decisions = model.decide(scores, threshold)
     frame = _as_table(model, scores, decisions)
     if clashing := [name for name in keep if name in frame]:
-        raise InputError(f'--keep names "{clashing[0]}", which the output has too. Rename that column.')
+        raise InputError(
+            f'{flag("keep")} names "{clashing[0]}", which the output has too. Rename that column.'
+        )
     if len(rows.verbatim.columns):
         frame = pd.concat([rows.verbatim, frame], axis=1)
     is_training = model.target in rows.frame and digest_of(values) == model.inputs.digest
@@ -95,13 +97,15 @@ def require_free(out: Path | None, run: Path, data: Path) -> None:
     if out is None:
         return
     if out.suffix.lower() in OTHER_FORMATS:
-        raise InputError(f"--out is written as CSV, so it cannot end in {out.suffix}. Use .csv or .tsv.")
+        raise InputError(
+            f"{flag('out')} is written as CSV, so it cannot end in {out.suffix}. Use .csv or .tsv."
+        )
     sources = read_record(run)["options"] if (run / SETTINGS_FILE).exists() else {}
     runs = [run, *[out.parent] * (out.parent / SETTINGS_FILE).exists()]
     kept = source_places(sources, run)
     for file in (data, *kept, *(folder / name for folder in runs for name in FILES)):
         if file.resolve() == out.resolve() or (out.exists() and file.exists() and out.samefile(file)):
-            raise InputError(f"--out would overwrite {file}. Give another.")
+            raise InputError(f"{flag('out')} would overwrite {file}. Give another.")
 
 
 def write_table(applied: Applied, out: Path | None) -> None:

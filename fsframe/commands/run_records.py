@@ -11,7 +11,7 @@ from fsframe.config.plan import Plan
 from fsframe.config.request import Request, as_plain, short_name, with_code_named_again
 from fsframe.data.io.compression import STANDARD_INPUT, name_of
 from fsframe.data.table import Table
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.reports.results import Result
 from fsframe.runs.files import file_checksum
 from fsframe.runs.folder import RESULT_FILE, Run, is_from_earlier_release, read_record, read_result, versions
@@ -53,7 +53,7 @@ def require_same_data(record: dict[str, Any], folder: Path, reading: Reading) ->
     sources = [*(table.source for table in tables), *["the test file"] * (tables[0].test is not None)]
     raise InputError(
         f"{' or '.join(sources)} has changed since {folder} began, so its scores no longer hold. "
-        "Give the original with --data, or start again."
+        f"Give the original with {flag('data')}, or start again."
     )
 
 

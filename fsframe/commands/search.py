@@ -17,7 +17,7 @@ from fsframe.config.request import Request, as_plain
 from fsframe.data.io.test_file import with_test
 from fsframe.data.sources import demo_table, read_table, table_from_frame
 from fsframe.data.table import Roles, Table
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.faults import PluginError
 from fsframe.reports.details import search_details
 from fsframe.reports.results import Result, describe_study, describe_table
@@ -163,7 +163,7 @@ def _extension(run: Run, given: Options) -> Options:
         return {}
     if new < (least := max(first or 1, run.journal.most_evaluations)):
         raise InputError(
-            f"{run.folder} has a budget of {least:,} already, which can only grow. Raise --budget."
+            f"{run.folder} has a budget of {least:,} already, which can only grow. Raise {flag('budget')}."
         )
     return {"extension": new}
 

@@ -11,7 +11,7 @@ from fsframe.config.options import Options, default_of
 from fsframe.config.plan import Plan
 from fsframe.config.request import as_plain, command_line
 from fsframe.config.toml import as_config
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.reports.results import Result
 from fsframe.reports.series import trials_frame
 from fsframe.reports.tuning import describe_tuning
@@ -61,7 +61,9 @@ def run_tuning(options: Options, display: Display, run: Run | None = None) -> Re
     if run is not None:
         run_records.require_unchanged(run.record["options"], stored, run.folder, ["trials"])
         if n_trials < (least := run.record["options"]["trials"]):
-            raise InputError(f"{run.folder} has {least} trials already, which can only grow. Raise --trials.")
+            raise InputError(
+                f"{run.folder} has {least} trials already, which can only grow. Raise {flag('trials')}."
+            )
     with (
         nullcontext(run)
         if run

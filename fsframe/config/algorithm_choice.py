@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from fsframe.errors import InputError, suggestion
+from fsframe.errors import InputError, flag, suggestion
 from fsframe.faults import PluginError
 from fsframe.params import configure
 from fsframe.registry.hooks import Plugin, hooks_of, replaces, require_stages
@@ -66,9 +66,11 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
             spellings = " or ".join(f"{each}.{name}" for each in owners)
             raise InputError(f'the parameter "{name}" needs its plugin\'s name before it: {spellings}.')
         if owner == "sampler" and owner not in values:
-            raise InputError(f'"{name}" is for a sampler, and none is in use. Add --sampler.')
+            raise InputError(f'"{name}" is for a sampler, and none is in use. Add {flag("sampler")}.')
         if owner == "text" and owner not in values:
-            raise InputError(f'"{name}" is for documents, and there are none. Name their column with --text.')
+            raise InputError(
+                f'"{name}" is for documents, and there are none. Name their column with {flag("text")}.'
+            )
         if owner not in values:
             raise InputError(f'"{name}" is for "{owner}", which is not in use. {suggestion(owner, owners)}')
         values[owner][key] = value

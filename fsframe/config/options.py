@@ -11,7 +11,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fsframe.errors import InputError, suggestion
+from fsframe.errors import InputError, flag, suggestion
 
 Options = dict[str, Any]  # Values by name.
 
@@ -119,15 +119,11 @@ def find_option(name: str, command: str = "search") -> Option:
     for option in OPTIONS:
         if option.name == name and command in option.commands:
             return option
-    raise InputError(f"{flag_of(name)} is not for this command. Remove it.")
+    raise InputError(f"{flag(name)} is not for this command. Remove it.")
 
 
 def default_of(name: str, command: str = "search") -> Any:
     return find_option(name, command).default
-
-
-def flag_of(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def checked(name: str, value: Any, command: str) -> Any:
@@ -147,9 +143,9 @@ def checked(name: str, value: Any, command: str) -> Any:
         return {group: as_names(members, f"{name}.{group}") for group, members in value.items()}
     is_number = kind is Kind.NUMBER or (kind is Kind.FOLDS and isinstance(value, str | Real))
     if is_number and (not isinstance(value, Integral) or isinstance(value, bool)):
-        raise InputError(f'{flag_of(name)} must be a whole number, not "{value}".')
+        raise InputError(f'{flag(name)} must be a whole number, not "{value}".')
     if name in ("budget", "repeats", "trials") and value < 1:
-        raise InputError(f"{flag_of(name)} must be at least 1, not {value}.")
+        raise InputError(f"{flag(name)} must be at least 1, not {value}.")
     return str(value) if kind is Kind.TEXT else value
 
 

@@ -16,7 +16,7 @@ from fsframe.config.scoring import Scoring
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.table import Roles
 from fsframe.data.text.tokens import TextParams
-from fsframe.errors import InputError, listing, suggestion
+from fsframe.errors import InputError, flag, listing, suggestion
 from fsframe.evaluation.checked_evaluator import CheckedEvaluator
 from fsframe.evaluation.metrics import Metric
 from fsframe.evaluation.parallel.threads import count_threads
@@ -81,9 +81,9 @@ class Settings:
     def __post_init__(self) -> None:
         if self.validate not in get_args(Validate):
             hint = suggestion(self.validate, get_args(Validate))
-            raise InputError(f'--validate cannot be "{self.validate}". {hint}')
+            raise InputError(f'{flag("validate")} cannot be "{self.validate}". {hint}')
         if self.test is not None and self.validate != "auto":
-            raise InputError(f"--test contradicts --validate {self.validate}. Drop one.")
+            raise InputError(f"{flag('test')} contradicts {flag('validate')} {self.validate}. Drop one.")
         checked_seed(self.seed)
         count_threads(self.jobs)
 
@@ -125,7 +125,10 @@ class Plan:
         evaluator = scoring.evaluator
         if not evaluator.trains_model:
             if settings.test or settings.validate not in ("auto", "none"):
-                raise InputError(f"{evaluator.name} trains no model to validate. Drop --test and --validate.")
+                raise InputError(
+                    f"{evaluator.name} trains no model to validate. "
+                    f"Drop {flag('test')} and {flag('validate')}."
+                )
             settings = replace(settings, validate="none")
         return cls(
             settings,

@@ -17,7 +17,7 @@ from fsframe.data.frames import has_names
 from fsframe.data.io.compression import STANDARD_INPUT
 from fsframe.data.sources import reads_text
 from fsframe.data.table import Roles
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.registry.registry import Registry
 
 CODE_OPTIONS = ("evaluator", "sampler", "metric", "folds")  # Those that may name code, or be an object.
@@ -119,7 +119,7 @@ def as_seconds(duration: object) -> float | None:
         return None
     match = re.fullmatch(r"(\d*\.?\d+)\s*([a-z]*)", str(duration).strip().lower())
     if not match or match[2] not in SECONDS or not float(match[1]):
-        raise InputError(f'--time takes a duration above 0, such as 90s, 5m or 2h, not "{duration}".')
+        raise InputError(f'{flag("time")} takes a duration above 0, such as 90s, 5m or 2h, not "{duration}".')
     return float(match[1]) * SECONDS[match[2]]
 
 

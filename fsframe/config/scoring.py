@@ -9,7 +9,7 @@ from fsframe.config.algorithm_choice import Values
 from fsframe.config.evaluator_choice import SAMPLER, Choices
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.table import Table
-from fsframe.errors import InputError, listing
+from fsframe.errors import InputError, flag, listing
 from fsframe.evaluation.checked_evaluator import CheckedEvaluator, tasks_of
 from fsframe.evaluation.metrics import METRICS, SHORT_NAMES, USUAL, Metric
 from fsframe.evaluation.sampled_evaluator import SampledEvaluator
@@ -57,7 +57,8 @@ class Scoring:
         for objection in self._objections(task):
             held = "classes" if task == "classification" else "a quantity"
             raise InputError(
-                f'the target "{table.target}" holds {held}, {objection}, or check --target and --task.'
+                f'the target "{table.target}" holds {held}, {objection}, '
+                f"or check {flag('target')} and {flag('task')}."
             )
         with Blame(self.evaluator.name, "in caution"):
             if caution := getattr(self.evaluator.plugin, "caution", lambda _: None)(table.data):
@@ -71,14 +72,18 @@ class Scoring:
             ]
             foreign = "classifier" if task == "classification" else "regressor"
             yield (
-                f"and {self.evaluator.name} does not suit {task}. Use --evaluator with {listing(suited)} "
+                f"and {self.evaluator.name} does not suit {task}. "
+                f"Use {flag('evaluator')} with {listing(suited)} "
                 f"or a scikit-learn {foreign}"
             )
         if self.metric is not None and self.metric.task not in (None, task):
             suited = [name for name, metric in METRICS.items() if metric.task == task]
-            yield f"and {self.metric.name} does not suit {task}. Use a --metric such as {listing(suited[:3])}"
+            yield (
+                f"and {self.metric.name} does not suit {task}. "
+                f"Use a {flag('metric')} such as {listing(suited[:3])}"
+            )
         if self.choices.sampler is not None and task == "regression":
-            yield "and a sampler needs classes. Drop --sampler"
+            yield f"and a sampler needs classes. Drop {flag('sampler')}"
 
 
 def _find_metric(scoring: object) -> Metric | None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 
 MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", "#N/A", "\\N")
 # Among numbers these can only mean "missing", but each could be a real category or class.
@@ -65,7 +65,7 @@ def as_numbers_or_text(
     cells: "pd.Series[Any]",
     decimal: str | None,
     source: str,
-    way_out: str = "Put a number there, leave the cell empty, or --exclude the column from the search.",
+    way_out: str | None = None,
 ) -> "pd.Series[Any]":
     """Numbers where every cell is one. A few words among numbers are an error, not categories."""
     cells = as_text(cells)
@@ -88,9 +88,10 @@ def as_numbers_or_text(
     few_words = n_words <= max(1, n_cells / 100) or len(np.unique(numbers)) > FEW_NUMBERS
     if n_words and few_words and n_words <= max(1, (1 - MOSTLY) * n_cells) < n_cells / 2:
         stray = cells[is_word]
+        usual = f"Put a number there, leave the cell empty, or {flag('exclude')} the column from the search."
         raise InputError(
             f'column "{cells.name}" of {source} holds numbers, but row {stray.index[0]} has '
-            f'"{stray.iloc[0]}". {way_out}'
+            f'"{stray.iloc[0]}". {way_out or usual}'
         )
     return cells
 

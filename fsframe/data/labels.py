@@ -13,7 +13,7 @@ import pandas as pd
 from fsframe.arrays import Array
 from fsframe.data.dataset import as_class_values
 from fsframe.data.schema import spelling
-from fsframe.errors import InputError, listing, plural, suggestion
+from fsframe.errors import InputError, flag, listing, plural, suggestion
 
 USUAL_NAMES = ("class", "label", "target")
 MOST_CLASSES = 256
@@ -27,7 +27,9 @@ AFFIRMATIVE = {frozenset(pair.split()): pair.split()[1] for pair in OPPOSITES}
 def guess_target(columns: Sequence[str]) -> str:
     usual = [name for name in columns if name.casefold() in USUAL_NAMES]
     if len(usual) > 1:
-        raise InputError(f'both "{usual[0]}" and "{usual[1]}" could be the target. Name one with --target.')
+        raise InputError(
+            f'both "{usual[0]}" and "{usual[1]}" could be the target. Name one with {flag("target")}.'
+        )
     return usual[0] if usual else columns[-1]
 
 
@@ -60,7 +62,7 @@ class Labels:
         if len(keys) < 2:
             raise InputError(
                 f'the target "{cells.name}" has only one class, "{names[keys[0]]}". '
-                "Add rows of another, or name another column with --target."
+                f"Add rows of another, or name another column with {flag('target')}."
             )
         loose = {key: label_key(values[key]) for key in keys}
         shared = Counter(loose.values())
@@ -158,6 +160,7 @@ def _require_few(keys: list[str], cells: "pd.Series[Any]") -> None:
     if len(keys) > most_classes(len(cells)):
         raise InputError(
             f'the target "{cells.name}" has {len(keys):,} different values in {len(cells):,} rows, so it '
-            "looks like a quantity or an identifier, not classes. Name the class column with --target, "
-            "or use --task regression."
+            "looks like a quantity or an identifier, not classes. "
+            f"Name the class column with {flag('target')}, "
+            f"or use {flag('task')} regression."
         )

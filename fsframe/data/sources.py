@@ -24,7 +24,7 @@ from fsframe.data.schema import Schema
 from fsframe.data.table import NO_GROUPS, Roles, Table, checked_weights, without_weightless_rows
 from fsframe.data.target import RegressionTarget
 from fsframe.data.text.documents import table_of_documents
-from fsframe.errors import InputError, require_columns
+from fsframe.errors import InputError, flag, require_columns
 
 FULL_SHARE = 0.9  # A sparse column with so many values may be an identifier, and is screened.
 DEMO_NOTE = (
@@ -86,8 +86,8 @@ def _from_sparse_file(file: SparseFile, target: str, roles: Roles) -> Table:
 def _read_libsvm(path: Path, roles: Roles) -> Table:
     if roles.text or replace(roles, target=None).special or roles.target not in (None, sparse.TARGET):
         raise InputError(
-            f"{path.name} has no named columns, so it takes no --target, --text, --weights, "
-            "--groups or --order-by."
+            f"{path.name} has no named columns, so it takes no {flag('target')}, {flag('text')}, "
+            f"{flag('weights')}, {flag('groups')} or {flag('order_by')}."
         )
     rows, frame = sparse.read_libsvm(path)
     values = sparse.as_columns(rows, path.name)

@@ -16,7 +16,7 @@ from fsframe.data.sparse import side_by_side
 from fsframe.data.target import RegressionTarget, read_numbers, read_target
 from fsframe.data.text.tokens import TextParams
 from fsframe.data.times import time_ranks
-from fsframe.errors import InputError, require_columns, suggestion
+from fsframe.errors import InputError, flag, require_columns, suggestion
 
 NO_GROUPS = "none"
 
@@ -44,11 +44,15 @@ class Roles:
 
     def __post_init__(self) -> None:
         if self.task not in (tasks := ("auto", *get_args(Task))):
-            raise InputError(f'--task cannot be "{self.task}". {suggestion(str(self.task), tasks)}')
+            raise InputError(f'{flag("task")} cannot be "{self.task}". {suggestion(str(self.task), tasks)}')
         if self.task == "regression" and self.positive is not None:
-            raise InputError("--positive names a class, which contradicts --task regression. Drop one.")
+            raise InputError(
+                f"{flag('positive')} names a class, which contradicts {flag('task')} regression. Drop one."
+            )
         if self.merge_by is not None and not self.text:
-            raise InputError("--merge-by joins the text of several rows, so it needs --text too.")
+            raise InputError(
+                f"{flag('merge_by')} joins the text of several rows, so it needs {flag('text')} too."
+            )
 
     @property
     def special(self) -> list[str]:

@@ -11,7 +11,7 @@ from fsframe.data.cells import as_numbers_or_text, to_floats
 from fsframe.data.dataset import Task
 from fsframe.data.labels import FEW_ROWS, LIKELY_CLASSES, Labels, most_classes, require_labels
 from fsframe.data.schema import spelling
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 
 SURELY_CLASSES = 10  # So few different values are classes, unless the user's choices say otherwise.
 LARGEST = 1e100  # Its square must stay finite.
@@ -59,10 +59,14 @@ def read_target(
         except InputError as error:
             if not is_open:
                 raise
-            raise InputError(f"{error} If its values are classes, add --task classification.") from None
+            raise InputError(
+                f"{error} If its values are classes, add {flag('task')} classification."
+            ) from None
         if task == "regression" or (numbers.dtype.kind == "f" and _is_regression(numbers, suited)):
             if numbers.nunique() < 2:
-                raise InputError(f'the target "{cells.name}" never varies. Name another with --target.')
+                raise InputError(
+                    f'the target "{cells.name}" never varies. Name another with {flag("target")}.'
+                )
             return RegressionTarget(), numbers
     return Labels.infer(cells, positive, is_exact), cells
 

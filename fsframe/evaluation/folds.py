@@ -8,7 +8,7 @@ import numpy as np
 from fsframe.arrays import Array
 from fsframe.data.checks.copies import first_copies
 from fsframe.data.dataset import Dataset
-from fsframe.errors import InputError, plural
+from fsframe.errors import InputError, flag, plural
 
 HOLDOUT_PARTS = 4  # One of them is held out.
 
@@ -21,7 +21,7 @@ class Fold(NamedTuple):
 def require_enough_rows(data: Dataset, n_folds: int) -> None:
     """Two classes must reach every fold. Any further ones may be as rare as they like."""
     if n_folds < 2:
-        raise InputError(f"--folds must be at least 2, not {n_folds}.")
+        raise InputError(f"{flag('folds')} must be at least 2, not {n_folds}.")
     amounts = [("the data", data.n_rows, "row")]
     if data.classes:
         second = np.argsort(-data.class_counts, kind="stable")[1]
@@ -30,7 +30,7 @@ def require_enough_rows(data: Dataset, n_folds: int) -> None:
         amounts.append(("the data", len(np.unique(data.groups)), "group"))
     for owner, count, unit in amounts:
         if count < n_folds:
-            way_out = f"Use --folds {count}, or add" if count > 2 else "Add"
+            way_out = f"Use {flag('folds')} {count}, or add" if count > 2 else "Add"
             raise InputError(
                 f"{owner} has {plural(count, unit)}, too few for {n_folds} folds. {way_out} {unit}s."
             )
@@ -147,11 +147,11 @@ def _checked(data: Dataset, folds: list[Fold]) -> list[Fold]:
     if not data.classes:
         raise InputError("the rows cannot be split so that the target varies on each side. Add rows.")
     if data.order is not None and data.groups is not None:
-        cause = "Later groups must differ from earlier ones: drop --groups or --order-by."
+        cause = f"Later groups must differ from earlier ones: drop {flag('groups')} or {flag('order_by')}."
     elif data.order is not None:
-        cause = "Each class must occur both early and late: check --order-by."
+        cause = f"Each class must occur both early and late: check {flag('order_by')}."
     elif data.groups is not None:
-        cause = "Each class must occur in several groups: check --groups."
+        cause = f"Each class must occur in several groups: check {flag('groups')}."
     elif data.copies is not None:
         cause = "Copies of a row stay together, so add different rows of the rarer class."
     else:

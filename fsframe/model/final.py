@@ -13,7 +13,7 @@ from fsframe.data.model_inputs import Inputs
 from fsframe.data.table import Table
 from fsframe.data.target import RegressionTarget
 from fsframe.data.text.idf import weighted
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.evaluation.folds import resolve_folds
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.model.decisions import DecisionRule
@@ -84,8 +84,10 @@ class FinalModel:
         if threshold is None:
             return self.threshold
         if self.rule is None or self.threshold is None:
-            raise InputError("--threshold needs a model of two classes. Drop it.")
+            raise InputError(f"{flag('threshold')} needs a model of two classes. Drop it.")
         scale, least = ("spamicity", -1) if self.rule.by_votes else ("probability", 0)
         if not least <= threshold <= 1:
-            raise InputError(f"--threshold is a {scale}, from {least} to 1, and cannot be {threshold}.")
+            raise InputError(
+                f"{flag('threshold')} is a {scale}, from {least} to 1, and cannot be {threshold}."
+            )
         return threshold

@@ -17,7 +17,7 @@ import pandas as pd
 from fsframe.config.request import command_line
 from fsframe.config.toml import as_config
 from fsframe.data.io.csv_writer import csv_pieces
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.runs.files import (
     DRAFT_SUFFIX,
     FORMAT,
@@ -184,7 +184,7 @@ def _make_folder(out: Path | None, name: str) -> tuple[Path, list[Path]]:
         raise _taken(out or DEFAULT_PARENT) from None
     except OSError as error:
         raise InputError(
-            f"{error.filename} cannot be written: {error.strerror}. Give another --out."
+            f"{error.filename} cannot be written: {error.strerror}. Give another {flag('out')}."
         ) from error
     return folder, made if out else [folder, *made]
 
@@ -229,7 +229,9 @@ def _leftovers(folder: Path) -> list[Path]:
 
 def _taken(folder: Path) -> InputError:
     resume = ", or resume that run" if (folder / SETTINGS_FILE).exists() else ""
-    return InputError(f"{folder} already exists, and is never overwritten. Give another --out{resume}.")
+    return InputError(
+        f"{folder} already exists, and is never overwritten. Give another {flag('out')}{resume}."
+    )
 
 
 def _take_back(folder: Path, made: list[Path]) -> None:

@@ -7,7 +7,7 @@ from typing import Self
 
 from fsframe.arrays import Mask
 from fsframe.data.features import Features
-from fsframe.errors import InputError, plural
+from fsframe.errors import InputError, flag, plural
 
 BEYOND_REACH = 10**9  # More subsets than any search will score.
 
@@ -26,19 +26,23 @@ class Constraints:
         """`included` flags columns, and each brings its whole group."""
         required = features.holding(included)
         n_features, n_required = len(required), int(required.sum())
-        for option, value in (("--min-features", min_features), ("--max-features", max_features)):
+        for option, value in ((flag("min_features"), min_features), (flag("max_features"), max_features)):
             if value is not None and value < 1:
                 raise InputError(f"{option} must be at least 1, not {value}.")
         smallest, largest = min_features or 1, max_features or n_features
         if smallest > n_features:
             raise InputError(
-                f"--min-features is {smallest}, but the data has {plural(n_features, 'feature')}. Lower it."
+                f"{flag('min_features')} is {smallest}, but the data has {plural(n_features, 'feature')}. "
+                "Lower it."
             )
         if smallest > largest:
-            raise InputError(f"--min-features {smallest} is above --max-features {largest}. Change one.")
+            raise InputError(
+                f"{flag('min_features')} {smallest} is above {flag('max_features')} {largest}. Change one."
+            )
         if n_required > largest:
             raise InputError(
-                f"--include names {n_required} features, but --max-features is {largest}. Change one."
+                f"{flag('include')} names {n_required} features, but {flag('max_features')} is {largest}. "
+                "Change one."
             )
         return cls(features, required, max(smallest, n_required), min(largest, n_features))
 

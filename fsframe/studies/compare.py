@@ -13,6 +13,7 @@ from fsframe.arrays import Array, Masks
 from fsframe.config.plan import Plan
 from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
+from fsframe.errors import flag
 from fsframe.evaluation.folds import Fold, make_folds, make_holdout
 from fsframe.evaluation.scorer import Scorer
 from fsframe.model.decisions import predict_as_stored
@@ -52,7 +53,9 @@ class Comparison:
         self.plan.scoring.require_suited(table)
         folds_of(table, settings.folds, settings.seed)  # It names a class that is too small.
         outer = _repeated(table.data, repeats, settings.seed)
-        self.splits = Splits.around(table, outer, settings, way_out="lower --folds or --repeats")
+        self.splits = Splits.around(
+            table, outer, settings, way_out=f"lower {flag('folds')} or {flag('repeats')}"
+        )
         self.splits.limits(0, settings)  # Bad limits fail before any work.
         self.budget = settings.budget or min(BUDGET, affordable_budget(table.data))
         self.metric = self.plan.scoring.metric_for(table.data)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fsframe.config.options import default_of
 from fsframe.config.plan import Plan, Settings
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 
 BASELINE = "random"
 ALL_FEATURES = "all features"
@@ -47,7 +47,9 @@ def contenders(listed: str, shared: Mapping[str, Plan]) -> dict[str, Plan]:
                 shared[algo].scoring.params,
                 shared[algo].text_params,
             ):
-                raise InputError(f'"{name}" changes how subsets are scored, which all must share. Use --set.')
+                raise InputError(
+                    f'"{name}" changes how subsets are scored, which all must share. Use {flag("set")}.'
+                )
         plans[f"{name} ({n_before + 1})" if n_before else name] = plan
     return plans
 
@@ -55,12 +57,14 @@ def contenders(listed: str, shared: Mapping[str, Plan]) -> dict[str, Plan]:
 def _names(listed: str) -> list[str]:
     names = [name.strip() for name in listed.split(",") if name.strip()]
     if not names:
-        raise InputError(f"--algo must name a strategy, as in {USUAL}.")
+        raise InputError(f"{flag('algo')} must name a strategy, as in {USUAL}.")
     return names + [BASELINE] * (BASELINE not in names)
 
 
 def _parameter(algo: str, assignment: str) -> tuple[str, str]:
     key, equals, value = assignment.partition("=")
     if not equals:
-        raise InputError(f'--algo takes parameters as in ga:population=50, not "{algo}:{assignment}".')
+        raise InputError(
+            f'{flag("algo")} takes parameters as in ga:population=50, not "{algo}:{assignment}".'
+        )
     return key if "." in key else f"{algo}.{key}", value

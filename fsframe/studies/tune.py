@@ -16,7 +16,7 @@ from fsframe.config.algorithm_choice import flattened
 from fsframe.config.plan import Plan
 from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.scorer import Scorer
 from fsframe.faults import PluginError
@@ -51,7 +51,10 @@ class Tuning:
         self.splits.limits(0, settings)  # Bad limits fail before any work.
         seen = table.data.take(self.splits.outer[0].train) if self.splits.outer else table.data
         self._inner = Splits.around(
-            replace(table, data=seen, test=None), make_folds(seen, STEPS, settings.seed), settings
+            replace(table, data=seen, test=None),
+            make_folds(seen, STEPS, settings.seed),
+            settings,
+            way_out=f"lower {flag('folds')}",
         )
         self.budget = settings.budget or min(BUDGET, affordable_budget(seen))
         self.metric = plan.scoring.metric_for(table.data)

@@ -10,7 +10,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from fsframe.config.evaluator_choice import SAMPLER
 from fsframe.config.plan import Plan, SearchParams
-from fsframe.errors import InputError, suggestion
+from fsframe.errors import InputError, flag, suggestion
 from fsframe.params import Declaration, checked_value, declarations
 
 LOG_RATIO = 20  # A range that spans such a factor is searched on a log scale.
@@ -30,7 +30,7 @@ def tuning_space(plan: Plan, ranges: Mapping[str, object]) -> dict[str, BaseDist
     for name in given:
         if name not in declared and name.rpartition(".")[0] not in foreign:
             raise InputError(
-                f'--range names "{name}", which is no parameter in use. {suggestion(name, declared)}'
+                f'{flag("range")} names "{name}", which is no parameter in use. {suggestion(name, declared)}'
             )
     space = {
         name: _distribution(name, span, declared.get(name))
@@ -38,7 +38,9 @@ def tuning_space(plan: Plan, ranges: Mapping[str, object]) -> dict[str, BaseDist
         if span != "fixed"
     }
     if not space:
-        raise InputError("there is no parameter to tune. Fix fewer with --set, or give a --range.")
+        raise InputError(
+            f"there is no parameter to tune. Fix fewer with {flag('set')}, or give a {flag('range')}."
+        )
     unchecked = {
         name: getattr(each, "choices", [getattr(each, "low", 0)])[0]
         for name, each in space.items()
@@ -77,7 +79,9 @@ def _distribution(name: str, span: Any, declared: Declaration | None) -> BaseDis
     except (TypeError, ValueError):
         is_range = False
     if not is_range:
-        raise InputError(f"--range for {name} takes LOW:HIGH, or a list as in A,B,C. To fix it, use --set.")
+        raise InputError(
+            f"{flag('range')} for {name} takes LOW:HIGH, or a list as in A,B,C. To fix it, use {flag('set')}."
+        )
     kind = IntDistribution if type(low) is type(high) is int else FloatDistribution
     return kind(low, high, log=0 < LOG_RATIO * low <= high)
 

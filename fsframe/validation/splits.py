@@ -15,7 +15,7 @@ from fsframe.data.features import Features
 from fsframe.data.model_inputs import digest_of
 from fsframe.data.table import Table
 from fsframe.data.text.idf import as_taught, known_columns
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, parts_units, resolve_folds
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.scorer import Scorer
@@ -57,15 +57,13 @@ class Splits:
             outer = [make_holdout(data, seed)] if is_number else whole[-1:]
         else:
             outer = make_folds(data, cv, seed, cv) if is_number else whole
-        views = cls.around(table, outer, settings, "use --test or --validate none").views
+        views = cls.around(table, outer, settings, f"use {flag('test')} or {flag('validate')} none").views
         if is_holdout:
             return cls("holdout", table, whole, outer, views)
         return cls("nested", table, whole, outer, views + everything)
 
     @classmethod
-    def around(
-        cls, table: Table, outer: list[Fold], settings: Settings, way_out: str = "lower --folds"
-    ) -> Self:
+    def around(cls, table: Table, outer: list[Fold], settings: Settings, way_out: str) -> Self:
         """A search on each of these folds' training rows."""
         data, cv, seed = table.data, settings.folds, settings.seed
         bare, is_number = data.select(np.arange(0)), isinstance(cv, int | np.integer)
@@ -148,7 +146,7 @@ class Splits:
             from fsframe.evaluation.parallel.dask_cluster import Cluster, RemoteScorer
         except ModuleNotFoundError as error:
             raise InputError(
-                "--scheduler needs Dask. Install it with: pip install 'fsframe[dask]'"
+                f"{flag('scheduler')} needs Dask. Install it with: pip install 'fsframe[dask]'"
             ) from error
         with Cluster.open(plan.settings.scheduler, setup) as cluster:
             yield partial(RemoteScorer, cluster, setup)
@@ -171,7 +169,7 @@ def split_warnings(table: Table, folds: list[Fold]) -> list[str]:
 
 
 def _grouping_hint(table: Table) -> str:
-    hint = f' The rows are grouped by "{table.grouped_by}", unless you give --groups none.'
+    hint = f' The rows are grouped by "{table.grouped_by}", unless you give {flag("groups")} none.'
     return hint if table.grouped_by else ""
 
 

@@ -10,7 +10,7 @@ from fsframe.data.checks.identifiers import ID_NAME, find_repeated_identifiers, 
 from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
 from fsframe.data.text.tokens import HAN
-from fsframe.errors import InputError, listing
+from fsframe.errors import InputError, flag, listing
 
 LEAST_ROWS = 20  # Of fewer, any column may be all different.
 DISTINCT_SHARE = 0.95
@@ -92,7 +92,7 @@ def _without_useless_columns(table: Table, has_others: bool) -> Table:
     if is_prose.any() and not is_kept.any() and not has_others:
         name = names[is_prose][0]
         raise InputError(
-            f'column "{name}" of {table.source} holds free text. Read it as words with --text {name}'
+            f'column "{name}" of {table.source} holds free text. Read it as words with {flag("text")} {name}'
         )
     if is_kept.all() or not (is_kept.any() or has_others):
         return table

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from fsframe.errors import InputError, listing, suggestion
+from fsframe.errors import InputError, flag, listing, suggestion
 
 STANDARD_INPUT = "-"
 FREE_BYTES = 2**28  # Any file may unpack to this,
@@ -76,7 +76,7 @@ def unreadable(path: Path, error: BaseException) -> InputError:
     if isinstance(error, UnicodeError):
         return InputError(
             f"{path.name} is not text in the expected encoding. Save it as UTF-8, "
-            "or name its encoding, as in --encoding cp1252."
+            f"or name its encoding, as in {flag('encoding')} cp1252."
         )
     cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
     return InputError(f"{name_of(path)} cannot be read: {cause[:300]}.")

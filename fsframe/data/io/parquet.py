@@ -11,7 +11,7 @@ import pandas as pd
 from fsframe.data.io.compression import unreadable
 from fsframe.data.io.csv_file import INDEX_NAME
 from fsframe.data.schema import require_distinct, spelling
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 
 MOST_PARQUET_CELLS = 2_000_000_000
 
@@ -41,7 +41,9 @@ class TypedFile:
         frame = self.frame[[name for name in self.columns if name not in skip]]
         for name in frame.columns[frame.dtypes == np.dtype(object)]:
             if frame[name].map(pd.api.types.is_list_like).any():
-                raise InputError(f'column "{name}" of {self.name} holds lists. Flatten it, or --exclude it.')
+                raise InputError(
+                    f'column "{name}" of {self.name} holds lists. Flatten it, or {flag("exclude")} it.'
+                )
         return frame
 
     def read_verbatim(self, columns: list[str], rows: "pd.Index[int]") -> pd.DataFrame:

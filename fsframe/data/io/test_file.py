@@ -24,7 +24,7 @@ from fsframe.data.text.documents import list_documents
 from fsframe.data.text.merging import as_merged
 from fsframe.data.text.vocabulary import documents_of
 from fsframe.data.times import time_ranks
-from fsframe.errors import InputError, plural, require_columns
+from fsframe.errors import InputError, flag, plural, require_columns
 
 LEAST_NEW_ROWS = 30  # To score new groups alone.
 
@@ -61,7 +61,9 @@ def _with_new_rows(table: Table, read: Rows, source: str) -> Table:
     if documents is not None and table.documents is not None:  # New words leave no trace in the values.
         is_seen &= documents["digest"].isin(table.documents["digest"]).to_numpy()
     if is_seen.all():
-        raise InputError(f"every row of {source} is also a training row. Test on others, or drop --test.")
+        raise InputError(
+            f"every row of {source} is also a training row. Test on others, or drop {flag('test')}."
+        )
     if is_seen.any():
         notes.append(
             f"Left out {plural(int(is_seen.sum()), 'row')} of {source} that the training rows also hold."
@@ -134,7 +136,7 @@ def _aligned(
     if table.data.is_sparse and isinstance(values, np.ndarray):
         values = sparse.side_by_side(values)
     test = table.align(values, frame, source, decimal)
-    for option, column in (("--groups", roles.groups), ("--merge-by", roles.merge_by)):
+    for option, column in ((flag("groups"), roles.groups), (flag("merge_by"), roles.merge_by)):
         if column is not None:
             _require_new_groups(frame[column], table.role_cells[column], source, option)
     if roles.order_by is not None:
@@ -163,5 +165,5 @@ def _require_later_times(test: "pd.Series[Any]", train: "pd.Series[Any]", source
     if len(early):
         raise InputError(
             f'row {early.index[0]} of {source} has the time "{early.iloc[0]}", before the last training row. '
-            "Test on later rows, or drop --order-by."
+            f"Test on later rows, or drop {flag('order_by')}."
         )

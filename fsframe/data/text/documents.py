@@ -11,7 +11,7 @@ from fsframe.data.table import Roles, Table
 from fsframe.data.text.merging import merge_rows
 from fsframe.data.text.tokens import count_terms
 from fsframe.data.text.vocabulary import Vocabulary, documents_of
-from fsframe.errors import InputError, listing, plural
+from fsframe.errors import InputError, flag, listing, plural
 
 PREFIX = "text:"  # Before a word that is also a column's name.
 OPENING = 60
@@ -34,7 +34,7 @@ def table_of_documents(
     text_params = roles.text_params.settled(documents)
     values, terms, spellings = count_terms(documents, text_params)
     if not terms:
-        raise InputError(f"{source} has no words in {listing(roles.text)}. Check --text.")
+        raise InputError(f"{source} has no words in {listing(roles.text)}. Check {flag('text')}.")
     taken = {*plain.data.schema.names, *plain.constants, *plain.identifiers}
 
     def named(word: str) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 from fsframe.data.text.vocabulary import scaled
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 
 
 def known_columns(data: Dataset, rows: Array | None, wanted: Collection[str] = ()) -> Array:
@@ -23,7 +23,7 @@ def known_columns(data: Dataset, rows: Array | None, wanted: Collection[str] = (
         is_known |= pd.Index(data.schema.names).isin(wanted)
     if not is_known.any():
         raise InputError(
-            f"no term is in {least} of the search's documents. Check --text and text.min_documents."
+            f"no term is in {least} of the search's documents. Check {flag('text')} and text.min_documents."
         )
     return np.flatnonzero(is_known)
 

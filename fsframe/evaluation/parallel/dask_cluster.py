@@ -18,7 +18,7 @@ import numpy as np
 from distributed import Actor, Client, KilledWorker
 
 from fsframe.arrays import Masks
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 from fsframe.evaluation.parallel.dask_actor import DaskActor
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
@@ -59,7 +59,9 @@ class Cluster:
         try:
             client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False) if is_own else scheduler
         except (OSError, ValueError) as error:
-            raise InputError(f"no Dask scheduler answers at {scheduler}. Check --scheduler.") from error
+            raise InputError(
+                f"no Dask scheduler answers at {scheduler}. Check {flag('scheduler')}."
+            ) from error
         with client if is_own else nullcontext():
             cluster = cls(client, setup)
             try:

@@ -5,12 +5,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import islice
 from typing import Any, Self, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from fsframe.errors import InputError
+from fsframe.errors import InputError, flag
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,7 +22,7 @@ QUEUED_PER_THREAD = 8
 def count_threads(jobs: int | None) -> int:
     """As in scikit-learn, -1 is all cores and None is one."""
     if jobs == 0:
-        raise InputError("--jobs cannot be 0. Give a number of threads, or -1 for all cores.")
+        raise InputError(f"{flag('jobs')} cannot be 0. Give a number of threads, or -1 for all cores.")
     if jobs is None or jobs > 0:
         return jobs or 1
     from joblib import cpu_count  # It honours a container's quota. Slow to import.
@@ -104,7 +105,8 @@ class Workers:
             yield from map(function, items)
             return
         is_task = hasattr(self._thread, "ours")
-        submitted = ((item, self._pool.submit(function, item)) for item in items)
+        # The caller's context says how an error names options.
+        submitted = ((item, self._pool.submit(copy_context().run, function, item)) for item in items)
         ahead = deque(islice(submitted, QUEUED_PER_THREAD * self.count))
         try:
             while ahead:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fsframe import Array, InputError, Matrix, Schema, Workers
+from fsframe import Array, InputError, Matrix, Schema, Workers, flag
 from fsframe_plugins._shared.margins import as_probabilities
 from fsframe_plugins.adapters.inputs import AsGiven, Numbers
 from fsframe_plugins.adapters.template import running
@@ -66,7 +66,7 @@ class Restorer:
         if doubted := [name for name in get_untrusted_types(data=stored) if name not in self.trusted]:
             raise InputError(
                 "this model holds types that could do harm if someone else wrote the file. "
-                f"If you trust where it came from, add --trust {','.join(doubted)}"
+                f"If you trust where it came from, add {flag('trust')} {','.join(doubted)}"
             )
         try:
             parts = loads(stored, trusted=list(self.trusted))

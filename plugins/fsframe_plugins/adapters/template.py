@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fsframe import Array, Dataset, InputError, quietly
+from fsframe import Array, Dataset, InputError, flag, quietly
 
 WORDS = {"true": True, "false": False, "none": None}
 
@@ -22,7 +22,7 @@ class Template:
         if not hasattr(thing, "get_params") or not hasattr(thing, method):
             raise InputError(
                 f"{self.name} is no {kind}: it needs the methods get_params and {method}. "
-                "To use a plugin of your own, load it with --plugin and give its registered name."
+                f"To use a plugin of your own, load it with {flag('plugin')} and give its registered name."
             )
         parsed = {key: _parsed(value) for key, value in values.items()}
         if inspect.isclass(thing):

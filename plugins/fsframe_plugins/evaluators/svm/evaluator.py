@@ -17,6 +17,7 @@ from fsframe import (
     Matrix,
     Prediction,
     Workers,
+    flag,
     hookimpl,
     param,
 )
@@ -98,7 +99,9 @@ class Svm:
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> SvmModel | FeedbackModel:
         if self.feedback and len(data.classes) != 2:
-            raise InputError("svm.feedback needs two classes. Set one against the rest with --positive.")
+            raise InputError(
+                f"svm.feedback needs two classes. Set one against the rest with {flag('positive')}."
+            )
         whole = data.unsampled or data
         encoder = Encoder.learn(whole, self.standardise)
         model = self._train(encoder, encoder.encode(data.values), *_weighed(data, np.arange(data.n_rows)))
