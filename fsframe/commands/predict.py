@@ -13,7 +13,7 @@ import pandas as pd
 from fsframe.arrays import Array, Matrix
 from fsframe.data.io.compression import name_of
 from fsframe.data.io.csv_writer import csv_pieces
-from fsframe.data.io.new_rows import read_for_model, read_for_schema, read_fresh
+from fsframe.data.io.new_rows import read_for_model, read_new_rows
 from fsframe.data.model_inputs import digest_of
 from fsframe.data.schema import Schema
 from fsframe.data.sparse import as_dense
@@ -75,11 +75,11 @@ def transform_rows(run: Path, data: Path, keep: Sequence[str], encoding: str | N
         schema = stored_schema(run)
         schema = schema.select(np.flatnonzero(schema.mask(found["selected"], DESCRIPTION_FILE)))
         plain = [*schema.names[: schema.n_plain], *keep]
-        rows = read_for_schema(data, encoding, schema, plain, found["target"], widths)
-        frame = _with_terms(rows.verbatim, schema, schema.encode(rows.frame, name_of(data)))
+        rows = read_new_rows(data, encoding, schema, plain, found["target"], widths)
+        frame = _with_terms(rows.verbatim, schema, schema.encode(rows.frame, name_of(data), rows.decimal))
     else:
         columns = list(dict.fromkeys([*found["selected"], *keep]))
-        rows = read_fresh(data, encoding, (), (), columns, found["target"], widths)
+        rows = read_new_rows(data, encoding, Schema((), {}), columns, found["target"], widths)
         frame = rows.verbatim
     result = {"data": name_of(data), "n_rows": len(frame), "columns": list(frame.columns)}
     return Applied(frame, result, rows.decimal == "," and not is_text)

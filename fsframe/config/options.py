@@ -50,6 +50,8 @@ PANELS = {
                "The class to find. Default: 1, true or yes, else the rarer."),
         Option("task", Kind.TEXT, "TASK", "auto, classification or regression.", "auto"),
         Option("exclude", Kind.NAMES, "A,B", "Columns to leave out."),
+        Option("categorical", Kind.NAMES, "A,B", "Columns to read as categories, even if they hold numbers."),
+        Option("labels", Kind.PATH, "FILE", "The samples' labels, for a matrix that has none."),
         Option("weights", Kind.TEXT, "COL", "Row weights, for the model and the metric."),
         Option("groups", Kind.TEXT, "COL",
                "Rows with one value stay together. Default: a repeated id; none turns that off."),
@@ -104,7 +106,7 @@ PANELS = {
 # These have no flag: the first is the command's argument, and the others come from a config file or Python.
 UNFLAGGED = [
     Option("data", Kind.PATH, "DATA",
-           "CSV, Excel, Parquet, ARFF, LIBSVM or a folder of documents; - is standard input."),
+           "A table, as CSV, Excel, Parquet and more, or a folder of documents; - is standard input."),
     Option("feature_groups", Kind.TABLE, "", "Columns that are chosen together.", None, SEARCHES),
     Option("config_params", Kind.TABLE, "", "Parameters that may be for plugins not in use.", None, SEARCHES),
 ]

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
+from fsframe.data.cells import spelling
 from fsframe.data.dataset import as_class_values
-from fsframe.data.schema import spelling
 from fsframe.errors import InputError, flag, listing, plural, suggestion
 
 USUAL_NAMES = ("class", "label", "target")
@@ -20,8 +20,10 @@ MOST_CLASSES = 256
 LIKELY_CLASSES = 20
 MOST_NOTES = 3
 FEW_ROWS = 5
+STRAY_SHARE = 0.1  # Of a label's rows. A rarer spelling is a slip.
 OPPOSITES = ("0 1", "-1 1", "false true", "f t", "no yes", "n y", "negative positive", "neg pos")
 AFFIRMATIVE = {frozenset(pair.split()): pair.split()[1] for pair in OPPOSITES}
+OPPOSITE_WORDS = set(" ".join(OPPOSITES).split())
 
 
 def guess_target(columns: Sequence[str]) -> str:
@@ -45,12 +47,21 @@ class Labels:
 
     @classmethod
     def infer(cls, cells: "pd.Series[Any]", positive: object, is_exact: bool = False) -> Self:
-        """In a file, labels that differ only in spelling are one class. Exact ones stay as they are."""
-        key_of, name_of = (spelling, spelling) if is_exact else (label_key, _name)
+        """In a file, labels that differ only in spelling are one class. Exact and declared ones never are."""
+        rows_by_value = cells.astype(object).value_counts()  # The commonest spelling is first.
+        is_literal = is_exact or cells.dtype == "category"
+        name_of, apart = (spelling, set()) if is_literal else (_name, _apart_by_case(rows_by_value))
+
+        def key_of(value: object) -> str:
+            return name_of(value) if is_literal or label_key(value) in apart else label_key(value)
+
         values: dict[str, Any] = {}
         counts: Counter[str] = Counter()
         notes: tuple[str, ...] = ()
-        for value, count in cells.astype(object).value_counts().items():  # The commonest spelling is first.
+        if apart:
+            kept = sorted({_name(value) for value in rows_by_value.index if label_key(value) in apart})
+            notes += (f"These labels differ only in case, and stay different classes: {listing(kept)}.",)
+        for value, count in rows_by_value.items():
             usual = name_of(values.setdefault(key_of(value), value))
             if usual != name_of(value) and len(notes) < MOST_NOTES:
                 notes += (f'Read the label "{name_of(value)}" as "{usual}".',)
@@ -82,7 +93,7 @@ class Labels:
         else:
             _require_few(keys, cells)
             if len(keys) > LIKELY_CLASSES and all(key.lstrip("-").isdecimal() for key in keys):
-                notes += (f"Read {len(keys)} numbers as classes. For a quantity, add --task regression.",)
+                notes += (f"Read {len(keys)} numbers as classes. For regression, add --task regression.",)
             elif rare := [f'"{names[key]}" ({counts[key]})' for key in keys if counts[key] < FEW_ROWS]:
                 notes += (f"Classes with very few rows, which could be typing errors: {listing(rare)}.",)
         return cls(
@@ -116,6 +127,28 @@ class Labels:
         exact = {name: number for number, name in enumerate(self.classes)}
         numbers = [exact.get(spelling(value), self.numbers.get(label_key(value), others)) for value in values]
         return np.array([*numbers, -1], np.intp)[codes]
+
+
+def _apart_by_case(rows_by_value: "pd.Series[int]") -> set[str]:
+    """The keys under which case tells classes apart, as in Aa and aa, or hid and hId.
+
+    It does where two spellings are well filled, unless they are one word in the usual cases: Yes, yes or YES.
+    """
+    spellings: dict[str, Counter[str]] = {}
+    for value, count in rows_by_value.items():
+        spellings.setdefault(label_key(value), Counter())[_name(value).removesuffix(".")] += count
+    apart = set()
+    for key, counts in spellings.items():
+        filled = [
+            name for name, count in counts.items() if count >= max(FEW_ROWS, STRAY_SHARE * counts.total())
+        ]
+        is_word = len(key) > 2 or key == "no" or all(each in OPPOSITE_WORDS for each in spellings)
+        are_usual = all(
+            name in (name.lower(), name.upper(), name.capitalize(), name.title()) for name in filled
+        )
+        if len(filled) > 1 and not (is_word and are_usual):
+            apart.add(key)
+    return apart
 
 
 def _plain(value: object) -> str | float:

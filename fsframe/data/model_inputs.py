@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -45,7 +44,7 @@ class Inputs:
             used.schema,
             tuple(positions.tolist()),
             width,
-            sparse.is_libsvm(Path(table.source)),
+            table.is_ragged,
             table.file_widths,
             digest="",
         ).trained_on(used)

@@ -10,21 +10,24 @@ import pandas as pd
 
 from fsframe.arrays import Array, Matrix
 from fsframe.data import sparse
+from fsframe.data.cells import complete
 from fsframe.data.checks.identifiers import is_named_like_identifier
 from fsframe.data.checks.review import checked
-from fsframe.data.checks.screening import grouped, screened, without_repeated_identifiers
+from fsframe.data.checks.screening import grouped, grouped_by, screened, without_repeated_identifiers
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.frames import as_frame, kept_dtype
-from fsframe.data.io import folder
-from fsframe.data.io.arff_file import SparseFile
-from fsframe.data.io.formats import open_table
+from fsframe.data.io import folder, libsvm
+from fsframe.data.io.formats import holds_documents
+from fsframe.data.io.libsvm import LibsvmFile
+from fsframe.data.io.sample_labels import open_samples
+from fsframe.data.io.table_file import WEIGHT, SparseFile, TableFile
 from fsframe.data.labels import Labels
 from fsframe.data.model_inputs import Inputs
 from fsframe.data.schema import Schema
 from fsframe.data.table import NO_GROUPS, Roles, Table, checked_weights, without_weightless_rows
 from fsframe.data.target import RegressionTarget
 from fsframe.data.text.documents import table_of_documents
-from fsframe.errors import InputError, flag, require_columns
+from fsframe.errors import InputError, flag, listing, require_columns
 
 FULL_SHARE = 0.9  # A sparse column with so many values may be an identifier, and is screened.
 DEMO_NOTE = (
@@ -34,29 +37,38 @@ DEMO_NOTE = (
 
 
 def read_table(path: Path, roles: Roles, encoding: str | None = None) -> Table:
-    return checked(
-        _read_libsvm(path, roles) if sparse.is_libsvm(path) else _read_columns(path, roles, encoding)
-    )
+    titles = folder.NAME if holds_documents(path) else None
+    if titles:
+        roles = replace(roles, text=roles.text or (folder.TEXT,), target=roles.target or folder.CLASS)
+    named = [*roles.named, *roles.categorical]
+    with open_samples(path, encoding, named, (), roles.text, roles.target, roles.labels) as file:
+        table = _from_libsvm(file, roles) if isinstance(file, LibsvmFile) else _from_file(file, roles, titles)
+    return checked(table)
 
 
 def reads_text(data: object, roles: Roles) -> bool:
-    return bool(roles.text) or (isinstance(data, Path) and data.is_dir())
+    return bool(roles.text) or (isinstance(data, Path) and holds_documents(data))
 
 
-def _read_columns(path: Path, roles: Roles, encoding: str | None) -> Table:
-    titles = folder.NAME if path.is_dir() else None
-    if titles:
-        roles = replace(roles, text=roles.text or (folder.TEXT,), target=roles.target or folder.CLASS)
-    with open_table(path, encoding, roles.named, documents=roles.text) as file:
-        roles = roles.among(set(file.columns) - {titles})
-        roles = replace(roles, exclude=(*roles.exclude, *filter(None, [titles])))
-        target = roles.find_target(file.columns, file.name)
-        if isinstance(file, SparseFile) and not roles.text:
-            return _from_sparse_file(file, target, roles)
+def _from_file(file: TableFile, roles: Roles, titles: str | None) -> Table:
+    """`titles` is the column that names each document of a folder."""
+    roles = roles.among(set(file.columns) - {titles})
+    roles = replace(
+        roles, target=roles.target or file.target, exclude=(*roles.exclude, *filter(None, [titles]))
+    )
+    if WEIGHT in file.columns and roles.weights is None:
+        roles = replace(roles, weights=WEIGHT)
+        file.notes.append("The rows have the weights that the file gives them.")
+    columns = [name for name in file.columns if name != WEIGHT or roles.weights == WEIGHT]
+    target = roles.find_target(columns, file.name)
+    if isinstance(file, SparseFile) and not roles.text:
+        table = _from_sparse_file(file, columns, target, roles)
+    else:
         # An identifier groups the rows even when it is excluded.
         text = [target, *roles.read_as_text, *filter(is_named_like_identifier, roles.exclude)]
-        frame = file.read(text, set(roles.exclude) - {*roles.special, *text, titles})
-    table = _from_frame(frame, target, roles, file.name, file.decimal, titles)
+        skipped = set(roles.exclude) - {*roles.special, *text, titles}
+        frame = file.read([name for name in columns if name not in skipped], text)
+        table = _from_frame(frame, target, roles, file.name, file.decimal, titles)
     return replace(table, notes=(*file.notes, *table.notes))
 
 
@@ -73,29 +85,30 @@ def _from_frame(
     return screened(Table.from_frame(frame, target, roles, source, decimal), frame)
 
 
-def _from_sparse_file(file: SparseFile, target: str, roles: Roles) -> Table:
+def _from_sparse_file(file: SparseFile, columns: list[str], target: str, roles: Roles) -> Table:
     is_full = np.diff(file.values.indptr) > len(file.frame) * FULL_SHARE
-    plain = {target, *roles.named, *file.frame.columns, *compress(file.columns, is_full)}
-    numeric = tuple(name for name in file.columns if name not in plain)
-    frame = file.read((), set(numeric))
+    plain = {target, *roles.named, *roles.categorical, *file.frame.columns, *compress(file.names, is_full)}
+    numeric = tuple(name for name in columns if name not in plain)
+    frame = file.read([name for name in columns if name in plain])
     table = screened(Table.from_frame(frame, target, roles, file.name), frame, has_others=bool(numeric))
     table = table.widened(file.numbers(numeric)[roles.weighed_rows(frame)], Schema(numeric, {}))
-    return replace(table, given=tuple(name for name in file.columns if name != target))
+    return replace(table, given=tuple(name for name in columns if name not in (target, WEIGHT)))
 
 
-def _read_libsvm(path: Path, roles: Roles) -> Table:
-    if roles.text or replace(roles, target=None).special or roles.target not in (None, sparse.TARGET):
-        raise InputError(
-            f"{path.name} has no named columns, so it takes no {flag('target')}, {flag('text')}, "
-            f"{flag('weights')}, {flag('groups')} or {flag('order_by')}."
-        )
-    rows, frame = sparse.read_libsvm(path)
-    values = sparse.as_columns(rows, path.name)
+def _from_libsvm(file: LibsvmFile, roles: Roles) -> Table:
+    roles = roles.among(file.frame.columns)
+    if {*roles.special, *roles.text, *roles.categorical} - set(file.frame.columns):
+        options = map(flag, ("target", "text", "categorical", "weights", "groups", "order_by"))
+        raise InputError(f"{file.name} has no named columns, so it takes none of {listing(options)}.")
+    values, roles = sparse.as_columns(file.rows, file.name), replace(roles, target=libsvm.TARGET)
     indices = np.arange(int(not values.indptr[1]), values.shape[1])  # Most files count from 1.
-    roles.find_target([*Schema.numbered(indices).names, sparse.TARGET], path.name)
-    return Table.from_values(
-        *_without(roles.exclude, values, indices, path.name), frame, sparse.TARGET, roles, path.name
-    )
+    roles.find_target([*Schema.numbered(indices).names, *file.frame.columns], file.name)
+    values, schema = _without(roles.exclude, values, indices, file.name)
+    table = Table.from_values(values, schema, file.frame, libsvm.TARGET, roles, file.name)
+    if libsvm.QUERY in file.frame and roles.infers_groups and roles.groups is None:
+        queries = complete(file.frame[libsvm.QUERY], file.name)
+        table = grouped_by(table, queries, pd.factorize(queries)[0])
+    return replace(table, is_ragged=True)
 
 
 def _without(excluded: tuple[str, ...], values: Matrix, indices: Array, source: str) -> tuple[Matrix, Schema]:
@@ -106,6 +119,8 @@ def _without(excluded: tuple[str, ...], values: Matrix, indices: Array, source: 
 def table_from_frame(rows: Any, roles: Roles) -> Table:
     """A data frame that holds the target too, as a file does."""
     frame, source = as_frame(rows), "the data frame"
+    if roles.labels is not None:
+        raise InputError(f"{flag('labels')} is for a file. Join the labels to the data frame.")
     roles = replace(roles.among(frame.columns), has_exact_labels=True)
     target = roles.find_target(list(frame.columns), source)
     return checked(_from_frame(frame, target, roles, source))

@@ -1,55 +1,14 @@
-"""Sparse tables: SciPy's matrices and LIBSVM files."""
+"""SciPy's sparse matrices, in the one form that evaluators get them."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fsframe.arrays import Array, Matrix
-from fsframe.data.io.compression import inner_suffix, unpacked, unreadable
-from fsframe.errors import InputError, require_columns
+from fsframe.errors import InputError
 
-SUFFIXES = (".libsvm", ".svm", ".svmlight")
-TARGET = "label"
 MOST_COLUMNS = 5_000_000
 MOST_DENSE_CELLS = 50_000_000
-
-
-def is_libsvm(path: Path) -> bool:
-    return inner_suffix(path) in SUFFIXES
-
-
-def read_libsvm(path: Path, needs_labels: bool = True) -> tuple[Matrix, pd.DataFrame]:
-    """The values, with a column for every index from 0, and the labels."""
-    from sklearn.datasets import load_svmlight_file  # Slow to import, and few files need it.
-
-    with unpacked(path) as plain:
-        try:
-            with plain.open("rb") as file:
-                values, labels = load_svmlight_file(file, zero_based=True, multilabel=not needs_labels)
-        except OSError as error:
-            raise unreadable(path, error) from error
-        except (ValueError, OverflowError) as error:
-            raise InputError(
-                f"{path.name} must be UTF-8 text with no byte-order mark, in lines such as "
-                f'"1 3:0.5 8:2": {str(error)[:200].rstrip(".")}.'
-            ) from error
-    if not values.nnz:
-        raise InputError(f"{path.name} holds no values.")
-    if not needs_labels:  # Only as a list of several may a label be left out.
-        labels = [each[0] if len(each) == 1 else np.nan for each in labels]
-    return values, pd.DataFrame({TARGET: labels}, index=range(1, len(labels) + 1))
-
-
-def read_libsvm_columns(path: Path, names: Sequence[str]) -> tuple[Matrix, pd.DataFrame]:
-    """The columns that those indices name, and the labels, which may be missing."""
-    rows, labels = read_libsvm(path, needs_labels=False)
-    require_columns(names, filter(str.isdecimal, names), path.name)
-    indices = np.array(names, np.intp)
-    rows.resize(len(labels), indices.max() + 1)  # A file ends at the last column that it happens to use.
-    return as_columns(rows, path.name)[:, indices], labels
 
 
 def as_columns(values: Any, source: str, allows_missing: bool = False) -> Matrix:

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Mask, Matrix
-from fsframe.data.cells import complete, to_floats
+from fsframe.data.cells import NumberReading, complete, to_floats
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.labels import Labels, guess_target
 from fsframe.data.schema import Schema
@@ -35,6 +36,8 @@ class Roles:
     include: tuple[str, ...] = ()  # Never set aside.
     text: tuple[str, ...] = ()
     merge_by: str | None = None
+    categorical: tuple[str, ...] = ()
+    labels: Path | None = None  # A file that holds the target.
     # The rest are no options, but follow from them.
     suited_task: Task | None = None  # The only one that the evaluator and the metric allow.
     text_params: TextParams = field(default_factory=TextParams)
@@ -90,12 +93,18 @@ class Roles:
                 raise InputError(f'column "{name}" {role}, so it cannot be a feature too. Change one option.')
 
     def find_target(self, columns: list[str], source: str) -> str:
-        require_columns(self.named, columns, source)
+        if len(columns) == 1:
+            raise InputError(
+                f'{source} has only one column, "{columns[0][:60]}". It needs features and a target, '
+                "with commas, tabs, semicolons, bars or spaces between them."
+            )
+        require_columns([*self.named, *self.categorical], columns, source)
         if self.target is not None and self.named.count(self.target) > 1:
             raise InputError(f'column "{self.target}" is the target, so it cannot have another role too.')
         free = [name for name in columns if name not in self.named]
         if len(free) < (not self.text) + (self.target is None):
-            raise InputError(f"{source} has no column left to choose from. Exclude fewer.")
+            way_out = "Exclude fewer" if self.exclude else "The others all have roles"
+            raise InputError(f"{source} has no column left to choose from. {way_out}.")
         return guess_target(free) if self.target is None else self.target
 
 
@@ -119,13 +128,19 @@ class Table:
     grouped_by: str | None = None  # A repeated identifier that groups the rows, although no option named it.
     leaks: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()  # What casts doubt on a score.
+    is_ragged: bool = False  # From LIBSVM, where a file ends at the last column that it happens to use.
 
     @classmethod
     def from_frame(
         cls, frame: pd.DataFrame, target: str, roles: Roles, source: str, decimal: str | None = None
     ) -> Self:
-        schema = Schema.infer(frame.drop(columns=[target, *roles.named], errors="ignore"))
-        return cls.from_values(schema.encode(frame, source), schema, frame, target, roles, source, decimal)
+        features = frame.drop(columns=[target, *roles.named], errors="ignore")
+        schema = Schema.infer(features, source, decimal, roles.categorical)
+        if not roles.has_exact_labels:  # A pipeline gets a file's text as pandas' categories.
+            schema = replace(schema, dtypes={**schema.dtypes, **dict.fromkeys(schema.categories, "category")})
+        return cls.from_values(
+            schema.encode(frame, source, decimal), schema, frame, target, roles, source, decimal
+        )
 
     @classmethod
     def from_values(
@@ -139,15 +154,23 @@ class Table:
         decimal: str | None = None,
     ) -> Self:
         """From features that are numbers already. `frame` holds the columns with roles."""
-        labels, cells = read_target(
-            frame[target],
-            roles.positive,
-            roles.task,
-            roles.suited_task,
-            decimal,
-            source,
-            roles.has_exact_labels,
-        )
+        task = "classification" if target in roles.categorical else roles.task
+        try:
+            labels, cells = read_target(
+                frame[target],
+                roles.positive,
+                task,
+                roles.suited_task,
+                decimal,
+                source,
+                roles.has_exact_labels,
+            )
+        except InputError as error:
+            if roles.target is not None or flag("target") in str(error) or target.startswith("<"):
+                raise
+            raise InputError(
+                f'{error} If "{target}" is not the target, name that with {flag("target")}.'
+            ) from None
         data = _with_roles(
             Dataset(values, schema, labels.encode(cells, source), labels.classes), frame, roles
         )
@@ -207,6 +230,8 @@ def _with_roles(data: Dataset, frame: pd.DataFrame, roles: Roles) -> Dataset:
 
 def checked_weights(cells: "pd.Series[Any]") -> Array:
     weights = to_floats(complete(cells))
+    if np.isnan(weights).any() and (reading := NumberReading(cells, None)).share_of_numbers == 1:
+        weights = reading.numbers("the data")
     bad = cells[~(np.isfinite(weights) & (weights >= 0))]
     if len(bad):
         raise InputError(

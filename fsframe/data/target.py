@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
-from fsframe.data.cells import as_numbers_or_text, to_floats
+from fsframe.data.cells import NumberReading, are_padded_codes, to_floats
 from fsframe.data.dataset import Task
 from fsframe.data.labels import FEW_ROWS, LIKELY_CLASSES, Labels, most_classes, require_labels
-from fsframe.data.schema import spelling
 from fsframe.errors import InputError, flag
 
+MOST_CODES = 60  # More whole numbers in a row are a scale, unless each has as many rows.
 SURELY_CLASSES = 10  # So few different values are classes, unless the user's choices say otherwise.
 LARGEST = 1e100  # Its square must stay finite.
 
@@ -52,6 +52,13 @@ def read_target(
     require_labels(cells, source)
     if is_exact and suited is None and isinstance(cells.iloc[0], str):
         suited = "classification"  # A program that means whole numbers does not give them as text.
+    if (
+        task == "auto"
+        and suited != "regression"
+        and cells.dtype.kind == "O"
+        and are_padded_codes(cells.unique())
+    ):
+        task = "classification"
     is_open = task == "auto" and positive is None
     if task == "regression" or (is_open and (suited == "regression" or cells.nunique() > SURELY_CLASSES)):
         try:
@@ -79,8 +86,11 @@ def read_numbers(cells: "pd.Series[Any]", decimal: str | None, source: str) -> "
         plain = to_floats(cells)
         if not np.isnan(plain).any():
             return pd.Series(plain, cells.index, name=cells.name)
-    texts = cells.astype(object).map(spelling, na_action="ignore")
-    return as_numbers_or_text(texts, decimal, source, way_out="Put a number there, or remove the row.")
+    reading = NumberReading(cells, decimal)
+    if not reading.holds_numbers:
+        return cells
+    numbers = reading.numbers(source, way_out="Put a number there, or remove the row.")
+    return pd.Series(numbers, cells.index, name=cells.name)
 
 
 def _is_regression(numbers: "pd.Series[Any]", suited: Task | None) -> bool:
@@ -91,7 +101,16 @@ def _is_regression(numbers: "pd.Series[Any]", suited: Task | None) -> bool:
         return suited == "regression"
     if len(counts) > LIKELY_CLASSES and counts.min() < FEW_ROWS:  # A count thins out in its tail.
         return True
-    return _has_one_peak(counts.sort_index().to_numpy())
+    counts = counts.sort_index()
+    return _has_one_peak(counts.to_numpy()) or _is_scale(counts.index.to_numpy(), counts.to_numpy())
+
+
+def _is_scale(values: Array, counts: Array) -> bool:
+    """Whether many values lie at even steps, as ages and scores do. Codes of classes count from 0 or 1."""
+    steps = np.diff(values)
+    if len(values) <= LIKELY_CLASSES or np.mean(steps == steps.min()) < 0.8 or np.ptp(counts) <= 1:
+        return False
+    return bool(values[0] not in (0, 1) or steps.min() > 1 or len(values) > MOST_CODES)
 
 
 def _has_one_peak(counts: Array) -> bool:

@@ -9,7 +9,7 @@ from fsframe.arrays import Array, Matrix
 from fsframe.data.cells import to_floats
 from fsframe.data.checks.ranges import category_warnings, range_warnings
 from fsframe.data.dataset import as_class_values
-from fsframe.data.io.new_rows import FreshRows
+from fsframe.data.io.new_rows import NewRows
 from fsframe.data.labels import Labels
 from fsframe.data.target import read_numbers
 from fsframe.errors import InputError, listing, plural
@@ -25,7 +25,7 @@ TRAINING_ROWS = "These are the rows that the model was trained on, so these scor
 
 def describe_predictions(
     model: FinalModel,
-    rows: FreshRows,
+    rows: NewRows,
     values: Matrix,
     source: str,
     scores: Array,
@@ -96,7 +96,7 @@ def print_kept(console: Console, result: Result) -> None:
     print_line(console, f"Kept {columns} and all {rows} of {result['data']}")
 
 
-def _labels(model: FinalModel, rows: FreshRows, source: str) -> tuple[Array, Array]:
+def _labels(model: FinalModel, rows: NewRows, source: str) -> tuple[Array, Array]:
     """And which of them are known. A bad label never stands in the way of the predictions."""
     cells = rows.frame[model.target]
     if isinstance(model.labels, Labels):

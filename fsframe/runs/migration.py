@@ -23,7 +23,13 @@ def migrated_model(description: dict[str, Any]) -> dict[str, Any]:
     # Dates in text were categories, and stay so. Only typed ones were times.
     typed = [name for name, dtype in dtypes.items() if dtype.startswith(("date", "object"))]
     dates = {name: ISO for name in typed if name not in description["categories"]}
-    return description | {"labels": labels, "dates": dates, "sorts_classes": False, "recipe": None}
+    return description | {
+        "labels": labels,
+        "dates": dates,
+        "placeholders": {},
+        "sorts_classes": False,
+        "recipe": None,
+    }
 
 
 def as_format_1_read(record: dict[str, Any], table: Table) -> Table | None:

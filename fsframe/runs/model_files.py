@@ -66,6 +66,7 @@ def _description(model: FinalModel, plan: Plan) -> dict[str, object]:
         "categories": inputs.schema.categories,
         "dtypes": inputs.schema.dtypes,
         "dates": inputs.schema.dates,
+        "placeholders": inputs.schema.placeholders,
         "vocabulary": inputs.schema.vocabulary and inputs.schema.vocabulary.to_plain(),
         "inputs": {key: value for key, value in vars(inputs).items() if key != "schema"},
         "subsets": [inputs.schema.select(np.flatnonzero(mask)).names for mask in model.ensemble.masks],
@@ -129,9 +130,8 @@ def stored_schema(run: Path) -> Schema:
 def _schema(description: dict[str, Any]) -> Schema:
     categories = {column: tuple(levels) for column, levels in description["categories"].items()}
     vocabulary = description["vocabulary"] and Vocabulary.from_plain(description["vocabulary"])
-    return Schema(
-        tuple(description["columns"]), categories, description["dtypes"], vocabulary, description["dates"]
-    )
+    kinds = {key: description[key] for key in ("dtypes", "dates", "placeholders")}
+    return Schema(tuple(description["columns"]), categories, vocabulary=vocabulary, **kinds)
 
 
 def _load(folder: Path, description: dict[str, Any], evaluator: CheckedEvaluator) -> FinalModel:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
+from fsframe.data.cells import spelling
 from fsframe.data.dataset import Dataset
-from fsframe.data.schema import spelling
 
 ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|key|no|nr|index|row|rownames))\.?$|^(?i:id[\s_])|[a-z](Id|ID)$")
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
@@ -32,6 +32,7 @@ SERIAL = re.compile(r"(\D{1,12})\d{4,}|[0-9a-fA-F-]{16,}")  # A prefix and a lon
 LEAST_PERSONS = 6
 LEAST_VALUES = 20  # Fewer, under a name such as `region_id`, are a category.
 REPEATED_SHARE = 0.01
+DENSE_SPAN = 10  # Times the rows. A counter with some of its rows left out spans less.
 PLACEHOLDER_SHARE = 0.25  # A value that fills more of the rows stands for "unknown".
 LIKENESS = 0.4  # The share of the other columns' variance that an unnamed identifier must explain.
 SMALL_GROUPS = 25  # Rows. Only such groups are told from categories by having one target each.
@@ -51,13 +52,31 @@ def is_named_like_identifier(name: str) -> bool:
     return is_key or _names_one_of(PERSONS, name) or (is_numbered and _names_one_of(THINGS, name))
 
 
+def could_number_rows(name: str) -> bool:
+    """Whether distinct whole numbers under this name are worth a look."""
+    return bool(ID_NAME.search(name)) or name.endswith("ID") or _is_suspect(name)
+
+
+def numbers_rows(name: str, values: Array) -> bool:
+    """Of distinct whole numbers. Under a name such as `price_index`, the values decide."""
+    words = words_of(name)
+    if is_named_like_identifier(name) or name.endswith("ID") or (len(words) == 1 and ID_NAME.search(name)):
+        return True
+    is_dense = np.ptp(values) < DENSE_SPAN * len(values)
+    if words[-1] in ("index", "row"):
+        return bool(is_dense and values.min() <= 1) or words[0] in ("row", "original")
+    has_fixed_width = values.min() >= 1000 and values.max() < 100 * values.min()
+    return words[-1] in LABELS and bool(is_dense or has_fixed_width)
+
+
 def find_repeated_identifiers(frame: pd.DataFrame, names: Iterable[str], data: Dataset) -> dict[str, Array]:
     """Of these columns, each one's group for every row. The first is the one to group the splits by.
 
     That is a person before a thing, and then the one with the fewest values, which keeps whole any that are
     nested in it. But one that it would part comes first, if that one's groups differ more in their targets.
     """
-    texts = {name for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
+    numbers = set(data.schema.names) - data.schema.categories.keys()
+    texts = {name for name, dtype in frame.dtypes.items() if dtype.kind == "O"} - numbers
     candidates = [name for name in names if name in texts or _is_suspect(name)]
     found = {
         name: groups for name in candidates if (groups := _groups_of(frame[name], name, data)) is not None

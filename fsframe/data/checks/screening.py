@@ -1,12 +1,18 @@
 """Set aside the columns that cannot help, and group the rows by any repeated identifier."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array
-from fsframe.data.checks.identifiers import ID_NAME, find_repeated_identifiers, has_one_target_each
+from fsframe.data.checks.identifiers import (
+    could_number_rows,
+    find_repeated_identifiers,
+    has_one_target_each,
+    numbers_rows,
+)
 from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
 from fsframe.data.text.tokens import HAN
@@ -15,6 +21,7 @@ from fsframe.errors import InputError, flag, listing
 LEAST_ROWS = 20  # Of fewer, any column may be all different.
 DISTINCT_SHARE = 0.95
 SAMPLE_ROWS = 200
+MOST_NOTES = 5
 
 
 def screened(table: Table, frame: pd.DataFrame, has_others: bool = False) -> Table:
@@ -25,6 +32,8 @@ def screened(table: Table, frame: pd.DataFrame, has_others: bool = False) -> Tab
     table = _without_useless_columns(table, has_others)
     kinds = {"categories": table.data.schema.categories, "dates": table.data.schema.dates}
     notes = [f"Read as {kind}: {listing(names)}." for kind, names in kinds.items() if names]
+    for name, words in list(table.data.schema.placeholders.items())[:MOST_NOTES]:
+        notes.append(f'Read {listing(map(repr, words))} as missing among the numbers of "{name}".')
     return replace(table, notes=(*table.notes, *notes))
 
 
@@ -33,7 +42,15 @@ def grouped(table: Table, frame: pd.DataFrame) -> Table:
     data, roles = table.data, table.roles
     if not roles.infers_groups:
         return table
-    taken = {table.target, roles.merge_by, *roles.special, *roles.text, *roles.include, *data.schema.dates}
+    taken = {
+        table.target,
+        roles.merge_by,
+        *roles.special,
+        *roles.text,
+        *roles.include,
+        *roles.categorical,
+        *data.schema.dates,
+    }
     frame = frame if roles.weights is None else frame.iloc[roles.weighed_rows(frame)]
     found = find_repeated_identifiers(frame, [name for name in frame.columns if name not in taken], data)
     table = replace(table, identifiers=tuple(name for name in found if name not in roles.exclude))
@@ -45,16 +62,21 @@ def grouped(table: Table, frame: pd.DataFrame) -> Table:
         if has_one_target_each(groups, data.labels):  # A model need only recognise them.
             return table.warned([f"{note} Each has one target, so it may be far too high."])
         return replace(table, notes=(*table.notes, note))
+    return grouped_by(table, frame[name], groups)
+
+
+def grouped_by(table: Table, cells: "pd.Series[Any]", groups: Array) -> Table:
+    """With the groups of a column that no option named."""
     note = (
-        f'"{name}" identifies {groups.max() + 1:,} groups of rows, which stay whole in every split. '
+        f'"{cells.name}" identifies {groups.max() + 1:,} groups of rows, which stay whole in every split. '
         "If it is no identifier, give --groups none."
     )
     return replace(
         table,
-        data=replace(data, groups=groups),
+        data=replace(table.data, groups=groups),
         notes=(*table.notes, note),
-        grouped_by=name,
-        role_cells=table.role_cells.join(frame[name]),
+        grouped_by=str(cells.name),
+        role_cells=table.role_cells.join(cells),
     )
 
 
@@ -85,7 +107,7 @@ def _set_aside(table: Table, names: tuple[str, ...], notes: list[str]) -> Table:
 def _without_useless_columns(table: Table, has_others: bool) -> Table:
     """Constants and identifiers, unless they were asked for or are all there is. It reads no labels."""
     data, names = table.data, np.array(table.data.schema.names, object)
-    is_free = ~pd.Index(names).isin(table.roles.include)
+    is_free = ~pd.Index(names).isin([*table.roles.include, *table.roles.categorical])
     is_constant, is_prose = is_free & _find_constants(data.values), is_free & _find_prose(data)
     is_identifier = is_prose | (is_free & _find_identifiers(data))
     is_kept = ~is_constant & ~is_identifier
@@ -97,11 +119,10 @@ def _without_useless_columns(table: Table, has_others: bool) -> Table:
     if is_kept.all() or not (is_kept.any() or has_others):
         return table
     constants, identifiers = tuple(names[is_constant]), tuple(names[is_identifier])
-    notes = [f"Set aside as constant: {listing(constants)}."] * bool(constants)
-    way_out = "--text reads one as words" if is_prose.any() else "--include keeps one"
-    notes += [f"Set aside as identifiers or free text: {listing(identifiers)}. {way_out}."] * bool(
-        identifiers
-    )
+    notes = [f"Set aside as constant: {listing(constants)}."] if constants else []
+    if identifiers:
+        way_out = "--text reads one as words" if is_prose.any() else "--include keeps one"
+        notes.append(f"Set aside as identifiers or free text: {listing(identifiers)}. {way_out}.")
     table = _set_aside(table, (*constants, *identifiers), notes)
     return replace(table, constants=constants, identifiers=(*table.identifiers, *identifiers))
 
@@ -131,13 +152,16 @@ def _find_identifiers(data: Dataset) -> Array:
     if data.n_rows < LEAST_ROWS:
         return found
     counts_rows = (np.diff(first, axis=0) == 1).all(axis=0)
-    is_named = np.array([bool(ID_NAME.search(name)) for name in data.schema.names])
+    is_named = np.array(list(map(could_number_rows, data.schema.names)))
     for column in np.flatnonzero(data.schema.is_categorical | is_named | counts_rows):
         values = data.values[:, column]
         known = values[~np.isnan(values)]
-        if data.schema.is_categorical[column] or is_named[column]:
-            is_distinct = len(pd.unique(known)) >= DISTINCT_SHARE * max(len(known), data.n_rows / 2)
-            found[column] = is_distinct and (known == known.round()).all()
-        else:
-            found[column] = values[0] in (0, 1) and (np.diff(values) == 1).all()
+        is_distinct = len(pd.unique(known)) >= DISTINCT_SHARE * max(len(known), data.n_rows / 2)
+        if data.schema.is_categorical[column]:
+            found[column] = is_distinct
+        elif is_distinct and (known == known.round()).all():
+            is_counter = values[0] in (0, 1) and (np.diff(values) == 1).all()
+            found[column] = is_counter or (
+                is_named[column] and numbers_rows(data.schema.names[column], known)
+            )
     return found

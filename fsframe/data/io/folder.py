@@ -7,7 +7,7 @@ import pandas as pd
 
 from fsframe.data.io.compression import unreadable
 from fsframe.data.io.encodings import find_codec
-from fsframe.data.io.parquet import TypedFile
+from fsframe.data.io.table_file import TableFile
 from fsframe.data.text import html
 from fsframe.errors import InputError, listing, plural
 
@@ -16,7 +16,7 @@ MOST_BYTES = 2**25
 LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
-def read_folder(folder: Path, encoding: str | None, needs_classes: bool) -> TypedFile:
+def read_folder(folder: Path, encoding: str | None, needs_classes: bool) -> TableFile:
     """Without `needs_classes`, files may also lie in the folder itself."""
     files = _files(folder)
     while needs_classes and files and len({file.parts[0] for file in files}) == 1 and len(files[0].parts) > 2:
@@ -39,7 +39,7 @@ def read_folder(folder: Path, encoding: str | None, needs_classes: bool) -> Type
         for skipped, reason in ((loose, "outside the classes' subfolders"), (binary, "that hold no text"))
         if skipped
     ]
-    return TypedFile(
+    return TableFile(
         folder.resolve().name, frame if frame[CLASS].notna().any() else frame[[NAME, TEXT]], notes
     )
 

@@ -7,88 +7,89 @@ from typing import NamedTuple
 import pandas as pd
 
 from fsframe.arrays import Matrix
-from fsframe.data import sparse
-from fsframe.data.io import folder
+from fsframe.data.io import folder, libsvm
 from fsframe.data.io.compression import name_of
-from fsframe.data.io.formats import open_table
+from fsframe.data.io.formats import holds_documents
+from fsframe.data.io.libsvm import LibsvmFile
+from fsframe.data.io.sample_labels import open_samples
+from fsframe.data.io.table_file import SAMPLE
 from fsframe.data.model_inputs import Inputs
 from fsframe.data.schema import Schema
+from fsframe.data.sparse import as_dense
 from fsframe.data.text.merging import as_merged
 from fsframe.errors import InputError, require_columns
 
 
-class FreshRows(NamedTuple):
+class NewRows(NamedTuple):
     frame: pd.DataFrame  # The columns that were asked for, and the target if it is there.
     verbatim: pd.DataFrame  # Some of those, as the file has them.
     decimal: str | None
     notes: list[str]
+    values: Matrix | None = None  # A LIBSVM file's, which are then not in the frame.
 
 
-def read_fresh(
-    path: Path,
-    encoding: str | None,
-    columns: Sequence[str],
-    text: Collection[str],
-    copied: list[str],
-    target: str,
-    file_widths: Collection[int],
-    documents: Collection[str] = (),
-) -> FreshRows:
-    """`columns` are parsed, but never as numbers if they are in `text`. `copied` are wanted verbatim."""
-    needed = list(dict.fromkeys([*columns, *copied]))
-    if sparse.is_libsvm(path):
-        return _read_libsvm(path, needed, copied, target)[0]
-    with open_table(path, encoding, [*needed, target], needed, documents) as file:
-        if not file.has_header and len(file.columns) not in file_widths:
-            raise InputError(
-                f"{file.name} has no header, and {len(file.columns):,} columns where the run's file had "
-                f"{max(file_widths):,}. Add a header."
-            )
-        require_columns(needed, file.columns, file.name)
-        frame = file.read([*text, target], set(file.columns) - {*columns, target}, keeps_empty=True)
-        verbatim = file.read_verbatim(copied, frame.index) if copied else frame[copied]
-    return FreshRows(frame, verbatim.reset_index(drop=True), file.decimal, file.notes)
-
-
-def read_for_model(
-    path: Path, encoding: str | None, inputs: Inputs, keep: Sequence[str], target: str
-) -> tuple[FreshRows, Matrix]:
-    """And their values, which stay sparse where the model's training rows were LIBSVM too."""
-    if inputs.is_ragged and sparse.is_libsvm(path):
-        copied = list(dict.fromkeys(keep))
-        return _read_libsvm(path, copied, copied, target, inputs.schema.names)
-    rows = read_for_schema(path, encoding, inputs.schema, keep, target, inputs.file_widths)
-    return rows, inputs.schema.encode(rows.frame, name_of(path))
-
-
-def read_for_schema(
+def read_new_rows(
     path: Path,
     encoding: str | None,
     schema: Schema,
     keep: Sequence[str],
     target: str,
     file_widths: Collection[int],
-) -> FreshRows:
-    """The rows as `schema.encode` takes them. Documents keep their file's name, or their user's."""
+    keeps_sparse: bool = False,
+) -> NewRows:
+    """The rows as `schema.encode` takes them, and the columns in `keep` verbatim.
+
+    Documents keep their file's name or their user's too, and a matrix's samples keep theirs.
+    """
     vocabulary = schema.vocabulary
     documents = vocabulary.columns if vocabulary else ()
-    titles = [folder.NAME if path.is_dir() else None, vocabulary and vocabulary.merge_by]
+    titles = [
+        folder.NAME if holds_documents(path) and vocabulary else None,
+        vocabulary and vocabulary.merge_by,
+    ]
     copied = list(dict.fromkeys([*(name for name in titles if isinstance(name, str)), *keep]))
-    text = [*schema.categories, *documents, *(name for name in copied if name not in schema.sources)]
-    columns = list(dict.fromkeys([*schema.sources, *copied]))
-    rows = read_fresh(path, encoding, columns, text, copied, target, file_widths, documents)
-    merged = as_merged(rows.frame, schema, name_of(path), keep)
-    firsts = rows.verbatim[rows.frame.index.isin(merged.index)].reset_index(drop=True)
-    return rows._replace(frame=merged, verbatim=firsts)
+    needed = list(dict.fromkeys([*schema.sources, *copied]))
+    with open_samples(path, encoding, [*needed, target], needed, documents, target) as file:
+        if isinstance(file, LibsvmFile):
+            return _from_libsvm(file, schema, copied, target, keeps_sparse)
+        if not file.has_header and len(file.columns) not in file_widths:
+            raise InputError(
+                f"{file.name} has no header, and {len(file.columns):,} columns where the run's file had "
+                f"{max(file_widths):,}. Add a header."
+            )
+        require_columns(needed, file.columns, file.name)
+        copied = [SAMPLE, *copied] if SAMPLE in file.names else copied
+        parsed = list(dict.fromkeys([*schema.sources, *copied, *{target}.intersection(file.columns)]))
+        text = [target, *schema.categories, *documents, *set(copied).difference(schema.sources)]
+        frame = file.read(parsed, text, schema.categories, keeps_empty=True)
+        verbatim = file.read_verbatim(copied, frame.index) if copied else frame[copied]
+    merged = as_merged(frame, schema, name_of(path), keep)
+    verbatim = verbatim[frame.index.isin(merged.index)].reset_index(drop=True)
+    return NewRows(merged, verbatim.rename(columns={SAMPLE: "sample"}), file.decimal, file.notes)
 
 
-def _read_libsvm(
-    path: Path, columns: Sequence[str], copied: list[str], target: str, kept_sparse: Sequence[str] = ()
-) -> tuple[FreshRows, Matrix]:
-    names = [name for name in columns if name != target]
-    stored, labels = sparse.read_libsvm_columns(path, [*names, *kept_sparse])
-    values = sparse.as_dense(stored[:, : len(names)], "a table of rows")
-    frame = pd.DataFrame(values, labels.index, names).assign(**{target: labels[sparse.TARGET]})
+def read_for_model(
+    path: Path, encoding: str | None, inputs: Inputs, keep: Sequence[str], target: str
+) -> tuple[NewRows, Matrix]:
+    """And their values, which stay sparse where the model's training rows were LIBSVM too."""
+    rows = read_new_rows(path, encoding, inputs.schema, keep, target, inputs.file_widths, inputs.is_ragged)
+    if rows.values is not None:
+        return rows, rows.values
+    return rows, inputs.schema.encode(rows.frame, name_of(path), rows.decimal)
+
+
+def _from_libsvm(
+    file: LibsvmFile, schema: Schema, copied: list[str], target: str, keeps_sparse: bool
+) -> NewRows:
+    frame = file.frame.rename(columns={libsvm.TARGET: target})
+    dense = [
+        name
+        for name in dict.fromkeys([*(() if keeps_sparse else schema.names), *copied])
+        if name not in frame
+    ]
+    if dense:
+        cells = pd.DataFrame(as_dense(file.numbers(dense), "a table of rows"), frame.index, dense)
+        frame = pd.concat([cells, frame], axis=1)
     verbatim = frame[copied].reset_index(drop=True)
-    frame = frame if frame[target].notna().any() else frame[names]
-    return FreshRows(frame, verbatim, None, []), stored[:, len(names) :]
+    frame = frame if frame[target].notna().any() else frame.drop(columns=target)
+    return NewRows(frame, verbatim, None, [], file.numbers(schema.names) if keeps_sparse else None)

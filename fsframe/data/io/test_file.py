@@ -9,16 +9,18 @@ import pandas as pd
 
 from fsframe.arrays import Array, Matrix
 from fsframe.data import sparse
+from fsframe.data.cells import spelling
 from fsframe.data.checks.copies import find_copies, with_copies
 from fsframe.data.checks.identifiers import as_groups, identities
 from fsframe.data.checks.review import wild_target_warnings
 from fsframe.data.dataset import Dataset
 from fsframe.data.frames import as_frame
 from fsframe.data.io import folder
-from fsframe.data.io.arff_file import SparseFile
 from fsframe.data.io.compression import name_of
-from fsframe.data.io.formats import open_table
-from fsframe.data.schema import spelling
+from fsframe.data.io.formats import holds_documents
+from fsframe.data.io.libsvm import LibsvmFile
+from fsframe.data.io.sample_labels import open_samples
+from fsframe.data.io.table_file import WEIGHT, SparseFile
 from fsframe.data.table import Table
 from fsframe.data.text.documents import list_documents
 from fsframe.data.text.merging import as_merged
@@ -38,15 +40,11 @@ class Rows(NamedTuple):
 def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
     """`rows` is a file's path, or a data frame."""
     source = name_of(rows) if isinstance(rows, Path) else "the test frame"
-    is_libsvm = isinstance(rows, Path) and sparse.is_libsvm(rows)
-    if is_libsvm != sparse.is_libsvm(Path(table.source)):
-        raise InputError(f"{source} and {table.source} must both be LIBSVM files, or neither.")
-    if is_libsvm:
-        read = Rows(table.align(*sparse.read_libsvm_columns(rows, table.data.schema.names), source))
-    elif isinstance(rows, Path):
-        read = _read_columns(table, rows, encoding)
-    else:
-        read = _aligned(table, as_frame(rows), source, None)
+    read = (
+        _read_file(table, rows, encoding)
+        if isinstance(rows, Path)
+        else _aligned(table, as_frame(rows), source, None)
+    )
     return _with_new_rows(table, read, source)
 
 
@@ -100,24 +98,30 @@ def _with_copies_found(test: Dataset, train: Dataset) -> tuple[Dataset, Array]:
     return with_copies(test, of_test), np.isin(of_test, of_train)
 
 
-def _read_columns(table: Table, path: Path, encoding: str | None) -> Rows:
+def _read_file(table: Table, path: Path, encoding: str | None) -> Rows:
     roles, schema = table.roles, table.data.schema
-    with open_table(path, encoding, [table.target], documents=roles.text) as file:
-        used = {
-            table.target,
-            *roles.special,
-            *roles.read_as_text,
-            *schema.sources,
-            table.grouped_by,
-            *[folder.NAME] * path.is_dir(),
-        }
+    with open_samples(
+        path, encoding, [table.target, *roles.special], (), roles.text, table.target, roles.labels
+    ) as file:
+        if isinstance(file, LibsvmFile) != table.is_ragged:
+            raise InputError(f"{file.name} and {table.source} must both be LIBSVM files, or neither.")
+        if isinstance(file, LibsvmFile):
+            test = table.align(file.numbers(schema.names), file.frame, file.name)
+            return Rows(test, None, file.frame.get(table.grouped_by or ""))
+        used = {table.target, *roles.special, *roles.read_as_text, *schema.sources, table.grouped_by}
+        used |= {folder.NAME} if holds_documents(path) else set()
         block = None
         if isinstance(file, SparseFile) and table.data.is_sparse and not roles.text:
             require_columns(schema.names, file.columns, file.name)
-            numeric = schema.names[np.flatnonzero(schema.is_categorical).max(initial=-1) + 1 :]
+            typed = [
+                n for n, name in enumerate(schema.names) if name in schema.categories or name in file.frame
+            ]
+            numeric = schema.names[max(typed, default=-1) + 1 :]
             used, block = used.difference(numeric), file.numbers(numeric)
         text = [table.target, *roles.read_as_text, *schema.categories, *filter(None, [table.grouped_by])]
-        frame = file.read(text, set(file.columns) - used)
+        frame = file.read([name for name in file.columns if name in used], text, schema.categories)
+    if roles.weights == WEIGHT and WEIGHT not in frame:
+        frame = frame.assign(**{WEIGHT: 1.0})
     return _aligned(table, frame, file.name, file.decimal, block)
 
 
@@ -132,7 +136,7 @@ def _aligned(
             schema.select(np.arange(len(schema.names) - block.shape[1])).encode(frame, source), block
         )
     else:
-        values = schema.encode(frame, source)
+        values = schema.encode(frame, source, decimal)
     if table.data.is_sparse and isinstance(values, np.ndarray):
         values = sparse.side_by_side(values)
     test = table.align(values, frame, source, decimal)

@@ -1,6 +1,8 @@
 """Reduce a web page, as it was saved, to its visible text."""
 
+import codecs
 import re
+from typing import Any
 
 import webencodings
 
@@ -13,7 +15,10 @@ MAILED = re.compile(rb"(?im)^(from|subject):")
 MARKUP = re.compile(rb"(?i)<(!doctype html|html|head|body|title)[\s>]")
 OPENING = re.compile(rb"(?i)\W*<(!--.*?--|\?xml|h[1-6]|p|a|br|hr|div|center|table|font|img|pre|meta)[\s>]")
 CHARSET = re.compile(rb"(?i)charset *= *[\"']?([\w:.-]+)")
-DECLARED = re.compile(rb"(?i)<meta[^>]*charset")
+META = re.compile(rb"(?is)<!--.*?(?:-->|\Z)|<meta[\s/]([^>]*)")  # One inside a comment does not count.
+META_BYTES = 2**16
+# As the HTML standard has it: bytes that spell out a meta tag are not UTF-16.
+META_OVERRIDES = {"utf-16le": "utf-8", "utf-16be": "utf-8", "x-user-defined": "windows-1252"}
 UNSEEN = (
     "script, style, template, iframe, noframes, noembed, datalist, [hidden], "
     '[style*="display:none" i], [style*="display: none" i]'
@@ -33,12 +38,9 @@ def visible_text(raw: bytes, encoding: str | None) -> str:
 
     headers = _headers(raw[:SNIFFED_BYTES])
     body, served = raw[len(headers) :].lstrip(b"\r\n"), CHARSET.search(headers)
-    page: str | bytes = body
-    if codec := served and webencodings.lookup(served[1].decode()):
-        page = webencodings.decode(body, codec)[0]
-    elif encoding is not None and not DECLARED.search(body[:1024]):
-        page = body.decode(encoding, "replace")
-    tree = LexborHTMLParser(page, encoding=True)
+    declared = (served and webencodings.lookup(served[1].decode())) or _meta_encoding(body)
+    given = webencodings.Encoding(encoding, codecs.lookup(encoding or "utf-8"))
+    tree = LexborHTMLParser(webencodings.decode(body, declared or given)[0])
     for node in tree.css(UNSEEN)[::-1]:
         if node.tag not in ("html", "body"):  # A script would show those.
             node.decompose()
@@ -46,6 +48,18 @@ def visible_text(raw: bytes, encoding: str | None) -> str:
         node.insert_before(" ")
         node.insert_after(" ")
     return " ".join(tree.text().split())
+
+
+def _meta_encoding(page: bytes) -> Any:
+    """By the HTML standard's labels, under which iso-8859-1 means windows-1252 and gb2312 means GBK."""
+    for attributes in META.findall(page[:META_BYTES]):
+        is_declaration = (
+            re.search(rb"(?i)http-equiv|^\s*charset", attributes) or b"content" not in attributes.lower()
+        )
+        label = CHARSET.search(attributes) if is_declaration else None
+        if found := label and webencodings.lookup(label[1].decode()):
+            return webencodings.lookup(META_OVERRIDES.get(found.name, found.name))
+    return None
 
 
 def _headers(start: bytes) -> bytes:

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from fsframe.data.cells import complete
+from fsframe.data.cells import complete, spelling
 from fsframe.data.labels import label_key
-from fsframe.data.schema import Schema, spelling
+from fsframe.data.schema import Schema
 from fsframe.errors import InputError, require_columns
 
 

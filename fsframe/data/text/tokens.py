@@ -39,9 +39,9 @@ class TextParams:
     def __post_init__(self) -> None:
         if self.stem is None and self.stop_words is None:
             return
-        import Stemmer
+        import snowballstemmer
 
-        languages = Stemmer.algorithms()
+        languages = snowballstemmer.algorithms()
         if self.stem is not None and self.stem not in languages:
             raise InputError(f'text.stem cannot be "{self.stem}". {suggestion(self.stem, languages)}')
         if self.stop_words in {*languages, "chinese"} - {"english"}:
@@ -151,8 +151,9 @@ def _stop_words(listed: str | None) -> set[str]:
 def _stemmed(words: list[str], language: str | None) -> list[str]:
     if language is None:
         return words
-    import Stemmer
+    import snowballstemmer
 
     return [
-        stem or word for stem, word in zip(Stemmer.Stemmer(language, 0).stemWords(words), words, strict=True)
+        stem or word
+        for stem, word in zip(snowballstemmer.stemmer(language).stemWords(words), words, strict=True)
     ]

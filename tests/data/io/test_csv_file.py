@@ -69,7 +69,7 @@ def test_gzip_and_a_named_encoding(file):
     [
         ("", "is empty"),
         ("a,b,class\n", "no rows"),
-        ("a b class\n1 2 x\n", "only one column"),
+        ("a\n1\n2\n", "only one column"),
         (CLEAN.encode("cp1252"), "--encoding"),
         (b"PK\x03\x04\x00\x00", "not text"),
         (CLEAN.replace("town", "size"), '2 columns named "size"'),
