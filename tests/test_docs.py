@@ -1,10 +1,12 @@
-"""The manual's examples run, and its table of parameters is the real one."""
+"""The manual's examples run and print what it shows, and its table of parameters is the real one."""
 
+import io
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,7 @@ from support import EXAMPLES, messages, planted, search_on
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
 TUTORIAL = "docs/tutorial.md"
+PLUGIN_TUTORIAL = "docs/plugins.md"
 SHORTENED = {
     "search": ["--budget=6"],
     "compare": ["--budget=6", "--repeats=2"],
@@ -38,21 +41,6 @@ def commands_in(page):
     ]
 
 
-def run_examples(page, count=None, **names):
-    names["__name__"] = __name__
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[:count]:
-        exec(example, names)
-    return names
-
-
-@pytest.mark.parametrize(
-    ("page", "count", "name"), [("README.md", 1, "model"), ("docs/python.md", 3, "forest")]
-)
-def test_the_python_examples_fit_a_model(page, count, name):
-    names = run_examples(page, count)
-    assert (names[name].predict(names["X"]) == names["y"]).mean() > 0.95
-
-
 def words_and_figures(line):
     """Percentages become shares, so that one tolerance suits every figure."""
     figure = r"(\d+\.\d+(?:e-\d+)?)(%?)"
@@ -60,27 +48,83 @@ def words_and_figures(line):
     return re.sub(figure, "#", line).replace("■", "").split(), shares
 
 
-def test_the_tutorial_prints_what_it_shows(cli, capsys):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / TUTORIAL).read_text("utf-8"), re.DOTALL)
-    names, printed = {}, ""
-    for language, block in blocks:
+def lines_of(text):
+    return [words_and_figures(line) for line in text.splitlines() if line.strip()]
+
+
+def assert_shown(shown, printed, is_excerpt=False):
+    expected = [(words, pytest.approx(figures, abs=0.02)) for words, figures in lines_of(shown)]
+    lines = lines_of(printed)
+    is_same = all(line in lines for line in expected) if is_excerpt else lines == expected
+    assert is_same, f"The page shows:\n{shown}\nThe example prints:\n{printed}"
+
+
+def run_examples(page, cli=None, **names):
+    """Run a page's snippets in one namespace, and return it.
+
+    A Python snippet must print exactly the text block right under it, or nothing if there is none. With
+    `cli`, commands run too, and every other text block is an excerpt of the last command's output.
+    """
+    names["__name__"], printed = __name__, ""
+    blocks = r"```(\w+)\n(.*?)```(?:\s*```text\n(.*?)```)?"
+    for language, block, shown in re.findall(blocks, (ROOT / page).read_text("utf-8"), re.DOTALL):
         if language == "python":
-            exec(block, names)
-            printed = capsys.readouterr().out
-        elif language == "sh":
+            with redirect_stdout(io.StringIO()) as output:
+                exec(block, names)
+            assert_shown(shown, output.getvalue())
+        elif cli and language == "sh":
             printed = cli(*shlex.split(block)[1:]).out
-        else:
-            lines = [words_and_figures(line) for line in printed.splitlines()]
-            for words, figures in map(words_and_figures, block.splitlines()):
-                assert (words, pytest.approx(figures, abs=0.02)) in lines, printed
-    assert [language for language, _ in blocks].count("text") == 5
+            assert_shown(shown, printed, is_excerpt=True)
+        elif cli:
+            assert_shown(block + shown, printed, is_excerpt=True)
+    return names
+
+
+def test_the_readme_prints_what_it_shows_and_fits_a_model():
+    names = run_examples("README.md")
+    assert (names["model"].predict(names["X"]) == names["y"]).mean() > 0.95
+
+
+def test_the_tutorial_prints_what_it_shows(cli):
+    assert set(run_examples(TUTORIAL, cli)["model"].columns) == {"sensor_3", "sensor_17", "shift"}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        page
+        for page in PAGES
+        if "```python" in (ROOT / page).read_text("utf-8")
+        and page not in ("README.md", TUTORIAL, PLUGIN_TUTORIAL)
+    ],
+)
+def test_the_other_python_examples_print_what_they_show(page, cli, csv):
+    searched = cli("search", csv(frame := planted(100, 4), "new.csv"), "--validate=none", "--out=run")
+    assert searched.code == 0, searched.err
+    run_examples(page, fsframe=fsframe, frame=frame)
+
+
+@pytest.mark.parametrize(
+    ("snippet", "shown"),
+    [
+        ("print('AUC 0.9')", None),
+        ("print('AUC 0.9')", "AUC 0.8"),
+        ("print('AUC 0.9')", "F1 0.9"),
+        ("print('AUC 0.9'); print('more')", "AUC 0.9"),
+        ("pass", "AUC 0.9"),
+    ],
+)
+def test_output_that_is_missing_or_stale_fails(snippet, shown, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"```python\n{snippet}\n```\n\n" + (f"```text\n{shown}\n```\n" if shown else ""))
+    with pytest.raises(AssertionError, match="The page shows"):
+        run_examples(page)
 
 
 def test_the_plugin_tutorial_runs_and_shows_the_installable_swarm():
-    assert (EXAMPLES / "fsframe-pso/fsframe_pso.py").read_text() in (ROOT / "docs/plugins.md").read_text(
-        "utf-8"
-    )
-    swarm = run_examples("docs/plugins.md")["Swarm"]()
+    source = (EXAMPLES / "fsframe-pso/fsframe_pso.py").read_text()
+    assert source in (ROOT / PLUGIN_TUTORIAL).read_text("utf-8")
+    swarm = run_examples(PLUGIN_TUTORIAL)["Swarm"]()
     assert search_on(planted(n_features=12), Budget(400), plugins=[swarm])[1] == [0, 1, 2]
 
 
@@ -134,7 +178,7 @@ def named_files(cli, csv):
     for text, label, number in posts.to_numpy():
         Path("pages", label).mkdir(parents=True, exist_ok=True)
         Path("pages", label, str(number)).write_text(text)
-    tutorial = (ROOT / "docs/plugins.md").read_text("utf-8")
+    tutorial = (ROOT / PLUGIN_TUTORIAL).read_text("utf-8")
     for name, source in re.findall(r"```python\n# (\w+\.py)\n(.*?)```", tutorial, re.DOTALL):
         Path(name).write_text(source)
     Path("mine.py").write_text(
@@ -157,13 +201,6 @@ def test_the_commands_in_the_manual_run(page, cli, named_files):
     for command in commands_in(page):
         outcome = cli(*command, *SHORTENED.get(command[0], ()), *["--trials=3"] * ("--trials" in command))
         assert outcome.code == 0, (command, outcome.err)
-
-
-@pytest.mark.parametrize("page", ["text", "comparing", "tuning", "predicting", "hooks"])
-def test_the_other_python_examples_run(page, cli, csv, capsys):
-    cli("search", csv(frame := planted(100, 4), "new.csv"), "--validate=none", "--out=run")
-    names = run_examples(f"docs/{page}.md", fsframe=fsframe, frame=frame)
-    assert capsys.readouterr().out or names.keys() & {"scored", "EveryOther"}
 
 
 @pytest.mark.parametrize("page", PAGES)
