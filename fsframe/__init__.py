@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from fsframe.data.sparse import as_columns as as_columns
     from fsframe.errors import DataWarning as DataWarning
     from fsframe.errors import InputError as InputError
+    from fsframe.errors import PluginError as PluginError
     from fsframe.errors import flag as flag
     from fsframe.estimator import load_model as load_model
     from fsframe.evaluation.folds import Fold as Fold
@@ -37,8 +38,7 @@ if TYPE_CHECKING:
     from fsframe.evaluation.protocol import Prediction as Prediction
     from fsframe.evaluation.protocol import Sampler as Sampler
     from fsframe.evaluation.protocol import Score as Score
-    from fsframe.evaluation.quiet import quietly as quietly
-    from fsframe.faults import PluginError as PluginError
+    from fsframe.evaluation.suppress_output import quietly as quietly
     from fsframe.hookspecs import hookimpl as hookimpl
     from fsframe.params import configure as configure
     from fsframe.params import param as param
@@ -67,7 +67,7 @@ _HOMES = {
     "Masks": "arrays",
     "Matrix": "arrays",
     "Model": "evaluation.protocol",
-    "PluginError": "faults",
+    "PluginError": "errors",
     "Population": "search.population",
     "Prediction": "evaluation.protocol",
     "Sampler": "evaluation.protocol",
@@ -87,7 +87,7 @@ _HOMES = {
     "load_model": "estimator",
     "param": "params",
     "predict_file": "api",
-    "quietly": "evaluation.quiet",
+    "quietly": "evaluation.suppress_output",
     "read_data": "api",
     "report": "api",
     "resume_search": "api",

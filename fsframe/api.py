@@ -20,8 +20,8 @@ from fsframe.data.dataset import Dataset
 from fsframe.data.text.idf import known_columns, weighted
 from fsframe.errors import python_names, warn_of
 from fsframe.reports.results import Result
-from fsframe.reports.series import comparison_frame, trials_frame
-from fsframe.runs.moving import under_config
+from fsframe.reports.tables import comparison_frame, trials_frame
+from fsframe.runs.data_paths import under_config
 
 Place = str | PathLike[str]
 

@@ -7,8 +7,7 @@ from numbers import Integral, Real
 from types import NoneType
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
-from fsframe.errors import InputError, suggestion
-from fsframe.faults import Blame, PluginError
+from fsframe.errors import Blame, InputError, PluginError, suggestion
 
 Plugin = TypeVar("Plugin")
 NumberTable = dict[str, float]

@@ -28,7 +28,7 @@ ALGORITHMS = ["clonal", "ga", "sa", "aco", "nsga2", "random", "rfe", "sffs"]
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LOGGED = """
 import os, time
-from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.evaluator import UndersampledForest
 
 class Logged(UndersampledForest):
     def prepare(self, *arguments):

@@ -12,14 +12,9 @@ from typing import Annotated
 
 import typer
 
-from fsframe.cli.plugins import plugins
-from fsframe.cli.predict import predict
-from fsframe.cli.report import report
-from fsframe.cli.resume import resume
-from fsframe.cli.searching import compare, score, search, tune
-from fsframe.cli.transform import transform
+from fsframe.cli.commands import compare, plugins, predict, report, resume, score, search, transform, tune
 from fsframe.errors import InputError
-from fsframe.reports.text import printable
+from fsframe.reports.console import printable
 
 BAD_INPUT = 2
 OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
-from fsframe.commands import run_records, series
+from fsframe.commands import multi_search, run_records
 from fsframe.commands.report import publish
 from fsframe.commands.runner import Display, Runner
 from fsframe.config.algorithm_choice import Values
@@ -14,12 +14,12 @@ from fsframe.config.plan import Plan
 from fsframe.config.request import as_plain
 from fsframe.data.model_inputs import digest_of
 from fsframe.errors import InputError
-from fsframe.reports.comparing import anytime_curves, attempts_table, describe_comparisons
+from fsframe.reports.comparison import anytime_curves, attempts_table, describe_comparisons
 from fsframe.reports.results import Result
-from fsframe.reports.series import comparison_frame
+from fsframe.reports.tables import comparison_frame
 from fsframe.runs.folder import REPEATS_FILE, SUMMARY_FILE, Run
 from fsframe.studies.compare import Comparison
-from fsframe.studies.contenders import BASELINE, USUAL, contenders, shared_plans
+from fsframe.studies.strategies import BASELINE, USUAL, contenders, shared_plans
 
 
 def run_comparison(options: Options, display: Display, run: Run | None = None) -> Result:
@@ -29,7 +29,7 @@ def run_comparison(options: Options, display: Display, run: Run | None = None) -
         "data": (data if isinstance(data, list | tuple) else [data]) or None,
         "repeats": options.get("repeats", default_of("repeats", "compare")),
     }
-    request = series.request_of(options | completed, "compare", run)
+    request = multi_search.request_of(options | completed, "compare", run)
     sources, repeats, stored = request.options.get("data", [None]), request.options["repeats"], request.stored
     shared = shared_plans(request.settings)
     plans = contenders(request.settings.algo, shared)
@@ -40,7 +40,7 @@ def run_comparison(options: Options, display: Display, run: Run | None = None) -
     def work(run: Run, runner: Runner) -> Result:
         requests = (replace(request, options=request.options | {"data": each}) for each in sources)
         comparisons = [
-            Comparison(series.read(each, plans[BASELINE], run, runner, display), plans, repeats)
+            Comparison(multi_search.read(each, plans[BASELINE], run, runner, display), plans, repeats)
             for each in requests
         ]
         names = _distinct([each.splits.table.source for each in comparisons])

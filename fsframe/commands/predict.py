@@ -23,10 +23,10 @@ from fsframe.model.decisions import as_spamicity
 from fsframe.model.final import FinalModel
 from fsframe.reports.predictions import describe_predictions
 from fsframe.reports.results import Result
+from fsframe.runs.data_paths import source_places
 from fsframe.runs.files import SETTINGS_FILE, damaged, replacing
 from fsframe.runs.folder import FILES, RESULT_FILE, read_record, read_result
 from fsframe.runs.model_files import DESCRIPTION_FILE, read_model, stored_schema
-from fsframe.runs.moving import source_places
 
 GZIP_LEVEL = 6  # As the gzip command has it. Python's 9 takes several times as long.
 OTHER_FORMATS = (".xls", ".xlsx", ".parquet", ".json", ".libsvm", ".svm", ".arff", ".zip")

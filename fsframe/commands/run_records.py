@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fsframe.config.algorithm_choice import Values
-from fsframe.config.evaluator_choice import AUTO, DEFAULT_EVALUATORS
 from fsframe.config.options import Options
 from fsframe.config.plan import Plan
 from fsframe.config.request import Request, as_plain, short_name, with_code_named_again
+from fsframe.config.scoring import AUTO, DEFAULT_EVALUATORS
 from fsframe.data.io.compression import STANDARD_INPUT, name_of
 from fsframe.data.table import Table
 from fsframe.errors import InputError, flag
 from fsframe.reports.results import Result
+from fsframe.runs.data_paths import SOURCES, located
 from fsframe.runs.files import file_checksum
 from fsframe.runs.folder import RESULT_FILE, Run, is_from_earlier_release, read_record, read_result, versions
 from fsframe.runs.migration import as_format_1_read, has_new_positive, scores_as_stored
 from fsframe.runs.model_files import is_model_whole
-from fsframe.runs.moving import SOURCES, located
 
 UNSPENT_STOPS = ("budget", "generations", "no_gain")  # Those that an extension lifts.
 

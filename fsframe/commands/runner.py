@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeVar
 from fsframe.data.table import Table
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.registry.hooks import Plugin
+from fsframe.reports.console import new_console, print_line
 from fsframe.reports.progress import Progress
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import print_table
-from fsframe.reports.text import new_console, print_line
 from fsframe.runs.folder import Run
 from fsframe.search.cache import EvaluationCache
 from fsframe.studies.context import SearchContext

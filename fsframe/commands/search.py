@@ -17,8 +17,7 @@ from fsframe.config.request import Request, as_plain
 from fsframe.data.io.test_file import with_test
 from fsframe.data.sources import demo_table, read_table, table_from_frame
 from fsframe.data.table import Roles, Table
-from fsframe.errors import InputError, flag
-from fsframe.faults import PluginError
+from fsframe.errors import InputError, PluginError, flag
 from fsframe.reports.details import search_details
 from fsframe.reports.results import Result, describe_study, describe_table
 from fsframe.runs.folder import HISTORY_FILE, Run, read_record

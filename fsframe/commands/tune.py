@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import partial
 
-from fsframe.commands import run_records, series
+from fsframe.commands import multi_search, run_records
 from fsframe.commands.report import publish
 from fsframe.commands.runner import Display, Runner
 from fsframe.config.options import Options, default_of
@@ -13,23 +13,23 @@ from fsframe.config.request import as_plain, command_line
 from fsframe.config.toml import as_config
 from fsframe.errors import InputError, flag
 from fsframe.reports.results import Result
-from fsframe.reports.series import trials_frame
+from fsframe.reports.tables import trials_frame
 from fsframe.reports.tuning import describe_tuning
 from fsframe.runs.files import write_text
 from fsframe.runs.folder import BEST_FILE, STUDY_FILE, TRIALS_FILE, Run
-from fsframe.runs.trials import open_study
+from fsframe.runs.optuna_storage import open_study
 from fsframe.studies.tune import Tuning
 from fsframe.studies.tuning_space import tuning_space
 
 
 def run_tuning(options: Options, display: Display, run: Run | None = None) -> Result:
-    request = series.request_of({"trials": default_of("trials", "tune")} | options, "tune", run)
+    request = multi_search.request_of({"trials": default_of("trials", "tune")} | options, "tune", run)
     ranges = {name: _plain_range(each) for name, each in request.options.get("ranges", {}).items()}
     plan, n_trials = Plan.resolve(request.settings), request.options["trials"]
     stored = request.stored | {"ranges": ranges}
 
     def work(run: Run, runner: Runner) -> Result:
-        table, folder = series.read(request, plan, run, runner, display), run.folder
+        table, folder = multi_search.read(request, plan, run, runner, display), run.folder
         own = plan.for_task(table.data.task)
         tuning = Tuning(table, own, tuning_space(own, ranges))
         reading = run_records.Reading(

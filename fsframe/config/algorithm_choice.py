@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from fsframe.errors import InputError, flag, suggestion
-from fsframe.faults import PluginError
+from fsframe.errors import InputError, PluginError, flag, suggestion
 from fsframe.params import configure
 from fsframe.registry.hooks import Plugin, hooks_of, replaces, require_stages
 from fsframe.registry.registry import PluginEntry, Registry

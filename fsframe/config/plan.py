@@ -10,9 +10,8 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 import numpy as np
 
 from fsframe.config.algorithm_choice import AlgorithmChoice, Values, applicable, split_params
-from fsframe.config.evaluator_choice import DEFAULT_EVALUATORS, Choices
 from fsframe.config.options import default_of
-from fsframe.config.scoring import Scoring
+from fsframe.config.scoring import DEFAULT_EVALUATORS, Choices, Scoring
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.table import Roles
 from fsframe.data.text.tokens import TextParams

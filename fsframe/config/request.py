@@ -10,9 +10,9 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
 
-from fsframe.config.evaluator_choice import AUTO, implied_evaluator
 from fsframe.config.options import Options, checked
 from fsframe.config.plan import Settings
+from fsframe.config.scoring import AUTO, implied_evaluator
 from fsframe.data.frames import has_names
 from fsframe.data.io.compression import STANDARD_INPUT
 from fsframe.data.sources import reads_text

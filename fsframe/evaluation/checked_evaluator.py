@@ -14,11 +14,10 @@ from fsframe.arrays import Array, Matrix
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.schema import Schema
 from fsframe.data.sparse import as_dense
-from fsframe.errors import listing, plural
+from fsframe.errors import BadAnswer, Blame, PluginError, describe, listing, plural
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import AllFolds, Prediction, Score
-from fsframe.faults import BadAnswer, Blame, PluginError, describe
 
 TOO_FEW = object()
 

@@ -9,7 +9,7 @@ import numpy as np
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 from fsframe.data.sparse import as_columns, stacked
-from fsframe.errors import InputError
+from fsframe.errors import BadAnswer, Blame, InputError, PluginError, describe
 from fsframe.evaluation.checked_evaluator import (
     CheckedEvaluator,
     CheckedModel,
@@ -20,7 +20,6 @@ from fsframe.evaluation.checked_evaluator import (
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
-from fsframe.faults import BadAnswer, Blame, PluginError, describe
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import chain, pairwise
 from statistics import fmean
@@ -11,6 +12,8 @@ import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.dataset import Dataset
+from fsframe.data.text.idf import weighted
+from fsframe.errors import Blame
 from fsframe.evaluation.checked_evaluator import CheckedEvaluator, OnColumns, Predictor
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric, Scale
@@ -18,7 +21,6 @@ from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
 from fsframe.evaluation.racing import Finish, Runner, checks, first_fold, turns
 from fsframe.evaluation.targets import Targets, can_pool
-from fsframe.faults import Blame
 
 LEAST_RESAMPLES, NOISE_RESAMPLES = 15, 100
 RESAMPLED_CELLS = 1_250_000  # For each subset. Many rows have little noise, and get fewer resamples.
@@ -191,3 +193,26 @@ def _prepare(
 
     spread = ProcessPredictor(evaluator.name, partial(evaluator.prepare, data, folds, seed), workers)
     return spread.local._replace(predict=spread.predict)
+
+
+class View(NamedTuple):
+    """What one search sees."""
+
+    rows: Array | None  # None for all.
+    folds: list[Fold]  # Numbered within those rows.
+    columns: Array  # Without the terms that those rows lack.
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    data: Dataset
+    views: Sequence[View]
+    evaluator: CheckedEvaluator
+    metric: Metric
+    seed: int
+
+    def arguments(self, search: int) -> tuple[Dataset, list[Fold], CheckedEvaluator, Metric, int]:
+        """For that search's Scorer."""
+        rows, folds, columns = self.views[search]
+        data = weighted((self.data if rows is None else self.data.take(rows)).select(columns))
+        return data, folds, self.evaluator, self.metric, self.seed

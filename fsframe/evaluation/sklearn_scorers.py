@@ -15,7 +15,7 @@ from fsframe.arrays import Array
 from fsframe.data.dataset import Task
 from fsframe.errors import InputError, suggestion
 from fsframe.evaluation.metrics import METRICS, SHORT_NAMES, Metric
-from fsframe.evaluation.quiet import quietly
+from fsframe.evaluation.suppress_output import quietly
 from fsframe.evaluation.targets import Targets, Weighted
 
 REGRESSION_SCORERS = re.compile(r"_error$|_error_score$|_deviance$|^explained_variance$")

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import pluggy
 
-from fsframe.errors import listing, suggestion
-from fsframe.faults import Blame, PluginError
+from fsframe.errors import Blame, PluginError, listing, suggestion
 from fsframe.hookspecs import Registration, Stages, hookimpl
 
 PREFIX = "fsframe_"

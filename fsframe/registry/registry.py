@@ -4,8 +4,7 @@ import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from fsframe.errors import InputError, suggestion
-from fsframe.faults import BadAnswer, Blame, PluginError, describe
+from fsframe.errors import BadAnswer, Blame, InputError, PluginError, describe, suggestion
 from fsframe.registry import sources
 from fsframe.registry.hooks import Plugin, hooks_of
 

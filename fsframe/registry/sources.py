@@ -12,8 +12,7 @@ from pathlib import Path
 
 from cloudpickle import register_pickle_by_value
 
-from fsframe.errors import InputError, suggestion
-from fsframe.faults import Blame
+from fsframe.errors import Blame, InputError, suggestion
 from fsframe.registry.hooks import Plugin
 
 

@@ -11,8 +11,8 @@ from fsframe.errors import InputError, suggestion
 from fsframe.params import Declaration, declarations
 from fsframe.registry.hooks import Plugin, stages_of
 from fsframe.registry.registry import KINDS, PluginEntry, Registry
+from fsframe.reports.console import print_heading, print_line, print_rows
 from fsframe.reports.results import Result
-from fsframe.reports.text import print_heading, print_line, print_rows
 
 USES = {
     "algorithm": "--algo",

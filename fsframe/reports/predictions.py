@@ -16,9 +16,9 @@ from fsframe.errors import InputError, listing, plural
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.targets import Targets
 from fsframe.model.final import FinalModel
+from fsframe.reports.console import print_heading, print_line, print_rows, print_warnings
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import format_score
-from fsframe.reports.text import print_heading, print_line, print_rows, print_warnings
 
 TRAINING_ROWS = "These are the rows that the model was trained on, so these scores are far too high."
 

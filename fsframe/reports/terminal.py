@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.text import Text
 
 from fsframe.errors import listing, plural
+from fsframe.reports.console import print_heading, print_line, print_rows, print_warnings
 from fsframe.reports.results import Result
-from fsframe.reports.series import number, print_comparison, print_tuning, span
-from fsframe.reports.text import print_heading, print_line, print_rows, print_warnings
+from fsframe.reports.tables import number, print_comparison, print_tuning, span
 from fsframe.runs.folder import REPORT_FILE
 from fsframe.validation.verdict import decimals
 

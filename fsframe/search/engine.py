@@ -10,8 +10,7 @@ from fsframe.registry.hooks import Plugin
 from fsframe.search.cache import EvaluationCache
 from fsframe.search.constraints import Constraints
 from fsframe.search.gate import Gate
-from fsframe.search.history import Generation
-from fsframe.search.population import Population
+from fsframe.search.population import Generation, Population
 from fsframe.search.stages import StageCalls
 from fsframe.search.state import Search
 from fsframe.search.stopping import Budget, Stagnation, Stop

@@ -1,6 +1,7 @@
-"""Subsets with their scores."""
+"""A population of scored subsets, and the statistics that are recorded for each generation."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -63,3 +64,30 @@ def diversity(masks: Masks) -> float:
     """The share of one member's features that another lacks, over all pairs: 0 for copies, 1 if disjoint."""
     holders, n = masks[:, masks.any(axis=0)].sum(axis=0), len(masks)
     return float(holders @ (n - holders) / (holders.sum() * (n - 1))) if n > 1 else 0.0
+
+
+class Generation(NamedTuple):
+    generation: int
+    evaluations: int
+    best_fitness: float  # Of the fittest subset so far, as are the next two.
+    best_score: float
+    best_size: int
+    mean_score: float
+    mean_size: float
+    diversity: float
+
+    @classmethod
+    def of(cls, number: int, evaluations: int, leaders: Population, population: Population) -> Self:
+        best = np.nan, np.nan, 0
+        if len(leaders):
+            best = float(leaders.fitness[0]), float(leaders.scores[0]), int(leaders.sizes[0])
+        scores = population.scores[~np.isnan(population.scores)]
+        mean_score = float(scores.mean()) if len(scores) else np.nan
+        return cls(
+            number,
+            evaluations,
+            *best,
+            mean_score,
+            float(population.sizes.mean()),
+            diversity(population.masks),
+        )

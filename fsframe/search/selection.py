@@ -15,8 +15,7 @@ from fsframe.registry.hooks import Plugin
 from fsframe.search.cache import EvaluationCache
 from fsframe.search.constraints import Constraints
 from fsframe.search.engine import Engine
-from fsframe.search.history import Generation
-from fsframe.search.population import Population
+from fsframe.search.population import Generation, Population
 from fsframe.search.stopping import Budget, Stop
 
 BUDGET_RANGE = (40, 1000)

@@ -10,9 +10,8 @@ from fsframe.evaluation.scorer import Evaluation, Scorer
 from fsframe.search.archive import Archive
 from fsframe.search.constraints import Constraints
 from fsframe.search.guide import Guide
-from fsframe.search.history import Generation
 from fsframe.search.moves import Moves
-from fsframe.search.population import Population
+from fsframe.search.population import Generation, Population
 from fsframe.search.stopping import Budget, Stop
 
 if TYPE_CHECKING:

@@ -19,9 +19,8 @@ from fsframe.evaluation.scorer import Scorer
 from fsframe.model.decisions import predict_as_stored
 from fsframe.search.cache import SharedCache
 from fsframe.search.selection import Selector, affordable_budget
-from fsframe.studies.contenders import ALL_FEATURES, BASELINE
-from fsframe.studies.context import SearchContext
-from fsframe.studies.time_left import paced
+from fsframe.studies.context import SearchContext, paced
+from fsframe.studies.strategies import ALL_FEATURES, BASELINE
 from fsframe.validation.scores import unseen_score
 from fsframe.validation.splits import Splits, folds_of
 

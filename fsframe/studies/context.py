@@ -1,11 +1,17 @@
-"""What the searches of one command run with."""
+"""The workers, caches and progress reporting that the searches of one command share."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.registry.hooks import Plugin
 from fsframe.search.cache import EvaluationCache
+
+WORTH_SAYING = 60  # Seconds.
+RECENT_STEPS = 3  # Earlier ones may have been replayed from a stored run, in no time.
 
 
 class SearchContext(NamedTuple):
@@ -17,3 +23,12 @@ class SearchContext(NamedTuple):
     def from_page(self, first: int) -> "SearchContext":
         """For searches that are numbered from `first` in the run's journal."""
         return self._replace(caches=lambda number: self.caches(first + number))
+
+
+def paced(steps: range) -> Iterator[tuple[int, str]]:
+    """Each step, and a remark to follow its name."""
+    recent = deque[float](maxlen=RECENT_STEPS)
+    for done, step in enumerate(steps):
+        left, started = fmean(recent or [0]) * (len(steps) - done), time.monotonic()
+        yield step, f" (about {left / 60:,.0f} min to go)" if left >= WORTH_SAYING else ""
+        recent.append(time.monotonic() - started)

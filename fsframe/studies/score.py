@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
-from fsframe.config.evaluator_choice import AUTO
 from fsframe.config.plan import Plan, Settings, as_seed
+from fsframe.config.scoring import AUTO
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Table
 from fsframe.data.text.idf import weighted
-from fsframe.errors import InputError, warn_of
+from fsframe.errors import Blame, InputError, warn_of
 from fsframe.evaluation.folds import Fold, make_folds, require_every_row
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.targets import Targets, can_pool
-from fsframe.faults import Blame
 from fsframe.model.decisions import predict_as_stored
 from fsframe.search.cache import EvaluationCache
 from fsframe.validation.forward import shuffling_warnings

@@ -16,15 +16,13 @@ from fsframe.config.algorithm_choice import flattened
 from fsframe.config.plan import Plan
 from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
-from fsframe.errors import InputError, flag
+from fsframe.errors import InputError, PluginError, flag
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.scorer import Scorer
-from fsframe.faults import PluginError
 from fsframe.model.decisions import Predicted, needs_own_rule, predict_as_stored
 from fsframe.search.cache import EvaluationCache
 from fsframe.search.selection import Selector, affordable_budget
-from fsframe.studies.context import SearchContext
-from fsframe.studies.time_left import paced
+from fsframe.studies.context import SearchContext, paced
 from fsframe.validation.intervals import Estimate, Intervals
 from fsframe.validation.scores import bootstrapped, unseen_score
 from fsframe.validation.splits import Splits

@@ -8,8 +8,8 @@ from typing import Any
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from fsframe.config.evaluator_choice import SAMPLER
 from fsframe.config.plan import Plan, SearchParams
+from fsframe.config.scoring import SAMPLER
 from fsframe.errors import InputError, flag, suggestion
 from fsframe.params import Declaration, checked_value, declarations
 

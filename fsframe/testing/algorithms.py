@@ -8,13 +8,13 @@ import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.features import Features
+from fsframe.errors import PluginError
 from fsframe.evaluation.checked_evaluator import CheckedEvaluator
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import FoldPredictor, Score
 from fsframe.evaluation.scorer import Scorer
-from fsframe.faults import PluginError
 from fsframe.registry.hooks import Plugin, require_stages
 from fsframe.search.constraints import Constraints
 from fsframe.search.engine import Engine

@@ -8,14 +8,13 @@ import numpy as np
 
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
-from fsframe.errors import InputError
+from fsframe.errors import InputError, PluginError
 from fsframe.evaluation.checked_evaluator import CheckedEvaluator, tasks_of
 from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
 from fsframe.evaluation.targets import Targets
-from fsframe.faults import PluginError
 from fsframe.testing.runner import Maker, planted, require, run_checks
 
 ROWS, COLUMNS = 150, 6

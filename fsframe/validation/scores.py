@@ -8,10 +8,9 @@ import numpy as np
 from fsframe.arrays import Array
 from fsframe.config.plan import Plan
 from fsframe.data.dataset import Dataset
-from fsframe.errors import InputError
+from fsframe.errors import Blame, InputError
 from fsframe.evaluation.metrics import USUAL, Metric
 from fsframe.evaluation.targets import Targets, Weighted
-from fsframe.faults import Blame
 from fsframe.model.decisions import Predicted
 from fsframe.validation.baselines import SMALLER_SIZES, Entry, Predictions
 from fsframe.validation.forward import tested_forward

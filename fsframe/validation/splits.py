@@ -18,8 +18,7 @@ from fsframe.data.text.idf import as_taught, known_columns
 from fsframe.errors import InputError, flag
 from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, parts_units, resolve_folds
 from fsframe.evaluation.parallel.threads import Workers
-from fsframe.evaluation.scorer import Scorer
-from fsframe.evaluation.setup import Setup, View
+from fsframe.evaluation.scorer import Scorer, Setup, View
 from fsframe.evaluation.targets import Targets, can_pool
 from fsframe.search.constraints import Constraints
 from fsframe.validation.autocorrelation import in_time_blocks

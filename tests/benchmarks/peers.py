@@ -18,7 +18,7 @@ from fsframe.evaluation.folds import make_folds
 from fsframe.evaluation.metrics import METRICS
 from fsframe.evaluation.scorer import Scorer
 from fsframe_plugins.estimators import UndersampledForestClassifier
-from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.evaluator import UndersampledForest
 
 TREES = 100  # In all, as in scikit-learn's own forest.
 

@@ -29,7 +29,7 @@ import peers
 from fsframe.evaluation.folds import make_folds
 from fsframe_plugins.estimators import SVMClassifier, UndersampledForestClassifier
 from fsframe_plugins.evaluators.forest.evaluator import SEARCH_TREES
-from fsframe_plugins.evaluators.forest.parts import balanced_parts
+from fsframe_plugins.evaluators.forest.training import balanced_parts
 from harness import geometric_mean, load, print_table, run_fsframe, run_parts, table_path, timed
 
 SETS = ("sylva", "spambase", "madelon", "musk")

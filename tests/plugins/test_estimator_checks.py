@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from fsframe import Workers, load_model
 from fsframe.testing import check_evaluator
 from fsframe_plugins import estimators
-from fsframe_plugins.evaluators.forest.rf import Forest
+from fsframe_plugins.evaluators.forest.evaluator import Forest
 from fsframe_plugins.evaluators.nbsvm.evaluator import Nbsvm
 from fsframe_plugins.evaluators.svm.evaluator import Svm
 from support import planted, table_of

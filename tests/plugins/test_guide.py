@@ -7,7 +7,7 @@ from fsframe import Guide, PluginError
 from fsframe.search.engine import Engine
 from fsframe.search.stopping import Budget
 from fsframe_plugins.algorithms.clonal import Clonal
-from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.evaluator import UndersampledForest
 from fsframe_plugins.guide.elimination import Elimination, falling_sizes
 from support import RowSums, limits_for, planted, scorer_for, search_on, table_of
 

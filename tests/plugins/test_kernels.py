@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fsframe_plugins.evaluators.forest.kernels import LEAF, MISSING
 from fsframe_plugins.evaluators.forest.layout import Rows
-from fsframe_plugins.evaluators.forest.rarity import find_rare
+from fsframe_plugins.evaluators.forest.training import find_rare
 from fsframe_plugins.evaluators.forest.trees import (
     VOTING_BLOCK,
     grow_trees,

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from fsframe import as_columns
 from fsframe_plugins.evaluators.forest.binning import learn_bins
 from fsframe_plugins.evaluators.forest.kernels import MISSING
-from fsframe_plugins.evaluators.forest.parts import balanced_parts
+from fsframe_plugins.evaluators.forest.training import balanced_parts
 from support import table_of
 
 

@@ -18,7 +18,7 @@ from fsframe_plugins.estimators import (
     RandomSampler,
     SupportVectorSampler,
 )
-from fsframe_plugins.samplers.nsdc.neighbours import nearest_neighbours
+from fsframe_plugins.samplers.nsdc import nearest_neighbours
 from support import planted
 
 UNDERSAMPLERS = [RandomSampler, KMeansSampler, CentroidSampler, NSDCSampler]

@@ -70,8 +70,9 @@ def test_an_evaluator_needs_only_fit(cli, csv):
 
 
 def test_a_stored_model_never_loads_its_plugin_file_unasked(search):
-    source = "from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest as Mine" + OFFER.format(
-        "evaluator"
+    source = (
+        "from fsframe_plugins.evaluators.forest.evaluator import UndersampledForest as Mine"
+        + OFFER.format("evaluator")
     )
     run = search(source, EVALUATOR, "--json").json["run_dir"]
     with pytest.raises(InputError, match='no evaluator "mine"'):

@@ -16,7 +16,7 @@ from fsframe.registry.hooks import Plugin
 from fsframe.validation.intervals import Estimate
 from fsframe.validation.scores import Validation
 from fsframe.validation.verdict import verdict
-from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.evaluator import UndersampledForest
 from support import planted, run_study, table_of
 
 

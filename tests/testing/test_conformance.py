@@ -10,7 +10,7 @@ import pytest
 
 from fsframe import Prediction
 from fsframe.testing import check_algorithm, check_evaluator
-from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.evaluator import UndersampledForest
 from support import EXAMPLES
 
 Centre = runpy.run_path(EXAMPLES / "nearest_centre.py")["NearestCentre"]

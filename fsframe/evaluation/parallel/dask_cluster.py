@@ -18,14 +18,11 @@ import numpy as np
 from distributed import Actor, Client, KilledWorker
 
 from fsframe.arrays import Masks
-from fsframe.errors import InputError, flag
-from fsframe.evaluation.parallel.dask_actor import DaskActor
+from fsframe.errors import Blame, InputError, flag
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
 from fsframe.evaluation.racing import Finish, Runner
-from fsframe.evaluation.scorer import Scorer, Task
-from fsframe.evaluation.setup import Setup
-from fsframe.faults import Blame
+from fsframe.evaluation.scorer import Scorer, Setup, Task
 
 CONNECT_SECONDS = 10
 DESERTED_SECONDS = 120  # So long a cluster may be without any worker.
@@ -34,6 +31,24 @@ WAVE_SECONDS = 1  # A slow batch comes back in parts, so that each can be stored
 MOST_LOSSES = 3  # In a row, on the same work.
 WHOLE_SUBSETS = 16  # For each thread. With fewer, the folds are dealt out, which is more even.
 LOST = (OSError, TimeoutError, CancelledError, KilledWorker)
+
+
+class DaskActor:
+    def load(self, parcel: bytes, wanted_version: str, n_threads: int) -> None:
+        if (own := version("fsframe")) != wanted_version:
+            raise InputError(f"a Dask worker has fsframe {own}. Install {wanted_version} there too.")
+        with Blame("dask", "to load the job, whose libraries it needs too", noun="worker"):
+            self._setup: Setup = cloudpickle.loads(parcel)
+        self._workers, self._latest = Workers(n_threads), dict[int, Scorer]()
+
+    def work(self, search: int, method: str, pickled: bytes) -> bytes:
+        """Call a Scorer's method. Dask's own serialisers would take longer than a small task does."""
+        with Workers(1):  # For its limit on other libraries' threads.
+            if search not in self._latest:
+                self._latest = {search: Scorer(*self._setup.arguments(search), self._workers)}
+            items: list[Any] = cloudpickle.loads(pickled)
+            answer = getattr(self._latest[search], method)(*items)
+            return cloudpickle.dumps(list(answer) if items else answer)
 
 
 class Member(NamedTuple):

@@ -17,10 +17,10 @@ from joblib.externals.loky import ProcessPoolExecutor  # A second copy of loky w
 from threadpoolctl import threadpool_limits
 
 from fsframe.arrays import Array
+from fsframe.errors import Blame
 from fsframe.evaluation.checked_evaluator import Predictor
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
-from fsframe.faults import Blame
 
 PATIENCE_SECONDS = 0.5  # Starting processes takes longer than a short job does.
 IDLE_SECONDS = 60

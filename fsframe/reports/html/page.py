@@ -5,11 +5,11 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fsframe.errors import plural
-from fsframe.reports import series, terminal
+from fsframe.reports import tables, terminal
+from fsframe.reports.console import printable
 from fsframe.reports.html import plots
 from fsframe.reports.html.charts import Axis
 from fsframe.reports.results import Result
-from fsframe.reports.text import printable
 from fsframe.validation.verdict import decimals
 
 TEMPLATES = {"search": "search.html", "compare": "comparison.html", "tune": "tuning.html"}
@@ -22,9 +22,9 @@ _environment = Environment(
     lstrip_blocks=True,
     finalize=lambda value: printable(value) if type(value) is str else value,
 )
-_environment.filters.update(number=series.number, span=series.span, setting=series.setting, plural=plural)
+_environment.filters.update(number=tables.number, span=tables.span, setting=tables.setting, plural=plural)
 _environment.globals.update(
-    plots=plots, Axis=Axis, decimals=decimals, ranked=series.ranked, terminal=terminal, zip=zip
+    plots=plots, Axis=Axis, decimals=decimals, ranked=tables.ranked, terminal=terminal, zip=zip
 )
 
 

@@ -4,8 +4,8 @@ from itertools import accumulate
 
 from fsframe.reports.html.charts import Chart, Series
 from fsframe.reports.results import Result
-from fsframe.reports.series import setting
-from fsframe.studies.contenders import ALL_FEATURES, BASELINE
+from fsframe.reports.tables import setting
+from fsframe.studies.strategies import ALL_FEATURES, BASELINE
 
 OWN_SCORE = "Search's own score"
 

@@ -8,8 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from fsframe import Array, Dataset, Fold, FoldPredictor, InputError, Prediction, Workers
-from fsframe_plugins.adapters.fitted import Fitted, Restorer
-from fsframe_plugins.adapters.importances import importances_of
+from fsframe_plugins.adapters.fitted import Fitted, Restorer, importances_of
 from fsframe_plugins.adapters.inputs import AsGiven, Numbers
 from fsframe_plugins.adapters.template import Template, running
 

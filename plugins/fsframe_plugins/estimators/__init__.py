@@ -2,7 +2,6 @@
 
 from fsframe_plugins.estimators.clusterer import NSDC
 from fsframe_plugins.estimators.forests import ForestClassifier, ForestRegressor, UndersampledForestClassifier
-from fsframe_plugins.estimators.machines import NBSVMClassifier, SVMClassifier
 from fsframe_plugins.estimators.samplers import (
     CentroidSampler,
     KMeansSampler,
@@ -10,6 +9,7 @@ from fsframe_plugins.estimators.samplers import (
     RandomSampler,
     SupportVectorSampler,
 )
+from fsframe_plugins.estimators.svms import NBSVMClassifier, SVMClassifier
 
 __all__ = [
     "NSDC",

@@ -9,8 +9,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from fsframe_plugins.estimators.base import OnPlugin
-from fsframe_plugins.samplers.nsdc.clusters import cluster
-from fsframe_plugins.samplers.nsdc.sampler import DensityRows
+from fsframe_plugins.samplers.nsdc import cluster
+from fsframe_plugins.samplers.undersampling import DensityRows
 
 
 class NSDC(ClusterMixin, OnPlugin):  # type: ignore[misc]

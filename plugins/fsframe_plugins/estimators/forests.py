@@ -6,8 +6,7 @@ from sklearn.base import RegressorMixin
 
 from fsframe import Array
 from fsframe_plugins.estimators.base import Classifier, OnEvaluator
-from fsframe_plugins.evaluators.forest.rf import Forest
-from fsframe_plugins.evaluators.forest.rf_us import UndersampledForest
+from fsframe_plugins.evaluators.forest.evaluator import Forest, UndersampledForest
 
 
 class Voting(Classifier):

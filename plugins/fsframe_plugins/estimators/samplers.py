@@ -8,10 +8,7 @@ from imblearn.base import BaseSampler
 from fsframe import Array, Dataset, Workers
 from fsframe_plugins.estimators.base import OnPlugin, as_values
 from fsframe_plugins.evaluators.svm.evaluator import Svm
-from fsframe_plugins.samplers.centroid import Centroid
-from fsframe_plugins.samplers.kmeans import KMeansRows
-from fsframe_plugins.samplers.nsdc.sampler import DensityRows
-from fsframe_plugins.samplers.random import RandomRows
+from fsframe_plugins.samplers.undersampling import Centroid, DensityRows, KMeansRows, RandomRows
 
 
 class RowSampler(OnPlugin, BaseSampler):  # type: ignore[misc]

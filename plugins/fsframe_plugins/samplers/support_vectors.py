@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from fsframe import Array, Dataset, Workers, hookimpl
+from fsframe import Array, Dataset, Workers
 from fsframe_plugins.evaluators.svm.evaluator import Svm
 
 
@@ -16,8 +16,3 @@ class SupportVectors:
     def sample(self, data: Dataset, seed: int, evaluator: object = None) -> Array:
         svm = replace(evaluator, feedback=False) if isinstance(evaluator, Svm) else Svm()
         return svm.fit(data, seed, Workers(1)).support
-
-
-@hookimpl
-def fsframe_samplers() -> dict[str, type]:
-    return {"support_vectors": SupportVectors}

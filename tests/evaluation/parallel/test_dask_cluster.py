@@ -16,7 +16,7 @@ from fsframe import FeatureSearch
 from support import logged_calls, outcome_of, planted, timeless, wait_for, write_logged_evaluator
 
 COUNT_PARCELS = """
-from fsframe.evaluation.parallel.dask_actor import DaskActor
+from fsframe.evaluation.parallel.dask_cluster import DaskActor
 def dask_setup(worker):
     worker.n_parcels, load = 0, DaskActor.load
     def counted(*arguments):

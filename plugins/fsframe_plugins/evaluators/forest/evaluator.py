@@ -1,19 +1,19 @@
-"""What the two forest evaluators share."""
+"""The `rf` and `rf_us` evaluators: one random forest, or one on each balanced part of the training rows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from typing import Literal
 
 import numpy as np
 
-from fsframe import Array, Dataset, Fold, FoldPredictor, Prediction, Workers
-from fsframe_plugins.evaluators.forest.evidence import grade_columns, levelled
+from fsframe import Array, Dataset, Fold, FoldPredictor, Prediction, Workers, hookimpl, param
+from fsframe_plugins.evaluators.forest.importances import grade_columns, levelled
 from fsframe_plugins.evaluators.forest.model import ForestModel
-from fsframe_plugins.evaluators.forest.narrowing import Narrowing
+from fsframe_plugins.evaluators.forest.sparse_filter import Narrowing
 from fsframe_plugins.evaluators.forest.training import Shape, Training
-from fsframe_plugins.evaluators.forest.trees import sum_votes
-from fsframe_plugins.evaluators.forest.voting import Tally
+from fsframe_plugins.evaluators.forest.trees import Tally, sum_votes
 
 SEARCH_TREES = 50
 FINAL_TREES = 500
@@ -81,3 +81,46 @@ class ForestEvaluator(ABC):
         if shape.tree_rows != 0:
             return shape
         return replace(shape, tree_rows=SPARSE_TREE_ROWS if data.is_sparse else TREE_ROWS)
+
+
+@dataclass
+class Forest(ForestEvaluator):
+    """A random forest without undersampling, for classification or regression."""
+
+    tasks = ("classification", "regression")
+
+    trees: int | None = param(
+        None, "Trees; auto is 50 in a search and 500 in the final model", minimum=1, tune=(10, 200)
+    )
+    tried: float | None = param(
+        None,
+        "The share of columns that a node tries; auto is the square root, or up to 128 for regression",
+        minimum=0,
+        maximum=1,
+        tune=(0.05, 1.0),
+    )
+    tree_rows: int | None = param(
+        0, "The most rows that one tree draws; 0 adapts, and none is all", minimum=0
+    )
+
+    def shape(self, total_trees: int) -> Shape:
+        return Shape(self.trees, total_trees, self.tree_rows, undersamples=False, tried_share=self.tried)
+
+
+@dataclass
+class UndersampledForest(ForestEvaluator):
+    """Random forests with ensemble undersampling (Lu, Chen, Wu and Chang)."""
+
+    trees: int | None = param(None, "Trees in each part's forest; auto adapts", minimum=1, tune=(2, 100))
+    votes: Literal["soft", "hard"] = param("soft", "Average probabilities, or give each forest one vote")
+    tree_rows: int | None = param(
+        0, "The most rows that one tree draws; 0 adapts, and none is all", minimum=0
+    )
+
+    def shape(self, total_trees: int) -> Shape:
+        return Shape(self.trees, total_trees, self.tree_rows, self.votes == "hard")
+
+
+@hookimpl
+def fsframe_evaluators() -> dict[str, type]:
+    return {"rf": Forest, "rf_us": UndersampledForest}

@@ -12,10 +12,16 @@ from fsframe import Array, Dataset, Matrix, Workers
 from fsframe_plugins._shared.stored_arrays import require_below
 from fsframe_plugins.evaluators.forest.binning import N_CUTS, Bins
 from fsframe_plugins.evaluators.forest.layout import Nodes
-from fsframe_plugins.evaluators.forest.narrowing import Narrowing
+from fsframe_plugins.evaluators.forest.sparse_filter import Narrowing
 from fsframe_plugins.evaluators.forest.training import Shape, Training
-from fsframe_plugins.evaluators.forest.trees import VOTING_BLOCK, join_trees, stay_in_bounds, sum_votes
-from fsframe_plugins.evaluators.forest.voting import Standard, Tally
+from fsframe_plugins.evaluators.forest.trees import (
+    VOTING_BLOCK,
+    Standard,
+    Tally,
+    join_trees,
+    stay_in_bounds,
+    sum_votes,
+)
 
 VOTER_TREES = 128  # So that threads can share a few rows too.
 

@@ -1,4 +1,4 @@
-"""Training rows made ready once, from which forests are grown on any subset of the columns."""
+"""Bin and undersample the training rows once, and then grow forests on any subset of the columns."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,16 +10,17 @@ import numpy as np
 from fsframe import Array, Dataset, InputError, Workers
 from fsframe_plugins.evaluators.forest.binning import learn_bins
 from fsframe_plugins.evaluators.forest.kernels import MAX_CLASSES, MAX_DRAWS
-from fsframe_plugins.evaluators.forest.layout import Nodes, Rows
-from fsframe_plugins.evaluators.forest.parts import balanced_parts
-from fsframe_plugins.evaluators.forest.rarity import find_rare
-from fsframe_plugins.evaluators.forest.trees import grow_trees
-from fsframe_plugins.evaluators.forest.voting import Standard
+from fsframe_plugins.evaluators.forest.layout import Nodes, Rare, Rows
+from fsframe_plugins.evaluators.forest.trees import Standard, grow_trees
 
 BATCH_ROWS = 100_000  # Rows times trees in one kernel call: some milliseconds of work.
 REGRESSION_TRIES = 128  # A regression tree cuts by the best of all columns, up to this many.
 
 Result = TypeVar("Result")
+RARE_SHARE = 1 / 16  # Of the rows.
+LEAST_COLUMNS = 0.5  # Of all. With fewer, keeping track of each row's node would not pay.
+GLANCES = 5
+BLOCK_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -107,3 +108,37 @@ class Training:
 def _odds(weights: Array, parts: list[Array]) -> Array:
     running = [np.cumsum(weights[part]) for part in parts]
     return np.concatenate([sums / sums[-1] for sums in running])
+
+
+def balanced_parts(labels: Array) -> list[Array]:
+    """The row numbers in each part. The rows must come in random order within each class.
+
+    The majority is cut into k = round(majority / minority) pieces, and each piece joins all other rows.
+    Of several classes the second largest stands for the minority, so that a tiny one starves no other.
+    """
+    counts = np.bincount(labels)
+    if np.count_nonzero(counts) < 2:
+        return [np.arange(len(labels))]
+    is_majority = labels == counts.argmax()
+    n_parts = int(counts.max() / np.sort(counts)[-2] + 0.5)
+    others = np.flatnonzero(~is_majority)
+    return [np.concatenate([piece, others]) for piece in np.array_split(np.flatnonzero(is_majority), n_parts)]
+
+
+def find_rare(codes: Array) -> Rare | None:
+    n_columns, n_rows = codes.shape
+    glances = codes[:, np.linspace(0, n_rows - 1, GLANCES).astype(int)]
+    usual = np.sort(glances, axis=1)[:, GLANCES // 2]
+    counts, listed, width = np.empty(n_columns, np.intp), [], 1 + BLOCK_CELLS // n_rows
+    for start in range(0, n_columns, width):
+        span = slice(start, start + width)
+        is_unusual = codes[span] != usual[span, np.newaxis]
+        counts[span] = np.bitwise_count(np.packbits(is_unusual, axis=1)).sum(axis=1)
+        listed.append(np.flatnonzero(is_unusual[counts[span] <= RARE_SHARE * n_rows]) % n_rows)
+    is_rare = counts <= RARE_SHARE * n_rows
+    if is_rare.mean() < LEAST_COLUMNS:
+        return None
+    starts = np.append(0, np.cumsum(counts * is_rare))
+    return Rare(
+        np.where(is_rare, usual.astype(np.int8), -1), starts, np.concatenate(listed).astype(np.uint32)
+    )

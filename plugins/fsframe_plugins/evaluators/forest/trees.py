@@ -1,6 +1,7 @@
-"""Trees as arrays: the memory that the kernels work in, and the checks that keep them in bounds."""
+"""Trees as arrays: grow them, join them, check stored ones, and count their votes."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -100,3 +101,36 @@ def stay_in_bounds(nodes: Nodes, n_columns: int, n_classes: int) -> bool:
         and np.all((children > np.flatnonzero(~is_leaf)) & (children < n - 1))
         and np.bincount(np.concatenate([children, children + 1]), minlength=1).max() <= 1
     )
+
+
+class Standard(NamedTuple):
+    """Takes a regression target to numbers that suit float32, and back."""
+
+    centre: float
+    spread: float
+
+
+class Tally:
+    """Averages the trees' class shares, or under hard votes gives each part's forest one vote."""
+
+    def __init__(self, n_classes: int, n_rows: int, hard_votes: bool, voter_batches: int = 1) -> None:
+        self._total = np.zeros((n_classes, n_rows))
+        self._voter = np.zeros_like(self._total) if hard_votes else None
+        self._voter_batches = voter_batches
+        self._n_batches = 0
+
+    def add(self, votes: Array) -> None:
+        if self._voter is None:
+            self._total += votes
+            return
+        self._voter += votes
+        self._n_batches += 1
+        if self._n_batches % self._voter_batches == 0:
+            self._total += self._voter.argmax(axis=0) == np.arange(len(self._total))[:, None]
+            self._voter[:] = 0
+
+    def outputs(self, standard: Standard | None) -> Array:
+        """Probabilities by row and then class, or the predicted values in regression."""
+        if standard is None:
+            return (self._total / self._total.sum(axis=0)).T
+        return standard.centre + standard.spread * self._total[1] / self._total.sum(axis=0).round()

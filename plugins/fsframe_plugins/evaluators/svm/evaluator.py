@@ -26,7 +26,7 @@ from fsframe_plugins._shared.preprocessing import Encoder
 from fsframe_plugins.evaluators.svm.feedback import FeedbackModel
 from fsframe_plugins.evaluators.svm.gram import LINEAR, Gram, cached_rows
 from fsframe_plugins.evaluators.svm.model import SvmModel
-from fsframe_plugins.evaluators.svm.solving import Goals, solve
+from fsframe_plugins.evaluators.svm.training import Goals, solve
 
 MANY_ROWS = 20_000
 MATRICES = 4  # Each gets at most this part of the memory, however many threads there are.

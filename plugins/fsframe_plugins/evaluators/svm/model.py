@@ -11,7 +11,7 @@ from fsframe_plugins._shared.margins import as_probabilities, linear_importances
 from fsframe_plugins._shared.preprocessing import Encoder
 from fsframe_plugins._shared.stored_arrays import matrix_arrays, require_below, require_shape, stored_matrix
 from fsframe_plugins.evaluators.svm.gram import LINEAR, Kernel
-from fsframe_plugins.evaluators.svm.solving import Solution
+from fsframe_plugins.evaluators.svm.training import Solution
 
 PREDICTED_CELLS = 2**21
 

@@ -1,4 +1,4 @@
-"""Clusters of points that reach each other through similar neighbours.
+"""Negative-selection density clustering (NSDC; Qiu, Shen, Wang and Wang).
 
 A point's reach is its mean distance to its neighbours, and so the inverse of its density. The link between
 two points is as long as their distance, or as the reach of the less dense one if that is more.
@@ -7,11 +7,12 @@ two points is as long as their distance, or as the reach of the less dense one i
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.neighbors import NearestNeighbors
 
 from fsframe import Array, Matrix
 from fsframe_plugins._shared.distances import centre_of, distinct, remoteness
-from fsframe_plugins.samplers.nsdc.linking import Groups, join
-from fsframe_plugins.samplers.nsdc.neighbours import nearest_neighbours
+from fsframe_plugins._shared.jit import inlined, kernel
+from fsframe_plugins._shared.preprocessing import squared_norms
 
 ISOLATED_REACH = 2.0  # Times the mean of the neighbours' reaches.
 LEAST_SIZE, LEAST_SHARE = 5, 0.04  # A smaller group is a fragment, and joins the cluster nearest it.
@@ -71,3 +72,80 @@ def _dimensions(distances: Array) -> float:
     logs = np.log(np.maximum(distances, 1e-30))
     shrinkage = (logs[:, -1:] - logs).sum() / max(logs[:, 1:].size, 1)
     return max(2.0, 1 / max(shrinkage, 0.01))
+
+
+class Groups(NamedTuple):
+    """By point. The sizes and totals count only at the root of a group."""
+
+    parents: Array
+    sizes: Array
+    totals: Array  # Of the lengths of the links that hold the group together.
+
+
+@inlined
+def _root(parents: Array, point: int) -> int:
+    while parents[point] != point:
+        parents[point] = parents[parents[point]]
+        point = parents[point]
+    return point
+
+
+@kernel
+def join(groups: Groups, ends: Array, lengths: Array, least_size: int, stretch: float) -> None:
+    """Two groups of `least_size` stay apart if their link is over `stretch` times the mean link of each."""
+    parents, sizes, totals = groups
+    for link in range(len(lengths)):
+        one, other = _root(parents, ends[link, 0]), _root(parents, ends[link, 1])
+        if one == other:
+            continue
+        if min(sizes[one], sizes[other]) >= least_size:
+            usual = max(totals[one] / (sizes[one] - 1), totals[other] / (sizes[other] - 1))
+            if lengths[link] > stretch * usual:
+                continue
+        parents[one] = other
+        sizes[other] += sizes[one]
+        totals[other] += totals[one] + lengths[link]
+    for point in range(len(parents)):
+        parents[point] = _root(parents, point)
+
+
+def nearest_neighbours(points: Matrix, count: int) -> tuple[Array, Array]:
+    """Distances and numbers, by point and then nearest first."""
+    if isinstance(points, np.ndarray):
+        return NearestNeighbors(n_neighbors=count).fit(points).kneighbors()
+    n, rows, columns = points.shape[0], points.tocsr(), points.tocsc()
+    squares, numbers = np.full((n, count), np.inf), np.zeros((n, count), np.intp)
+    norms, scratch = squared_norms(rows).astype(float), np.empty(n)
+    parts = [(each.indptr, each.indices.astype(np.uint32), each.data) for each in (rows, columns)]
+    for first in range(0, n, 256):  # Between calls Python gets a turn, and with it Ctrl-C.
+        _search(parts[0], parts[1], norms, first, scratch, squares[first : first + 256], numbers[first:])
+    return np.sqrt(np.maximum(squares + norms[:, np.newaxis], 0)), numbers
+
+
+@kernel
+def _search(
+    rows: tuple[Array, Array, Array],
+    columns: tuple[Array, Array, Array],
+    norms: Array,
+    first: int,
+    scratch: Array,
+    squares: Array,
+    numbers: Array,
+) -> None:
+    """Only points that share a column need a product. scikit-learn compares every pair, cell by cell."""
+    for k in range(len(squares)):
+        for other in range(len(norms)):
+            scratch[other] = norms[other]
+        for cell in range(rows[0][first + k], rows[0][first + k + 1]):
+            column, twice = rows[1][cell], 2.0 * rows[2][cell]
+            for shared in range(np.uint64(columns[0][column]), np.uint64(columns[0][column + 1])):
+                scratch[columns[1][shared]] -= twice * columns[2][shared]
+        scratch[first + k], furthest = np.inf, np.inf
+        for other in range(len(norms)):
+            if scratch[other] < furthest:
+                at = squares.shape[1] - 1
+                while at and squares[k, at - 1] > scratch[other]:
+                    squares[k, at], numbers[k, at] = squares[k, at - 1], numbers[k, at - 1]
+                    at -= 1
+                squares[k, at], numbers[k, at] = scratch[other], other
+                furthest = squares[k, -1]

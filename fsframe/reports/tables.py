@@ -6,9 +6,9 @@ import pandas as pd
 from rich.console import Console
 
 from fsframe.errors import plural
+from fsframe.reports.console import print_heading, print_line, print_rows
 from fsframe.reports.results import Result
-from fsframe.reports.text import print_heading, print_line, print_rows
-from fsframe.studies.contenders import ALL_FEATURES
+from fsframe.studies.strategies import ALL_FEATURES
 from fsframe.validation.verdict import decimals
 
 COLUMNS = (

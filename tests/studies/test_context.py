@@ -1,9 +1,9 @@
-from fsframe.studies.time_left import paced
+from fsframe.studies.context import paced
 
 
 def test_a_long_series_says_how_long_it_has_left(monkeypatch):
     clock, remarks = [0.0], []
-    monkeypatch.setattr("fsframe.studies.time_left.time.monotonic", lambda: clock[0])
+    monkeypatch.setattr("fsframe.studies.context.time.monotonic", lambda: clock[0])
     for _, remark in paced(range(4)):
         remarks.append(remark)
         clock[0] += 40

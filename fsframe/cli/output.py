@@ -1,18 +1,21 @@
-"""Print how a run ended, whether it finished or was interrupted."""
+"""Run a command's work and print what came of it: a summary, JSON or a table of rows."""
 
 import json
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+from rich.console import Console
 from typer import Context
 
 from fsframe.cli import options
+from fsframe.commands.predict import Applied, write_table
 from fsframe.commands.runner import Display, Interrupted
 from fsframe.config.options import Options
+from fsframe.reports.console import new_console, print_line, print_warnings
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import print_result
-from fsframe.reports.text import new_console, print_line, print_warnings
-from fsframe.runs.moving import under_config
+from fsframe.runs.data_paths import under_config
 
 
 def start(context: Context, job: Callable[[Options, Display], Result]) -> None:
@@ -52,3 +55,17 @@ def _print(result: Result, as_json: bool) -> None:
         print(json.dumps(result, indent=2), flush=True)
     else:
         print_result(new_console(), result)
+
+
+def deliver(
+    applied: Applied, out: Path | None, as_json: bool, summarise: Callable[[Console, Result], None]
+) -> None:
+    if out is not None or not as_json:
+        write_table(applied, out)
+    if as_json:
+        place = {"out": str(out.resolve())} if out else {"rows": applied.frame.to_dict("list")}
+        print(json.dumps(applied.result | place, indent=2))
+        return
+    summarise(console := new_console(stderr=out is None), applied.result)
+    if out is not None:
+        print_line(console, f"Saved in {out}", unbroken=True)

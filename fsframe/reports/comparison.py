@@ -13,7 +13,7 @@ from fsframe.errors import listing
 from fsframe.reports.results import Result, describe_table
 from fsframe.studies import statistics
 from fsframe.studies.compare import Comparison
-from fsframe.studies.contenders import ALL_FEATURES, BASELINE
+from fsframe.studies.strategies import ALL_FEATURES, BASELINE
 from fsframe.validation.intervals import Intervals
 
 MEANS = ("score", "n_selected", "stability", "gap", "evaluations", "seconds", "own_score", "own_n_selected")

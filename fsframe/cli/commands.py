@@ -1,0 +1,163 @@
+"""The subcommands of `fsframe`. Each imports its work when it is called, so that --help stays instant.
+
+`search`, `compare`, `tune` and `score` take their options from the table in `fsframe.config.options`.
+"""
+
+import json
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from fsframe.cli import options
+
+
+@options.from_table
+def search(context: Context, **_: object) -> None:
+    """Find the columns worth keeping, and score them on rows that the search never saw."""
+    from fsframe.cli.output import start
+    from fsframe.commands.search import start_search
+
+    start(context, lambda given, display: start_search(given, display).result)
+
+
+@options.from_table
+def compare(context: Context, **_: object) -> None:
+    """Run strategies on the same splits and budget, and say which differences are real."""
+    from fsframe.cli.output import start
+    from fsframe.commands.compare import run_comparison
+
+    start(context, run_comparison)
+
+
+@options.from_table
+def tune(context: Context, **_: object) -> None:
+    """Tune the algorithm's, evaluator's and sampler's parameters with Optuna."""
+    from fsframe.cli.output import start
+    from fsframe.commands.tune import run_tuning
+
+    start(context, run_tuning)
+
+
+@options.from_table
+def score(context: Context, **_: object) -> None:
+    """Cross-validate one subset, or all columns."""
+    from fsframe.commands.score import score_file
+    from fsframe.reports.console import new_console
+    from fsframe.reports.terminal import print_score, print_table
+
+    given = options.given(context)
+    with options.stdout_kept_for(as_json := given.pop("json", False)):
+        result = score_file(given)
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        print_table(new_console(), result)
+        print_score(new_console(), result)
+
+
+def resume(
+    context: Context,
+    run: options.RunFolder,
+    budget: Annotated[
+        int | None, Option(metavar="N", help="Extend each search to N evaluations in all.")
+    ] = None,
+    trials: Annotated[int | None, Option(metavar="N", help="Extend a tuning run to N trials in all.")] = None,
+    time: Annotated[
+        str | None, Option(metavar="90s", help="A new limit on all searching, with the past.")
+    ] = None,
+    data: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Where the data lies now, if it has moved.")
+    ] = None,
+    test: Annotated[Path | None, Option(metavar="FILE", help="Where the test file lies now.")] = None,
+    evaluator: Annotated[
+        str | None, Option(metavar="NAME", help="The run's package.module:Class, again.")
+    ] = None,
+    sampler: Annotated[str | None, Option(metavar="NAME", help="The same for its sampler.")] = None,
+    plugin: options.Plugin = None,
+    jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
+) -> None:
+    """Go on with a run that was stopped or killed, or extend a finished one."""
+    from fsframe.cli.output import conclude
+    from fsframe.commands.resume import resume_run
+
+    given = {name: value for name, value in options.given(context).items() if name not in ("run", "json")}
+    conclude(partial(resume_run, run, given), as_json)
+
+
+def predict(
+    run: options.RunFolder,
+    data: options.NewData,
+    threshold: Annotated[
+        float | None, Option(metavar="P", help="Call a row positive above this. Default: the run's choice.")
+    ] = None,
+    keep: options.Keep = None,
+    encoding: options.Encoding = None,
+    plugin: options.Plugin = None,
+    trust: Annotated[
+        list[str] | None, Option(metavar="TYPES", help="Types that another library's model may hold.")
+    ] = None,
+    jobs: options.Jobs = -1,
+    out: options.OutFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """Label new rows with a run's final model, and score them if their labels are there."""
+    from fsframe.cli.output import deliver
+    from fsframe.commands.predict import predict_rows, require_free
+    from fsframe.reports.predictions import print_predictions
+
+    require_free(out, run, data)
+    kept, trusted = options.parse_names(keep), options.parse_names(trust)
+    with options.stdout_kept_for(True):
+        applied = predict_rows(run, data, threshold, kept, encoding, plugin or (), trusted, jobs)
+    deliver(applied, out, as_json, print_predictions)
+
+
+def transform(
+    run: options.RunFolder,
+    data: options.NewData,
+    keep: options.Keep = None,
+    encoding: options.Encoding = None,
+    out: options.OutFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """Copy the columns that a run chose, with every row."""
+    from fsframe.cli.output import deliver
+    from fsframe.commands.predict import require_free, transform_rows
+    from fsframe.reports.predictions import print_kept
+
+    require_free(out, run, data)
+    deliver(transform_rows(run, data, options.parse_names(keep), encoding), out, as_json, print_kept)
+
+
+def report(run: options.RunFolder, as_json: options.Json = False) -> None:
+    """Rebuild a finished run's HTML report."""
+    from fsframe.commands.report import write_report
+    from fsframe.reports.console import printable
+    from fsframe.runs.folder import REPORT_FILE
+
+    write_report(run)
+    path = str((run / REPORT_FILE).resolve())
+    print(json.dumps({"report": path}) if as_json else f"Report: {printable(path)}")
+
+
+def plugins(
+    name: Annotated[str | None, Argument(help="Show this one's parameters. Default: list all.")] = None,
+    plugin: options.Plugin = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the algorithms, evaluators, samplers, add-ons and presets, or show the parameters of one."""
+    from fsframe.registry.registry import Registry
+    from fsframe.reports.console import new_console
+    from fsframe.reports.plugins import describe_named, describe_registry, print_named, print_registry
+
+    with options.stdout_kept_for(as_json):
+        registry = Registry(plugin or ())
+        result = describe_registry(registry) if name is None else describe_named(registry, name)
+    if as_json:
+        print(json.dumps(result, indent=2, default=str))
+    else:
+        (print_registry if name is None else print_named)(new_console(), result)

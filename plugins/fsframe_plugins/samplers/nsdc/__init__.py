@@ -1,1 +1,0 @@
-"""Negative-selection density clustering (NSDC; Qiu, Shen, Wang and Wang)."""
