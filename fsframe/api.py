@@ -43,9 +43,8 @@ def compare(*data: Any, config: Place | None = None, progress: bool = True, **op
 
     sources = [each for given in data for each in (given if isinstance(given, list | tuple) else [given])]
     with python_names():
-        return _as_frame(
-            _warned(run_comparison(_merged(config, data=sources or None, **options), Display(progress)))
-        )
+        merged = _merged(config, data=sources or None, **options)
+        return _as_frame(_warned(run_comparison(merged, Display(progress))))
 
 
 def tune(

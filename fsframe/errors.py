@@ -41,7 +41,7 @@ def python_names(**renamed: str) -> Iterator[None]:
 
 
 def warn_of(doubts: Iterable[str], depth: int = 1) -> None:
-    """Each warning points at the user's code, which lies `depth` frames above the caller."""
+    """Issue DataWarnings that point at the user's code, which lies `depth` frames above the caller."""
     for doubt in doubts:
         warnings.warn(doubt, DataWarning, stacklevel=2 + depth)
 

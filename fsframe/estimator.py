@@ -34,7 +34,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def columns(self) -> list[str]:
-        """Those that it reads. An ensemble reads more than the selected ones."""
+        """The columns that the model reads. An ensemble reads more than the selected ones."""
         return self.template.inputs.schema.sources
 
     @property
@@ -51,7 +51,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def feature_importances_(self) -> Array:
-        """Each column's share, in the order of `columns`. With text, each term's follows those."""
+        """Each column's share of the importance, in the order of `columns`. Any text terms follow."""
         ensemble = self._fitted.ensemble
         shares = np.zeros(ensemble.masks.shape)
         for own, mask, member in zip(shares, ensemble.masks, ensemble.models, strict=True):
@@ -95,7 +95,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """Their names, in the same order."""
+        """The labels as text, in the order of `classes_`."""
         return tuple(self._fitted.classes[number] for number in self._order)
 
     @property

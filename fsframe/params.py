@@ -99,7 +99,7 @@ def checked_value(name: str, value: Any, declared: Declaration) -> Any:
     if declared.choices:
         choices = {str(choice): choice for choice in declared.choices}
         if str(value) not in choices:
-            hint = suggestion(str(value), [*choices, *["none"] * declared.is_optional])
+            hint = suggestion(str(value), [*choices, "none"] if declared.is_optional else choices)
             raise InputError(f'{name} cannot be "{value}". {hint}')
         return choices[str(value)]
     if kind == NumberTable and isinstance(value, Mapping):
@@ -114,7 +114,8 @@ def checked_value(name: str, value: Any, declared: Declaration) -> Any:
         parsed = None
     is_accepted = isinstance(parsed, accepted)
     if not is_accepted or (kind is float and not math.isfinite(parsed)):
-        description += " or auto" * (declared.is_optional and "auto" in declared.help)
+        if declared.is_optional and "auto" in declared.help:
+            description += " or auto"
         raise InputError(f'{name} must be {description}, not "{value}".')
     if kind in (int, float) and parsed < declared.minimum:
         raise InputError(f"{name} must be at least {declared.minimum}, not {value}.")

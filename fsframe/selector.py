@@ -244,7 +244,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         }
 
     def _folds(self, y: Any) -> Any:
-        """As scikit-learn's splitters do, it warns about a class with fewer rows than folds."""
+        """The folds to use: fewer than `cv`, with a warning, if a class has too few rows."""
         if not isinstance(self.cv, Integral) or self.task == "regression":
             return 5 if self.cv is None else self.cv
         counts = pd.Series(np.asarray(y).ravel()).value_counts()
@@ -261,7 +261,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self._set_attributes(X, result, study.model, pd.DataFrame(study.selection.history), leaders)
 
     def _keep_stored(self, result: dict[str, Any], X: Any) -> None:
-        """An earlier release finished the run, so it is opened and not replayed."""
+        """Set the attributes from a run that an earlier release finished, without replaying it."""
         folder = Path(result["run_dir"])
         model = read_model(folder, self.plugins) if result["model_stored"] else None
         self._set_attributes(X, result, model, pd.read_csv(folder / HISTORY_FILE), [result["fittest"]])
@@ -281,9 +281,8 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.history_, self.front_ = history, pd.DataFrame(result["front"])
         self.best_subsets_ = pd.DataFrame(leaders)
         if result["importances"] is not None:
-            self.feature_importances_ = (
-                pd.Series(result["importances"]).reindex(columns, fill_value=0.0).to_numpy()
-            )
+            shares = pd.Series(result["importances"])
+            self.feature_importances_ = shares.reindex(columns, fill_value=0.0).to_numpy()
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)

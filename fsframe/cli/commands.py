@@ -48,7 +48,8 @@ def score(context: Context, **_: object) -> None:
     from fsframe.reports.terminal import print_score, print_table
 
     given = options.given(context)
-    with options.stdout_kept_for(as_json := given.pop("json", False)):
+    as_json = given.pop("json", False)
+    with options.stdout_kept_for(as_json):
         result = score_file(given)
     if as_json:
         print(json.dumps(result, indent=2))
@@ -159,5 +160,7 @@ def plugins(
         result = describe_registry(registry) if name is None else describe_named(registry, name)
     if as_json:
         print(json.dumps(result, indent=2, default=str))
+    elif name is None:
+        print_registry(new_console(), result)
     else:
-        (print_registry if name is None else print_named)(new_console(), result)
+        print_named(new_console(), result)

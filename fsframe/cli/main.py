@@ -54,15 +54,14 @@ def main(arguments: list[str] | None = None) -> int:
         if error.errno not in OUT_OF_ROOM:
             raise
         message = f"{error.filename or 'standard output'} cannot be written: {error.strerror}."
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # Or Python would try again as it exits.
+        # Discard what is buffered, or Python would try to write it again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     print(f"error: {printable(message)}", file=sys.stderr)
     return BAD_INPUT
 
 
 def run() -> None:
-    """As a process of its own, in which SIGTERM acts like Ctrl-C."""
+    """The console script's entry point: run `main`, with SIGTERM treated like Ctrl-C."""
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:

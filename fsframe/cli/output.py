@@ -19,7 +19,7 @@ from fsframe.runs.data_paths import under_config
 
 
 def start(context: Context, job: Callable[[Options, Display], Result]) -> None:
-    """Run a job with the options that were typed, and under those the config file's."""
+    """Run a command with the options that were typed, filled in from any config file."""
     given = options.given(context)
     config = given.pop("config", None)
     merged = under_config(config, given)
@@ -28,6 +28,7 @@ def start(context: Context, job: Callable[[Options, Display], Result]) -> None:
 
 
 def conclude(work: Callable[[Display], Result], as_json: bool) -> None:
+    """Do the work and print its result, or after Ctrl-C the best so far and how to resume."""
     display = Display(shows_table=True, in_background=True)
     try:
         with options.stdout_kept_for(as_json):
@@ -36,14 +37,13 @@ def conclude(work: Callable[[Display], Result], as_json: bool) -> None:
         if stop.result is not None:
             _print(stop.result, as_json)
         elif as_json:
-            _print(
-                {"selected": [], "evaluations": 0, "stopped": "interrupted", "run_dir": stop.run_dir}, as_json
-            )
+            empty = {"selected": [], "evaluations": 0, "stopped": "interrupted", "run_dir": stop.run_dir}
+            _print(empty, as_json)
         else:
             print_line(new_console(), "Interrupted before there was a result.")
         print_line(new_console(stderr=as_json), f"To go on: {stop.resume_command}", unbroken=True)
         raise
-    # Those that only validation could find. A comparison's are all shown with its tables.
+    # Validation can add warnings. A comparison's are all shown with its tables.
     if result["command"] == "search":
         late = [each for each in result.get("warnings", ()) if each not in display.shown_warnings]
         print_warnings(new_console(stderr=as_json), late)
@@ -60,12 +60,14 @@ def _print(result: Result, as_json: bool) -> None:
 def deliver(
     applied: Applied, out: Path | None, as_json: bool, summarise: Callable[[Console, Result], None]
 ) -> None:
+    """Write the rows and their summary, so that standard output holds only one of them."""
     if out is not None or not as_json:
         write_table(applied, out)
     if as_json:
         place = {"out": str(out.resolve())} if out else {"rows": applied.frame.to_dict("list")}
         print(json.dumps(applied.result | place, indent=2))
         return
-    summarise(console := new_console(stderr=out is None), applied.result)
+    console = new_console(stderr=out is None)
+    summarise(console, applied.result)
     if out is not None:
         print_line(console, f"Saved in {out}", unbroken=True)

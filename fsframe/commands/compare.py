@@ -1,9 +1,7 @@
 """Start a comparison, or go on with a stored one."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 
 from fsframe.commands import multi_search, run_records
 from fsframe.commands.report import publish
@@ -57,24 +55,17 @@ def run_comparison(options: Options, display: Display, run: Run | None = None) -
         with runner.searching() as context:
             for number, each in enumerate(comparisons):
                 each.run(context.from_page(number * repeats))
-        result = (
-            describe_comparisons(comparisons, names)
-            | {"notes": notes}
-            | {"seconds": runner.seconds, "run_dir": str(run.folder.resolve())}
-        )
+        result = describe_comparisons(comparisons, names)
+        result.update(notes=notes, seconds=runner.seconds, run_dir=str(run.folder.resolve()))
         frames = {SUMMARY_FILE: comparison_frame(result), REPEATS_FILE: attempts_table(comparisons, names)}
         publish(run, result, {"anytime": list(map(anytime_curves, comparisons))}, frames)
         return result
 
-    if run is not None:
-        run_records.require_unchanged(run.record["options"], stored, run.folder, ())
-    with (
-        nullcontext(run)
-        if run
-        else run_records.new_run("compare", request, sources[0], stored, _params(shared.values())) as opened
-    ):
-        runner = Runner(opened, display, request.settings.jobs, is_series=True)
-        return runner.execute(partial(work, opened, runner))
+    if run is None:
+        with run_records.new_run("compare", request, sources[0], stored, _params(shared.values())) as run:
+            return multi_search.execute(work, run, request, display)
+    run_records.require_unchanged(run.record["options"], stored, run.folder, ())
+    return multi_search.execute(work, run, request, display)
 
 
 def _fingerprint(comparisons: Iterable[Comparison]) -> str:

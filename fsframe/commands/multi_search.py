@@ -1,5 +1,6 @@
-"""What a comparison and a tuning run share: their request, and reading their tables."""
+"""Steps that `compare` and `tune` share, as commands that run many searches."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -12,25 +13,30 @@ from fsframe.config.plan import Plan
 from fsframe.config.request import Request
 from fsframe.data.table import Table
 from fsframe.errors import InputError
-from fsframe.reports.results import describe_table
+from fsframe.reports.results import Result, describe_table
 from fsframe.runs.folder import Run
 from fsframe.validation.forward import shuffling_warnings
 
 
 def read(request: Request, plan: Plan, run: Run, runner: Runner, display: Display) -> Table:
+    """Read the request's data, and show its summary."""
     if not plan.evaluator.trains_model:
         raise InputError(f"{plan.evaluator.name} trains no model, so no subset can be scored on unseen rows.")
     table = runner.read(partial(read_given, request.options, plan.completed(request.roles)))
     table = table.warned(shuffling_warnings(table))
-    display.show(
-        describe_table(table, [*plan.for_task(table.data.task).notes, *run_records.differences(run, request)])
-    )
+    notes = [*plan.for_task(table.data.task).notes, *run_records.differences(run, request)]
+    display.show(describe_table(table, notes))
     return table
 
 
 def request_of(options: Options, command: str, run: Run | None) -> Request:
-    """A run that is resumed keeps the parameters that it had."""
+    """Check the options. A resumed run keeps the plugin parameters that it had."""
     request = Request.of(options, command)
     if run is None:
         return request
     return replace(request, settings=replace(request.settings, config_params=flattened(run.record["params"])))
+
+
+def execute(work: Callable[[Run, Runner], Result], run: Run, request: Request, display: Display) -> Result:
+    runner = Runner(run, display, request.settings.jobs, logs_ends=False)
+    return runner.execute(partial(work, run, runner))

@@ -33,6 +33,8 @@ OTHER_FORMATS = (".xls", ".xlsx", ".parquet", ".json", ".libsvm", ".svm", ".arff
 
 
 class Applied(NamedTuple):
+    """The rows that `predict` or `transform` writes, and their summary."""
+
     frame: pd.DataFrame
     result: Result
     has_decimal_commas: bool = False
@@ -88,12 +90,12 @@ def transform_rows(run: Path, data: Path, keep: Sequence[str], encoding: str | N
 def _with_terms(copied: pd.DataFrame, schema: Schema, values: Matrix) -> pd.DataFrame:
     names = [PREFIX + name if name in copied else name for name in schema.names[schema.n_plain :]]
     terms = pd.DataFrame(as_dense(values[:, schema.n_plain :], "a table of rows"), columns=names)
-    return pd.concat(
-        [copied, terms if schema.vocabulary and schema.vocabulary.idf else terms.astype(int)], axis=1
-    )
+    is_weighted = schema.vocabulary and schema.vocabulary.idf
+    return pd.concat([copied, terms if is_weighted else terms.astype(int)], axis=1)
 
 
 def require_free(out: Path | None, run: Path, data: Path) -> None:
+    """Refuse an output file that is not CSV, or that would overwrite the data or a run's files."""
     if out is None:
         return
     if out.suffix.lower() in OTHER_FORMATS:
@@ -101,7 +103,7 @@ def require_free(out: Path | None, run: Path, data: Path) -> None:
             f"{flag('out')} is written as CSV, so it cannot end in {out.suffix}. Use .csv or .tsv."
         )
     sources = read_record(run)["options"] if (run / SETTINGS_FILE).exists() else {}
-    runs = [run, *[out.parent] * (out.parent / SETTINGS_FILE).exists()]
+    runs = [run, out.parent] if (out.parent / SETTINGS_FILE).exists() else [run]
     kept = source_places(sources, run)
     for file in (data, *kept, *(folder / name for folder in runs for name in FILES)):
         if file.resolve() == out.resolve() or (out.exists() and file.exists() and out.samefile(file)):
@@ -109,11 +111,11 @@ def require_free(out: Path | None, run: Path, data: Path) -> None:
 
 
 def write_table(applied: Applied, out: Path | None) -> None:
-    """To standard output if there is no file."""
+    """Write the rows as CSV to `out`, or to standard output if that is None."""
     name = "" if out is None else out.name.lower()
-    separator = (
-        "\t" if name.removesuffix(".gz").endswith(".tsv") else ";" if applied.has_decimal_commas else ","
-    )
+    separator = ";" if applied.has_decimal_commas else ","
+    if name.removesuffix(".gz").endswith(".tsv"):
+        separator = "\t"
     if out is None:
         _write_utf8(csv_pieces(applied.frame, separator))
         return
@@ -126,7 +128,7 @@ def write_table(applied: Applied, out: Path | None) -> None:
 
 
 def _write_utf8(pieces: Iterable[str]) -> None:
-    """To standard output, whatever its code page."""
+    """Write UTF-8 to standard output, whatever its code page."""
     sys.stdout.flush()
     sys.stdout.buffer.writelines(map(str.encode, pieces))
     sys.stdout.buffer.flush()
@@ -139,12 +141,8 @@ def _finished(run: Path) -> Result:
             f"{run} is from `fsframe {found['command']}`, which chooses no subset. Name a search's run."
         )
     selected = found.get("selected")
-    names = (
-        [*selected, found.get("target"), found.get("evaluator")]
-        if selected and isinstance(selected, list)
-        else [None]
-    )
-    if not all(isinstance(name, str) for name in names):
+    names = [*selected, found.get("target"), found.get("evaluator")] if isinstance(selected, list) else []
+    if not selected or not names or not all(isinstance(name, str) for name in names):
         raise damaged(run / RESULT_FILE, "it lists no columns")
     return found
 
@@ -155,10 +153,10 @@ def _as_table(model: FinalModel, scores: Array, decisions: Array) -> pd.DataFram
     columns: dict[str, object] = {"prediction": pd.Categorical.from_codes(decisions, pd.Index(model.classes))}
     probabilities = model.rule.calibration(scores)
     if len(model.classes) > 2:
-        columns |= {
-            f"probability_{name}": each for name, each in zip(model.classes, probabilities.T, strict=True)
-        }
+        for name, each in zip(model.classes, probabilities.T, strict=True):
+            columns[f"probability_{name}"] = each
     else:
-        columns |= {"spamicity": as_spamicity(scores)} if model.rule.by_votes else {}
+        if model.rule.by_votes:
+            columns["spamicity"] = as_spamicity(scores)
         columns["probability"] = np.ascontiguousarray(probabilities[:, 1])
     return pd.DataFrame(columns)

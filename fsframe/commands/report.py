@@ -16,7 +16,7 @@ def publish(run: Run, result: Result, details: Result, tables: Mapping[str, pd.D
 
 
 def write_report(folder: Path) -> Result:
-    """From the stored result alone, which it returns. It reads no data and runs no plugin."""
+    """Write the HTML report from the stored result, and return that. It reads no data and runs no plugin."""
     from jinja2 import TemplateError
 
     from fsframe.reports.html.page import render

@@ -1,5 +1,6 @@
 """The settings and data fingerprints that a run stores, and their check when it is resumed."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,12 +20,14 @@ from fsframe.runs.folder import RESULT_FILE, Run, is_from_earlier_release, read_
 from fsframe.runs.migration import as_format_1_read, has_new_positive, scores_as_stored
 from fsframe.runs.model_files import is_model_whole
 
-UNSPENT_STOPS = ("budget", "generations", "no_gain")  # Those that an extension lifts.
+UNSPENT_STOPS = ("budget", "generations", "no_gain")  # The reasons to stop that an extension lifts.
 
 
 def new_run(command: str, request: Request, data: object, stored: Options, params: Values) -> Run:
     name = name_of(data) if isinstance(data, Path) else "demo" if data is None else "frame"
-    name = name.replace(" ", "-").partition(".")[0] + f"-{command}" * (command != "search")
+    name = name.replace(" ", "-").partition(".")[0]
+    if command != "search":
+        name += f"-{command}"
     record = {
         "command": command,
         "options": stored,
@@ -50,7 +53,9 @@ def require_same_data(record: dict[str, Any], folder: Path, reading: Reading) ->
         as_then = [old for table in tables if (old := as_format_1_read(record, table)) is not None]
         if len(as_then) < len(tables) or fingerprint_of(as_then) == record["fingerprint"]:
             return
-    sources = [*(table.source for table in tables), *["the test file"] * (tables[0].test is not None)]
+    sources = [table.source for table in tables]
+    if tables[0].test is not None:
+        sources.append("the test file")
     raise InputError(
         f"{' or '.join(sources)} has changed since {folder} began, so its scores no longer hold. "
         f"Give the original with {flag('data')}, or start again."
@@ -59,7 +64,7 @@ def require_same_data(record: dict[str, Any], folder: Path, reading: Reading) ->
 
 def begin(run: Run, reading: Reading, plan: Plan, **changes: object) -> list[str]:
     """Record the data once it is known to be the run's own. Returns any note on an earlier release's work."""
-    record, (tables, fingerprint, _) = run.record, reading
+    record, tables, fingerprint = run.record, reading.tables, reading.fingerprint
     require_same_data(record, run.folder, reading)
     is_same = record.get("fingerprint", fingerprint) == fingerprint
     if is_from_earlier_release(record):
@@ -102,6 +107,7 @@ def earlier_result(folder: Path, given: Options) -> Result | None:
 
 
 def over_stored(stored: Options, given: Options, folder: Path) -> Options:
+    """The stored options overridden by the given ones, with the data files found where they now lie."""
     for name in sorted(set(SOURCES) & stored.keys() - given.keys()):
         sources = stored[name] if isinstance(stored[name], list) else [stored[name]]
         if any(source.startswith("<") for source in sources):
@@ -132,15 +138,13 @@ def require_unchanged(stored: Options, now: Options, folder: Path, changeable: C
 
 def _plugin_files(request: Request) -> dict[str, str]:
     named: list[Any] = [*request.settings.plugins, request.settings.evaluator, request.settings.sampler]
-    paths = [
-        Path(str(each).partition(".py:")[0] + ".py" * (".py:" in str(each)))
-        for each in named
-        if isinstance(each, str | Path)
-    ]
+    texts = [str(each) for each in named if isinstance(each, str | Path)]
+    paths = [Path(re.sub(r"\.py:.*", ".py", text)) for text in texts]  # From file.py:Class too.
     return {path.name: file_checksum(path) for path in paths if path.suffix == ".py" and path.is_file()}
 
 
 def differences(run: Run, request: Request) -> Iterator[str]:
+    """A note on the libraries and plugin files that have changed since the run began, if any have."""
     then, now = run.record["versions"] | run.record["plugin_files"], versions() | _plugin_files(request)
     if is_from_earlier_release(run.record):  # That gets a note of its own.
         then = run.record["plugin_files"]

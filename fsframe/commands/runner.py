@@ -34,14 +34,15 @@ class Display:
     shown_warnings: list[str] = field(default_factory=list)  # So that the summary need not repeat them.
 
     def show(self, table: Result) -> None:
-        """What was read, before the work starts."""
+        """Print the summary of the data, before the work starts."""
         if self.shows_table:
             print_table(new_console(), table)
             self.shown_warnings.extend(table.get("warnings", ()))
 
     def show_notes(self, notes: list[str]) -> None:
-        for note in notes if self.shows_table else ():
-            print_line(new_console(), note, "dim")
+        if self.shows_table:
+            for note in notes:
+                print_line(new_console(), note, "dim")
 
 
 class Outcome(NamedTuple):
@@ -50,17 +51,18 @@ class Outcome(NamedTuple):
 
 
 class Interrupted(KeyboardInterrupt):
-    """`result` holds the best so far, unvalidated. It is None if nothing had been scored."""
+    """Raised on Ctrl-C. `result` holds the best so far, unvalidated, or None if nothing had been scored."""
 
     def __init__(self, outcome: Outcome | None, run: Run | None) -> None:
         self.outcome, self.result = outcome, outcome.result if outcome else None
         self.run_dir = str(run.folder.resolve()) if run else None
         self.resume_command = run.resume_command if run else None
-        super().__init__("the search was interrupted" + f", and is stored in {self.run_dir}" * bool(run))
+        stored = f", and is stored in {self.run_dir}" if run else ""
+        super().__init__(f"the search was interrupted{stored}")
 
 
 class Runner:
-    """One attempt at a search, a comparison or a tuning run."""
+    """Holds the workers and the progress line of one search, comparison or tuning run."""
 
     def __init__(
         self,
@@ -68,11 +70,11 @@ class Runner:
         display: Display,
         jobs: int | None,
         seconds: float | None = None,
-        is_series: bool = False,
+        logs_ends: bool = True,
     ) -> None:
-        """`seconds` is the time limit, for the run's journal. A series logs no single search's end."""
+        """`seconds` is the time limit, which the run's journal records. `logs_ends` is as in Progress."""
         self._run, self._manner, self._started = run, display, time.monotonic()
-        self._progress = Progress(new_console(stderr=True), display.shows_progress, logs_ends=not is_series)
+        self._progress = Progress(new_console(stderr=True), display.shows_progress, logs_ends)
         self._bench = SearchContext(
             Workers(jobs),
             [Plugin("progress", self._progress)],
@@ -83,7 +85,7 @@ class Runner:
     def execute(
         self, work: Callable[[], Answer], best_so_far: Callable[[], Outcome | None] = lambda: None
     ) -> Answer:
-        """On Ctrl-C, the workers stop and `Interrupted` carries the best so far."""
+        """Do the work. On Ctrl-C, stop the workers and raise `Interrupted` with the best so far."""
         try:
             return _in_background(work) if self._manner.in_background else work()
         except KeyboardInterrupt:
@@ -98,7 +100,7 @@ class Runner:
 
     @contextmanager
     def searching(self) -> Iterator[SearchContext]:
-        """Only once the data is read, so that the limit on threads covers the libraries that this loaded."""
+        """Start the workers. Call it after reading, so that the thread limit covers what that loaded."""
         with self._progress, self._bench.workers:
             yield self._bench
 

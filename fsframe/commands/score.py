@@ -15,13 +15,14 @@ from fsframe.validation.splits import folds_of
 
 
 def score_file(options: Options) -> Result:
-    """Without `features`, all columns."""
+    """Cross-validate the columns that the `features` option names, or else all of them."""
     request = Request.of(options, "score")
     features = request.options.get("features")
     settings, plan = request.settings, Plan.resolve(request.settings)
     table = read_given(request.options, plan.completed(request.roles))
     table = replace(table, data=table.data.select(known_columns(table.data, None, settings.include)))
-    plan, names = plan.for_task(table.data.task), table.data.schema.names if features is None else features
+    plan = plan.for_task(table.data.task)
+    names = table.data.schema.names if features is None else features
     masks, folds = table.mask(names)[None], folds_of(table, settings.folds, settings.seed)
     metric = plan.scoring.metric_for(table.data)
     if plan.evaluator.trains_model and needs_own_rule(metric, table.data) and not metric.reads_decisions:
@@ -31,6 +32,6 @@ def score_file(options: Options) -> Result:
     return {
         "metric": metric.name if plan.evaluator.trains_model else None,
         "score": float(value),
-        "features": (*names, *table.constants * (features is None)),
+        "features": (*names, *table.constants) if features is None else names,
         **describe_table(table.warned(shuffling_warnings(table)), plan.scoring.notes),
     }

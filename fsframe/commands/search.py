@@ -27,12 +27,12 @@ from fsframe.validation.splits import Splits
 
 Reader = Callable[[Roles], Table]
 
-CHANGEABLE = ("budget", "time")  # When a run is resumed.
+CHANGEABLE = ("budget", "time")  # The options that may change when a run is resumed.
 IN_MEMORY = {"data": "<arrays>"}
 
 
 def start_search(options: Options, display: Display, read: Reader | None = None) -> Outcome:
-    """With a reader of its own, a search is stored only if the options have `out`."""
+    """Run a new search. `read` supplies data in memory, and the run is then stored only if `out` is given."""
     request = Request.of(options)
     plan, data, out = Plan.resolve(request.settings), request.options.get("data"), request.options.get("out")
     if read is not None and out is None:
@@ -43,7 +43,7 @@ def start_search(options: Options, display: Display, read: Reader | None = None)
 
 
 def resume_search(folder: Path, options: Options, display: Display, read: Reader | None = None) -> Outcome:
-    """With a reader of its own, the options must be complete. Otherwise they add to the stored ones."""
+    """Resume a stored search. The options add to the stored ones, but with `read` they must be complete."""
     given = {name: value for name, value in options.items() if value is not None and name != "out"}
     with Run.open(folder) as run:
         stored = run.record["options"]
@@ -52,14 +52,11 @@ def resume_search(folder: Path, options: Options, display: Display, read: Reader
         request = Request.of(merged | _limits(stored, given, bool(extension)))
         run_records.require_unchanged(stored, request.stored, folder, CHANGEABLE)
         params = run.record["params"] | {"search": run.record["params"]["search"] | extension}
-        plan = Plan.resolve(
-            replace(request.settings, config_params=flattened(params), params=_given_params(request))
-        )
+        settings = replace(request.settings, config_params=flattened(params), params=_given_params(request))
+        plan = Plan.resolve(settings)
         changes = {"options": request.stored | (IN_MEMORY if read else {})}
-        notes, reader = (
-            tuple(run_records.differences(run, request)),
-            read or partial(read_given, request.options),
-        )
+        notes = tuple(run_records.differences(run, request))
+        reader = read or partial(read_given, request.options)
 
         def read_with_notes(roles: Roles) -> Table:
             table = reader(roles)
@@ -69,14 +66,13 @@ def resume_search(folder: Path, options: Options, display: Display, read: Reader
 
 
 def earlier_result(folder: Path, options: Options, read: Reader) -> Result | None:
-    """As `records.earlier_result`, for a caller that gives the data and all options again."""
+    """As `run_records.earlier_result`, for a caller that gives the data and all options again."""
     if (result := run_records.earlier_result(folder, options)) is not None:
         record, request = read_record(folder), Request.of(options)
         run_records.require_unchanged(record["options"], request.stored, folder, CHANGEABLE)
         plan = Plan.resolve(request.settings)
-        run_records.require_same_data(
-            record, folder, _reading_of(SearchStudy(read(plan.completed(request.roles)), plan))
-        )
+        study = SearchStudy(read(plan.completed(request.roles)), plan)
+        run_records.require_same_data(record, folder, _reading_of(study))
     return result
 
 
@@ -97,11 +93,9 @@ def _search(
     display: Display,
     changes: Mapping[str, object] | None = None,
 ) -> Outcome:
-    """`changes` go into the run's record, once the data is known to be the same."""
-    runner, folder = (
-        Runner(run, display, plan.settings.jobs, plan.settings.seconds),
-        run.folder if run else None,
-    )
+    """Read, search and store. `changes` go into the run's record once the data is known to be the same."""
+    runner = Runner(run, display, plan.settings.jobs, plan.settings.seconds)
+    folder = run.folder if run else None
     job: SearchStudy | None = None
 
     def work() -> Outcome:
@@ -109,11 +103,7 @@ def _search(
         table = runner.read(partial(read, plan.completed(roles)))
         job = SearchStudy(table, plan)
         if run is not None:
-            record = {
-                **(changes or {}),
-                "params": as_plain(job.plan.params),
-                "file_widths": table.file_widths,
-            }
+            record = dict(changes or {}, params=as_plain(job.plan.params), file_widths=table.file_widths)
             job.add_notes(run_records.begin(run, _reading_of(job), job.plan, **record))
         display.show(describe_table(job.table, job.plan.notes))
         with runner.searching() as context:
@@ -168,6 +158,6 @@ def _extension(run: Run, given: Options) -> Options:
 
 
 def _limits(stored: Options, given: Options, is_extended: bool) -> Options:
-    """The first budget stays, since the past was planned by it. A new one lifts the time limit."""
+    """The budget and time of a resumed run. It keeps its first budget, and an extension lifts its time."""
     time = given.get("time", None if is_extended else stored.get("time"))
     return {"budget": stored.get("budget"), "time": time}

@@ -1,8 +1,6 @@
 """Start a tuning run, or go on with a stored one."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
-from functools import partial
 
 from fsframe.commands import multi_search, run_records
 from fsframe.commands.report import publish
@@ -29,7 +27,8 @@ def run_tuning(options: Options, display: Display, run: Run | None = None) -> Re
     stored = request.stored | {"ranges": ranges}
 
     def work(run: Run, runner: Runner) -> Result:
-        table, folder = multi_search.read(request, plan, run, runner, display), run.folder
+        table = multi_search.read(request, plan, run, runner, display)
+        folder = run.folder
         own = plan.for_task(table.data.task)
         tuning = Tuning(table, own, tuning_space(own, ranges))
         reading = run_records.Reading(
@@ -48,33 +47,27 @@ def run_tuning(options: Options, display: Display, run: Run | None = None) -> Re
         kept = {name: value for name, value in for_search.items() if value != "<a data frame>"}
         if tuning.splits.method == "holdout":  # Nested folds would test on rows that the trials saw.
             kept["validate"] = "holdout"
-        write_text(
-            folder / BEST_FILE, as_config(kept, as_plain(tuning.plan_for(best).params), file=BEST_FILE)
-        )
-        result |= {
-            "config": str((folder / BEST_FILE).resolve()),
-            "search_command": command_line(["search", "--config", str(folder / BEST_FILE)], kept),
-        } | {"seconds": runner.seconds, "run_dir": str(run.folder.resolve())}
+        config = folder / BEST_FILE
+        write_text(config, as_config(kept, as_plain(tuning.plan_for(best).params), file=BEST_FILE))
+        result["config"] = str(config.resolve())
+        result["search_command"] = command_line(["search", "--config", str(config)], kept)
+        result.update(seconds=runner.seconds, run_dir=str(folder.resolve()))
         publish(run, result, {}, {TRIALS_FILE: trials_frame(result)})
         return result
 
-    if run is not None:
-        run_records.require_unchanged(run.record["options"], stored, run.folder, ["trials"])
-        if n_trials < (least := run.record["options"]["trials"]):
-            raise InputError(
-                f"{run.folder} has {least} trials already, which can only grow. Raise {flag('trials')}."
-            )
-    with (
-        nullcontext(run)
-        if run
-        else run_records.new_run("tune", request, request.options.get("data"), stored, plan.params) as opened
-    ):
-        runner = Runner(opened, display, request.settings.jobs, is_series=True)
-        return runner.execute(partial(work, opened, runner))
+    if run is None:
+        with run_records.new_run("tune", request, request.options.get("data"), stored, plan.params) as run:
+            return multi_search.execute(work, run, request, display)
+    run_records.require_unchanged(run.record["options"], stored, run.folder, ["trials"])
+    if n_trials < (least := run.record["options"]["trials"]):
+        raise InputError(
+            f"{run.folder} has {least} trials already, which can only grow. Raise {flag('trials')}."
+        )
+    return multi_search.execute(work, run, request, display)
 
 
 def _plain_range(span: object) -> object:
-    """Bounds become text, since JSON could not tell them from a list of two choices."""
+    """A range as it is stored. Bounds become text, since JSON could not tell them from two choices."""
     if isinstance(span, tuple):
         return ":".join(map(str, span))
     if isinstance(span, Iterable) and not isinstance(span, str):

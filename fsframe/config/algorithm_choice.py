@@ -21,7 +21,7 @@ class AlgorithmChoice:
 
     @classmethod
     def gather(cls, registry: Registry, algo: str, param_names: Iterable[str]) -> Self:
-        """An add-on joins when its plugin is asked for, or when one of its parameters is set."""
+        """Find the algorithm, and each add-on that was asked for or has one of its parameters set."""
         owners = {name.rpartition(".")[0] for name in param_names}
         names = [entry.name for entry in registry.requested if entry.kind == "add-on"]
         names += [name for name in registry.names("add-on") if name in owners - {algo}]
@@ -33,7 +33,7 @@ class AlgorithmChoice:
         return [entry.name for entry in self.entries if inspect.isclass(entry.thing)]
 
     def start(self, values: Values) -> list[Plugin]:
-        """New instances, for one search."""
+        """New instances of the algorithm and its add-ons, for one search."""
         plugins = [
             Plugin(name, configure(thing, name, values[name]))
             if inspect.isclass(thing)
@@ -81,7 +81,7 @@ def flattened(values: Values) -> dict[str, object]:
 
 
 def applicable(params: Mapping[str, object], owners: list[str], registry: Registry) -> dict[str, object]:
-    """Of a preset's or a config file's parameters, those of the plugins in use. Others may stand by."""
+    """Keep those of a preset's or a config file's parameters that belong to plugins in use."""
     known = [*owners, "sampler", "text", *registry.names("algorithm", "evaluator", "sampler", "add-on")]
     for name in params:
         if (owner := name.rpartition(".")[0]) not in known:

@@ -150,7 +150,7 @@ def checked(name: str, value: Any, command: str) -> Any:
 
 
 def as_names(value: Any, name: str) -> tuple[Any, ...]:
-    """One item or several. A data frame's columns may be named by whole numbers."""
+    """A tuple of names, from one or several. A data frame's columns may be named by whole numbers."""
     items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
     if name == "plugin":
         return items

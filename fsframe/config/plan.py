@@ -53,10 +53,10 @@ class SearchParams:
 
 @dataclass(frozen=True)
 class Settings:
+    """The options that say how to search and score. Those about columns are in `Roles`."""
+
     algo: str = default_of("algo")
-    evaluator: object = default_of(
-        "evaluator"
-    )  # A name, a "module:Class" or an estimator, as the sampler is.
+    evaluator: object = default_of("evaluator")  # A name, a "module:Class" or an estimator.
     sampler: object = None
     preset: str | None = None
     params: Mapping[str, object] = field(default_factory=dict)
@@ -83,7 +83,8 @@ class Settings:
             raise InputError(f'{flag("validate")} cannot be "{self.validate}". {hint}')
         if self.test is not None and self.validate != "auto":
             raise InputError(f"{flag('test')} contradicts {flag('validate')} {self.validate}. Drop one.")
-        checked_seed(self.seed)
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InputError(f"the seed must be a whole number of 0 or more, not {self.seed}.")
         count_threads(self.jobs)
 
 
@@ -98,7 +99,7 @@ class Recipe(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """Settings, with their names turned into the things they name."""
+    """Settings, with their names resolved into configured plugins."""
 
     settings: Settings
     search: SearchParams
@@ -112,12 +113,12 @@ class Plan:
         registry = Registry(settings.plugins)
         preset = registry.find("preset", settings.preset).thing if settings.preset else {}
         choices = Choices.of(registry, settings.evaluator, settings.sampler, settings.params)
-        standing, given = (
-            choices.renamed(params, [settings.algo])
-            for params in ({**preset, **settings.config_params}, settings.params)
-        )
+        standing = choices.renamed({**preset, **settings.config_params}, [settings.algo])
+        given = choices.renamed(settings.params, [settings.algo])
         algorithm_choice = AlgorithmChoice.gather(registry, settings.algo, [*standing, *given])
-        owners = ["search", *algorithm_choice.owners, *choices.owners, *["text"] * settings.reads_text]
+        owners = ["search", *algorithm_choice.owners, *choices.owners]
+        if settings.reads_text:
+            owners.append("text")
         values = split_params({**applicable(standing, owners, registry), **given}, owners)
         algorithm_choice.start(values)  # A bad plugin or parameter fails now, not after the data is read.
         scoring = Scoring.start(choices, values, settings.metric)
@@ -143,7 +144,7 @@ class Plan:
         return self.scoring.evaluator
 
     def for_task(self, task: Task) -> Self:
-        """With the task's own default evaluator, unless the user chose one."""
+        """This plan with the task's default evaluator, unless the user chose one."""
         if not self.scoring.choices.follows_task:
             return self
         return self.resolve(replace(self.settings, evaluator=DEFAULT_EVALUATORS[task]))
@@ -153,18 +154,17 @@ class Plan:
         return Recipe(self.evaluator, metric, self.settings.seed, by_votes)
 
     def completed(self, roles: Roles) -> Roles:
-        """With what the evaluator and the parameters say about reading the data."""
+        """The roles, with the task that the scoring allows and the parameters for reading text."""
         return replace(roles, suited_task=self.scoring.suited_task, text_params=self.text_params)
 
     @property
     def params(self) -> Values:
         """Every parameter in force, by owner."""
-        owners = [
-            ("search", self.search),
-            *[("text", self.text_params)] * self.settings.reads_text,
-            *self.new_plugins(),
-        ]
-        return {name: current_values(thing) for name, thing in owners} | self.scoring.params
+        values = {"search": current_values(self.search)}
+        if self.settings.reads_text:
+            values["text"] = current_values(self.text_params)
+        values |= {name: current_values(thing) for name, thing in self.new_plugins()}
+        return values | self.scoring.params
 
 
 def _unused(registry: Registry, settings: Settings) -> Iterator[str]:
@@ -186,13 +186,7 @@ def _idle(params: Mapping[str, object], owners: list[str]) -> Iterator[str]:
 
 
 def as_seed(random_state: Any) -> int:
-    """From a whole number, a RandomState or None, as scikit-learn takes them."""
+    """A seed from scikit-learn's `random_state`: a whole number, a RandomState or None."""
     if random_state is None:
         return int(np.random.default_rng().integers(2**31 - 1))
     return int(random_state.randint(2**31 - 1)) if hasattr(random_state, "randint") else random_state
-
-
-def checked_seed(seed: int) -> int:
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"the seed must be a whole number of 0 or more, not {seed}.")
-    return seed

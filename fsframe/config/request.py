@@ -26,6 +26,8 @@ SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
 
 @dataclass(frozen=True)
 class Request:
+    """A command's checked options, and the `Roles` and `Settings` that follow from them."""
+
     options: Options
     roles: Roles
     settings: Settings
@@ -33,27 +35,28 @@ class Request:
     @classmethod
     def of(cls, given: Mapping[str, Any], command: str = "search") -> Self:
         options = {name: checked(name, value, command) for name, value in given.items() if value is not None}
-        if options.get("evaluator", AUTO) == AUTO and (
-            implied := implied_evaluator(options.get("params", ()))
-        ):
+        implied = implied_evaluator(options.get("params", ()))
+        if implied and options.get("evaluator", AUTO) == AUTO:
             options["evaluator"] = implied  # So that the run's config file names it.
-        roles = Roles(**{each.name: options[each.name] for each in fields(Roles) if each.name in options})
+        roles = Roles(**_fields_in(options, Roles))
         roles = replace(roles, include=options.get("features", roles.include))
-        guide = {"search.guide": options["guide"]} if "guide" in options else {}
-        own = {each.name: options[each.name] for each in fields(Settings) if each.name in options}
-        own["params"] = {**options.get("params", {}), **guide}
+        params = dict(options.get("params", {}))
+        if "guide" in options:
+            params["search.guide"] = options["guide"]
         data = options.get("data")
-        own["reads_text"] = any(
-            reads_text(each, roles) for each in (data if isinstance(data, list) else [data])
+        sources = data if isinstance(data, list) else [data]
+        settings = Settings(
+            **_fields_in(options | {"params": params, "include": roles.include}, Settings),
+            reads_text=any(reads_text(each, roles) for each in sources),
+            plugins=options.get("plugin", ()),
+            seconds=as_seconds(options.get("time")),
         )
-        own["include"] = roles.include
-        settings = Settings(**own, plugins=options.get("plugin", ()), seconds=as_seconds(options.get("time")))
         roles.require_features(settings.include)
         return cls(options, roles, settings)
 
     @property
     def stored(self) -> Options:
-        """As plain values. Where the run goes and what computes it are no part of it."""
+        """The options as a run stores them: plain values, without its folder or its scheduler."""
         left_out = ("out", "scheduler", "config_params")
         plain = {name: as_plain(value) for name, value in self.options.items() if name not in left_out}
         if not isinstance(self.settings.folds, Integral):
@@ -62,7 +65,7 @@ class Request:
 
 
 def as_plain(value: Any) -> Any:
-    """An object becomes a description in angle brackets, which can be compared but never run."""
+    """A value that JSON can hold. An object becomes text in angle brackets, to compare but never to run."""
     if isinstance(value, PathLike):
         return STANDARD_INPUT if fspath(value) == STANDARD_INPUT else str(Path(value).resolve())
     if isinstance(value, Mapping):
@@ -110,7 +113,7 @@ def with_code_named_again(stored: Options, given: Options, source: object) -> Op
 
 
 def short_name(value: object) -> str:
-    """The same for a file wherever it now lies."""
+    """A plugin's name without its folder, so that it stays the same when the file moves."""
     return Path(str(as_plain(value))).name
 
 
@@ -125,3 +128,7 @@ def as_seconds(duration: object) -> float | None:
 
 def _safe_names(entry: Any) -> tuple[str, ...]:
     return (entry.source.name, entry.name) if entry.kind == "add-on" else (entry.source.name,)
+
+
+def _fields_in(options: Options, cls: type[Roles | Settings]) -> Options:
+    return {each.name: options[each.name] for each in fields(cls) if each.name in options}

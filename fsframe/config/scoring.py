@@ -24,13 +24,15 @@ UNLABELLED = "Feedback is on: the model retrains on the rows that it predicts, t
 
 
 def implied_evaluator(params: Iterable[str]) -> str | None:
-    """Setting a parameter of one of the default evaluators chooses that one."""
+    """The default evaluator that has one of these parameters, since setting one chooses it."""
     owners = {name.rpartition(".")[0] for name in params}
     return next((name for name in DEFAULT_EVALUATORS.values() if name in owners), None)
 
 
 @dataclass(frozen=True)
 class Choice:
+    """An evaluator or sampler as the user named it: a plugin, or another library's class or object."""
+
     kind: str
     name: str
     spelling: str  # As the user gave it.
@@ -47,7 +49,7 @@ class Choice:
         return cls(kind, spelling.rpartition(":")[2], spelling, thing, registry.find("adapter", kind).thing)
 
     def owns(self, owner: str, key: str, rivals: list[str]) -> bool:
-        """Whether the parameter `owner.key` is its own. `rivals` may have the same name."""
+        """Whether the parameter `owner.key` belongs to this component. `rivals` may have the same name."""
         if owner in rivals and self.adapter is None:
             return owner == self.name and key in declarations(self.thing, self.name)
         return owner.casefold() in (self.kind, self.name.casefold(), self.spelling.casefold())
@@ -83,7 +85,7 @@ class Choices:
 
     @property
     def owners(self) -> list[str]:
-        return [self.evaluator.name] + [SAMPLER] * (self.sampler is not None)
+        return [self.evaluator.name] if self.sampler is None else [self.evaluator.name, SAMPLER]
 
     def renamed(self, params: Mapping[str, object], rivals: list[str]) -> dict[str, object]:
         """The parameters, with each spelling of the evaluator and the sampler turned into their `owners`."""
@@ -100,6 +102,8 @@ class Choices:
 
 @dataclass(frozen=True)
 class Scoring:
+    """The configured evaluator, with any sampler inside it, and the metric."""
+
     choices: Choices
     evaluator: CheckedEvaluator
     metric: Metric | None  # None leaves it to the task.
@@ -120,11 +124,11 @@ class Scoring:
 
     @property
     def notes(self) -> list[str]:
-        return [UNLABELLED] * self.evaluator.reads_unlabelled
+        return [UNLABELLED] if self.evaluator.reads_unlabelled else []
 
     @property
     def suited_task(self) -> Task | None:
-        """The only task that it allows, if there is just one."""
+        """The task that the evaluator, sampler and metric allow, or None unless there is exactly one."""
         tasks = [task for task in get_args(Task) if not any(self._objections(task))]
         return tasks[0] if len(tasks) == 1 else None
 
@@ -132,7 +136,7 @@ class Scoring:
         return self.metric or USUAL[data.task][0]
 
     def require_suited(self, table: Table) -> None:
-        """It also passes on any caution that the evaluator has, before the work starts."""
+        """Refuse a target that does not suit the evaluator or metric, and log the evaluator's caution."""
         task = table.data.task
         for objection in self._objections(task):
             held = "classes" if task == "classification" else "a quantity"
@@ -167,8 +171,10 @@ class Scoring:
 
 
 def _find_metric(scoring: object) -> Metric | None:
-    if scoring is None or (isinstance(scoring, str) and scoring in METRICS | SHORT_NAMES):
-        return None if scoring is None else METRICS[SHORT_NAMES.get(scoring, scoring)]
+    if scoring is None:
+        return None
+    if isinstance(scoring, str) and scoring in METRICS | SHORT_NAMES:
+        return METRICS[SHORT_NAMES.get(scoring, scoring)]
     from fsframe.evaluation.sklearn_scorers import foreign_metric  # It imports scikit-learn, which is slow.
 
     return foreign_metric(scoring)

@@ -32,9 +32,8 @@ def as_config(
     if "text" in entries:  # The option and the table of parameters share a name.
         entries["text"] = {"columns": entries["text"]}
     for owner, values in params.items():
-        table = entries.setdefault(
-            Path(options[owner]).name.rpartition(":")[2] if owner == "sampler" else owner, {}
-        )
+        name = Path(options[owner]).name.rpartition(":")[2] if owner == "sampler" else owner
+        table = entries.setdefault(name, {})
         table |= {key: "none" if value is None else value for key, value in values.items()}
     if command == "tune":  # In a config file, a parameter is only where tuning starts.
         entries["ranges"] = dict.fromkeys(options.get("params", ()), "fixed") | options["ranges"]
@@ -61,15 +60,14 @@ def read_config(path: Path) -> Options:
     options[GROUPS] = tables.pop(GROUPS, {})
     if "ranges" in tables:
         options["ranges"] = _dotted(tables.pop("ranges"))
-    if misplaced := [
-        key for key, value in options[GROUPS].items() if key in KEYS and not isinstance(value, list)
-    ]:
+    misplaced = [key for key, value in options[GROUPS].items() if key in KEYS and not isinstance(value, list)]
+    if misplaced:
         raise InputError(f'"{misplaced[0]}" in {path} is under [{GROUPS}]. Options go above the first table.')
     return options | {"config_params": flattened(tables)}
 
 
 def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
-    """TOML reads the key `svm.C` as a table within a table."""
+    """Restore dotted keys such as `svm.C`, which TOML reads as a table within a table."""
     inner = {owner: values for owner, values in table.items() if isinstance(values, dict)}
     return {name: value for name, value in table.items() if name not in inner} | flattened(inner)
 

@@ -1,6 +1,6 @@
 """Hold an evaluator to its contract, and fill in the parts that it may leave out."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,7 +25,7 @@ Stream: TypeAlias = Callable[[Array, Sequence[int]], Generator[Prediction | Scor
 
 
 class Predictor(NamedTuple):
-    """An evaluator, prepared."""
+    """What an evaluator's `prepare` returned, in one form for all evaluators."""
 
     predict: Callable[[Array, Sequence[int]], list[Prediction | Score]]  # From columns and folds' numbers.
     shares_work: bool = False  # Whether the folds of a subset should be asked for together.
@@ -37,13 +37,15 @@ class Predictor(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CheckedModel:
+    """A plugin's fitted model, whose answers are checked."""
+
     evaluator: "CheckedEvaluator"
     model: Any
     n_classes: int
     importances: Array | None
 
     def predict(self, values: Matrix, workers: Workers) -> Array:
-        """By row and then class. Regression has one column."""
+        """Outputs by row and then class. Regression has one column."""
         name = self.evaluator.name
         values = values if takes_sparse(self.evaluator.plugin) else as_dense(values, name)
         with Blame(name, "in predict(values, workers)"):
@@ -96,12 +98,12 @@ class CheckedEvaluator:
                 prepared = self.plugin.prepare(data, folds, seed, workers)
                 if not callable(prepared) and not isinstance(prepared, AllFolds):
                     raise BadAnswer(f"{describe(prepared)}, not a function of the columns and the fold")
+
+        def fold_by_fold(columns: Array, numbers: Sequence[int]) -> Iterable[object]:
+            return map(partial(prepared, columns), numbers)
+
         shares_work = isinstance(prepared, AllFolds)
-        predict = (
-            prepared.predict
-            if shares_work
-            else lambda columns, numbers: map(partial(prepared, columns), numbers)
-        )
+        predict = prepared.predict if shares_work else fold_by_fold
 
         def in_turn(columns: Array, numbers: Sequence[int]) -> Generator[Prediction | Score, None, None]:
             action = OnColumns("in prepare's function, on", data.schema, columns)
@@ -130,7 +132,7 @@ class CheckedEvaluator:
             return self._checked(model, n_features, n_classes)
 
     def _checked(self, model: Any, n_features: int, n_classes: int) -> CheckedModel:
-        for method in ["predict", "to_arrays"][: 1 + self.stores_model]:
+        for method in ["predict", "to_arrays"] if self.stores_model else ["predict"]:
             if not hasattr(model, method):
                 raise BadAnswer(f"{describe(model)}, not a model with a {method} method")
         importances = _importances(getattr(model, "importances", None), n_features)
@@ -156,7 +158,7 @@ def readable(data: Dataset, name: str, plugin: object) -> Dataset:
 
 @dataclass
 class OnColumns:
-    """Names a subset, but only once something has gone wrong."""
+    """An action and its columns for an error message, which is only formatted if there is an error."""
 
     action: str
     schema: Schema

@@ -19,7 +19,7 @@ class Fold(NamedTuple):
 
 
 def require_enough_rows(data: Dataset, n_folds: int) -> None:
-    """Two classes must reach every fold. Any further ones may be as rare as they like."""
+    """Refuse data in which fewer than two classes, or too few groups, could reach every fold."""
     if n_folds < 2:
         raise InputError(f"{flag('folds')} must be at least 2, not {n_folds}.")
     amounts = [("the data", data.n_rows, "row")]
@@ -37,7 +37,10 @@ def require_enough_rows(data: Dataset, n_folds: int) -> None:
 
 
 def make_folds(data: Dataset, n_folds: int, seed: int, least_rows: int = 1) -> list[Fold]:
-    """Forward in time, early folds are left out until two classes have `least_rows` to train on."""
+    """Stratified folds or, for rows in time order, forward ones.
+
+    Early forward folds are left out until two classes have `least_rows` to train on.
+    """
     if data.order is None:
         blocks = _deal(data, n_folds, seed)
         folds = [Fold(np.flatnonzero(blocks != b), np.flatnonzero(blocks == b)) for b in np.unique(blocks)]
@@ -83,10 +86,10 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
 
 
 def names_rows(cv: Any) -> bool:
-    """Whether it fixes each row's fold by the row's number."""
-    return not isinstance(cv, int | np.integer | None) and (
-        hasattr(cv, "test_fold") or not hasattr(cv, "split")
-    )
+    """Whether `cv` assigns rows to folds by their numbers, as PredefinedSplit and a list of pairs do."""
+    if isinstance(cv, int | np.integer | None):
+        return False
+    return hasattr(cv, "test_fold") or not hasattr(cv, "split")
 
 
 def require_every_row(data: Dataset, n_rows: int, cv: Any) -> None:
@@ -131,6 +134,7 @@ def _forward(data: Dataset, blocks: Array, block: int) -> Fold:
 
 
 def is_varied(data: Dataset, rows: Array, least_rows: int = 1) -> bool:
+    """Whether these rows hold `least_rows` of two classes, or a regression target that varies."""
     labels = data.labels[rows]
     if not data.classes:
         return len(rows) >= 2 * least_rows and bool(labels.min() < labels.max())

@@ -20,7 +20,7 @@ Formula: TypeAlias = Callable[[Array, Array], Weighted]
 
 
 class Scale(NamedTuple):
-    """Thresholds are given in units, so that they mean the same for an AUC as for an error in dollars."""
+    """A metric's perfect score, and the unit in which thresholds mean the same for an AUC as for dollars."""
 
     best: float = 1.0
     unit: float = 1.0
@@ -38,7 +38,7 @@ class Metric:
     is_row_mean: bool = False  # A mean over the rows, which pooling folds cannot distort.
 
     def measure(self, tested: Targets, outputs: Array, decisions: Array | None = None) -> Weighted:
-        """`decisions` are the predicted classes, where those are not simply the likeliest."""
+        """The score as a function of row weights. `decisions` are the classes, if not the likeliest ones."""
         if tested.folds is None or self.is_row_mean:
             return self.formula(tested, outputs, decisions)
         folds = (np.flatnonzero(tested.folds == fold) for fold in np.unique(tested.folds))
@@ -61,7 +61,7 @@ class Metric:
         return self.measure(tested, outputs, decisions)(tested.weights)
 
     def scale(self, tested: Targets) -> Scale:
-        """From the score of perfect predictions, and how far it lies above that of constant ones."""
+        """The score of perfect predictions, and as the unit its lead over that of constant ones."""
         if self.lowest > -np.inf:
             return Scale()
         perfect = tested.perfect_outputs
@@ -74,7 +74,7 @@ class Metric:
 
 
 def _ranking(area: Callable[[Array, Array], float], labels: Array, probabilities: Array) -> Weighted:
-    """`area` takes the weights of negatives and of positives at each distinct score, best first."""
+    """A ranking metric. `area` takes the weights of negatives and positives at each score, best first."""
     tables = []
     for label in measured_classes(labels, probabilities.shape[1]):
         scores, places = np.unique(-probabilities[:, label], return_inverse=True)
@@ -91,7 +91,7 @@ def _ranking(area: Callable[[Array, Array], float], labels: Array, probabilities
 
 
 def _decision(rate: Callable[[Array, Array], float], labels: Array, probabilities: Array) -> Weighted:
-    """`rate` takes the confusion matrix of the likeliest class, and the classes to measure."""
+    """A metric of the likeliest class. `rate` takes the confusion matrix and the classes to measure."""
     n = probabilities.shape[1]
     cells, measured = labels * n + probabilities.argmax(axis=1), measured_classes(labels, n)
 
@@ -102,7 +102,7 @@ def _decision(rate: Callable[[Array, Array], float], labels: Array, probabilitie
 
 
 def measured_classes(labels: Array, n_classes: int) -> Array:
-    """A class of one row is left out: it is never both learned and tested, and is often a typing error."""
+    """The classes that a metric averages over. One with a single row is never both learned and tested."""
     counts = np.bincount(labels)
     least = 2 if np.count_nonzero(counts >= 2) >= 2 else 1
     return np.array([1]) if n_classes == 2 else np.flatnonzero(counts >= least)

@@ -10,9 +10,8 @@ from fsframe.evaluation.parallel.threads import Workers
 
 
 class Prediction(NamedTuple):
-    outputs: (
-        Array  # For the fold's test rows: probabilities by row and then class, or a predicted value by row.
-    )
+    # For the fold's test rows: probabilities by row and then class, or a predicted value by row.
+    outputs: Array
     importances: Array | None = None  # For the subset's columns, from training rows alone.
 
 
@@ -35,7 +34,7 @@ class AllFolds(NamedTuple):
 
 
 class Model(Protocol):
-    """Only `predict` is required. Without `to_arrays`, a run stores no model."""
+    """A fitted model. Only `predict` is required, and without `to_arrays` a run stores no model."""
 
     @property
     def importances(self) -> Array | None:
@@ -49,7 +48,7 @@ class Model(Protocol):
 
 
 class Evaluator(Protocol):
-    """Either of `prepare` and `fit` is enough. Without `fit` there is no model, and so no validation.
+    """Scores subsets, with `prepare`, `fit` or both. Without `fit` there is no model, and no validation.
 
     It may also have the attributes `tasks`, `takes_sparse`, `holds_gil` and `reads_unlabelled`.
     """
@@ -67,7 +66,7 @@ class Evaluator(Protocol):
 
 
 class Sampler(Protocol):
-    """It may also have the attributes `takes_sparse`, `holds_gil`, `reads_columns` and `condenses`."""
+    """Chooses training rows. It may have `takes_sparse`, `holds_gil`, `reads_columns` and `condenses`."""
 
     def sample(self, data: Dataset, seed: int, evaluator: object) -> Array | Dataset:
         """The numbers of the training rows to keep, or new rows to train on."""

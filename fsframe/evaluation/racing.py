@@ -23,7 +23,7 @@ class Finish(NamedTuple):
 
 
 def first_fold(columns: Array, n_columns: int, n_folds: int) -> int:
-    """It differs between subsets, or a search would come to fit one fold above the rest."""
+    """The fold that a subset is scored on first. It varies, or a search would come to overfit one fold."""
     mask = np.zeros(n_columns, bool)
     mask[columns] = True
     return zlib.crc32(np.packbits(mask).tobytes()) % n_folds
@@ -34,6 +34,6 @@ def turns(n_folds: int, start: int) -> list[int]:
 
 
 def checks(n_folds: int, start: int) -> list[tuple[int, ...]]:
-    """The folds that have been predicted by each check, in order."""
+    """The folds that have been predicted by each checkpoint of a race."""
     counts = sorted({math.ceil(share * n_folds) for share in CHECKED_SHARES} - {n_folds})
     return [tuple(sorted(turns(n_folds, start)[:count])) for count in counts]

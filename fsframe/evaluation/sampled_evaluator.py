@@ -76,9 +76,8 @@ class SampledEvaluator(CheckedEvaluator):
                 if answer.n_features != data.n_features or len(answer.labels) != answer.n_rows:
                     raise BadAnswer("a Dataset without the same columns, or without a label for each row")
                 if answer.is_sparse:
-                    answer = replace(
-                        answer, values=as_columns(answer.values, "the sample", allows_missing=True)
-                    )
+                    values = as_columns(answer.values, "the sample", allows_missing=True)
+                    answer = replace(answer, values=values)
                 labels = answer.labels
             else:
                 answer = np.asarray(answer)

@@ -71,7 +71,7 @@ class Scorer:
         return self._metric.scale(self.tested)
 
     def scores(self, masks: Masks) -> Generator[float, None, None]:
-        """One for each subset, in order. Closing the generator drops the work not yet begun."""
+        """Yield each subset's score, in order. Closing the generator drops the work not yet begun."""
         subsets = [[columns] * len(self.folds) for columns in map(np.flatnonzero, masks)]
         with closing(self._measure(subsets)) as measurements:
             yield from (measurement.score for measurement in measurements)
@@ -82,16 +82,12 @@ class Scorer:
         return len(self.folds) > 2 and is_varied and self.can_stop()
 
     def split_scores(self, mask: Mask) -> Array:
-        """What a subset has at each check, by first fold and then check."""
+        """A subset's score at each checkpoint of a race, by first fold and then checkpoint."""
         columns, n_folds = np.flatnonzero(mask), len(self.folds)
         (whole,) = self._measure([[columns] * n_folds])
         answers = dict(enumerate(whole.by_fold))
-        return np.array(
-            [
-                [self._pool(answers, folds, columns).score for folds in checks(n_folds, start)]
-                for start in range(n_folds)
-            ]
-        )
+        by_start = [checks(n_folds, start) for start in range(n_folds)]
+        return np.array([[self._pool(answers, folds, columns).score for folds in each] for each in by_start])
 
     def outputs(self, mask: Mask) -> Array | None:
         """A subset's predictions for the rows of `tested`. None from an evaluator that gives only scores."""
@@ -99,12 +95,12 @@ class Scorer:
         return whole.outputs
 
     def race(self, runners: Sequence[Runner]) -> Generator[Finish, None, None]:
-        """As `scores`. One that is not abandoned gets the very same score."""
+        """Score subsets with racing. One that is not abandoned gets exactly the score of `scores`."""
         self.prepare()
         return self._workers.map(self._run, runners)
 
     def details(self, masks: Masks, resamples: bool) -> list[Evaluation]:
-        """`masks` goes by subset and then fold, so that each fold can have columns of its own."""
+        """Scores with importances. `masks` goes by subset and then fold, so folds can differ in columns."""
         return [
             Evaluation(
                 each.score,
@@ -126,7 +122,7 @@ class Scorer:
         return self.prepare().shares_work
 
     def can_stop(self) -> bool:
-        """Between the folds of a subset."""
+        """Whether the evaluator can stop between the folds of a subset."""
         return not self.shares_work() or self.prepare().in_turn is not None
 
     def _run(self, runner: Runner) -> Finish:
@@ -141,7 +137,7 @@ class Scorer:
         return Finish(score, is_partial=False)
 
     def _in_turn(self, columns: Array, order: Sequence[int]) -> Generator[Prediction | Score, None, None]:
-        """The folds between two checks are predicted side by side."""
+        """Yield each fold's answer. The folds between two checkpoints are predicted in parallel."""
         for start, end in pairwise([0, *map(len, checks(len(order), 0)), len(order)]):
             yield from chain.from_iterable(self.answers([(columns, [fold]) for fold in order[start:end]]))
 
@@ -187,16 +183,15 @@ def _prepare(
 ) -> Predictor:
     if not evaluator.holds_gil or workers.count == 1:
         return evaluator.prepare(data, folds, seed, workers)
-    from fsframe.evaluation.parallel.processes import (
-        ProcessPredictor,  # Slow to import, and compiled evaluators never need it.
-    )
+    # Slow to import, and compiled evaluators never need it.
+    from fsframe.evaluation.parallel.processes import ProcessPredictor
 
-    spread = ProcessPredictor(evaluator.name, partial(evaluator.prepare, data, folds, seed), workers)
-    return spread.local._replace(predict=spread.predict)
+    processes = ProcessPredictor(evaluator.name, partial(evaluator.prepare, data, folds, seed), workers)
+    return processes.local._replace(predict=processes.predict)
 
 
 class View(NamedTuple):
-    """What one search sees."""
+    """The rows, folds and columns of one search."""
 
     rows: Array | None  # None for all.
     folds: list[Fold]  # Numbered within those rows.
@@ -205,6 +200,8 @@ class View(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    """The inputs of all a command's scorers, in a form that can be sent to another machine."""
+
     data: Dataset
     views: Sequence[View]
     evaluator: CheckedEvaluator
@@ -212,7 +209,7 @@ class Setup:
     seed: int
 
     def arguments(self, search: int) -> tuple[Dataset, list[Fold], CheckedEvaluator, Metric, int]:
-        """For that search's Scorer."""
+        """The arguments of that search's Scorer, apart from the workers."""
         rows, folds, columns = self.views[search]
         data = weighted((self.data if rows is None else self.data.take(rows)).select(columns))
         return data, folds, self.evaluator, self.metric, self.seed

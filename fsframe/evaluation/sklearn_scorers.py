@@ -24,7 +24,7 @@ REPEAT_BOUNDS = -poisson.logsf(np.arange(20), 1)
 
 
 def foreign_metric(scoring: Any) -> Metric:
-    """From a scorer's name, or anything that is called as `scoring(estimator, X, y)`."""
+    """A Metric from a scorer's name, or from anything that is called as `scoring(estimator, X, y)`."""
     task: Task | None = None
     if isinstance(scoring, str) and scoring in get_scorer_names():
         name, scorer = scoring, get_scorer(scoring)

@@ -1,4 +1,4 @@
-"""Run another library's code thousands of times without its chatter."""
+"""Suppress what another library prints, and its repeated warnings."""
 
 import io
 import sys

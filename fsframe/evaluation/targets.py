@@ -47,7 +47,7 @@ class Targets:
 
     @classmethod
     def of_folds(cls, data: Dataset, tests: Sequence[Array], is_pooled: bool) -> Self:
-        """One fold's test rows after another's."""
+        """The targets of these folds' test rows, one fold after another."""
         folds = None if is_pooled else np.arange(len(tests)).repeat(list(map(len, tests)))
         return replace(cls.of(data, np.concatenate(tests)), folds=folds)
 
@@ -60,7 +60,7 @@ class Targets:
 
     @property
     def n_scores(self) -> int:
-        """The numbers that a metric reads, as a measure of its cost."""
+        """How many numbers a metric reads, as a measure of its cost."""
         return len(self.labels) * max(1, len(self.classes) - 1)
 
     @property
@@ -80,7 +80,7 @@ class Targets:
         return np.array([[measure(each) for measure in measures] for each in self.draws(n_resamples, seed)])
 
     def draws(self, n_resamples: int, seed: int) -> Iterator[Array]:
-        """The Bayesian bootstrap: units get random weights, so a rare class never drops out."""
+        """Row weights for the Bayesian bootstrap, in which a rare class never drops out."""
         units = self.units if self.time_blocks is None else self.time_blocks
         rng, n_units = np.random.default_rng(seed), units.max() + 1
         return (self.weights * rng.standard_exponential(n_units)[units] for _ in range(n_resamples))

@@ -23,11 +23,10 @@ class Calibration(NamedTuple):
 
     @classmethod
     def learn(cls, scores: Array, tested: Targets) -> Self:
-        (n_rows, n_classes), logs = scores.shape, _logs(scores)
-        counts, weights = (
-            np.bincount(tested.labels, minlength=n_classes),
-            tested.weights / tested.weights.mean(),
-        )
+        n_rows, n_classes = scores.shape
+        logs = _logs(scores)
+        counts = np.bincount(tested.labels, minlength=n_classes)
+        weights = tested.weights / tested.weights.mean()
         # Platt's targets stop short of certainty, so that a flawless model gets a finite slope.
         doubts = (1 / (counts + 2))[tested.labels, np.newaxis]
         targets = np.where(tested.perfect_outputs, 1 - doubts, doubts / (n_classes - 1))
@@ -53,23 +52,22 @@ class Calibration(NamedTuple):
 
 
 def choose_threshold(calibration: Calibration, scores: Array, tested: Targets, metric: Metric) -> float:
-    """The best by the metric if that judges labels, or else by Matthews' correlation."""
+    """The threshold that is best by the metric if that judges labels, or else by Matthews' correlation."""
     if metric.name in ONE_SIDED:  # So it gets the better of two balanced choices.
         own = float(calibration(np.full((1, 2), 0.5))[0, 1])
         choices = own, choose_threshold(calibration, scores, tested, METRICS["matthews_corrcoef"])
-        return max(
-            choices, key=lambda each: metric.score(tested, scores, (calibration(scores)[:, 1] > each) * 1)
-        )
+        positive = calibration(scores)[:, 1]
+        return max(choices, key=lambda each: metric.score(tested, scores, (positive > each).astype(int)))
     judge = metric if metric.reads_decisions else METRICS["matthews_corrcoef"]
     probabilities = calibration(scores)[:, 1]
     levels, shares = np.unique(probabilities), np.linspace(0, 1, CANDIDATES)
     marks = np.concatenate(
         [np.quantile(probabilities[tested.labels == each], shares) for each in np.unique(tested.labels)]
     )
-    candidates = np.append(levels[:-1] / 2 + levels[1:] / 2, 1.0)[
-        np.unique(np.searchsorted(levels, marks).clip(1) - 1)
-    ]
-    merits = np.array([judge.score(tested, np.eye(2)[(probabilities > each) * 1]) for each in candidates])
+    midpoints = np.append(levels[:-1] / 2 + levels[1:] / 2, 1.0)
+    candidates = midpoints[np.unique(np.searchsorted(levels, marks).clip(1) - 1)]
+    outputs = (np.eye(2)[(probabilities > each).astype(int)] for each in candidates)
+    merits = np.array([judge.score(tested, each) for each in outputs])
     best = candidates[merits == np.nanmax(merits, initial=-np.inf)]
     return float(best[len(best) // 2]) if len(best) and len(levels) > 1 else 0.5
 

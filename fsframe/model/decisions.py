@@ -29,13 +29,15 @@ class Predicted(NamedTuple):
 
 @dataclass(frozen=True)
 class DecisionRule:
+    """Calibrates a model's scores, and turns them into classes."""
+
     calibration: Calibration
     threshold: float | None  # For two classes. Under votes, it is on the spamicity.
     by_votes: bool  # Whether the uncalibrated scores decide.
 
     @classmethod
     def learn(cls, scores: Array, tested: Targets, recipe: Recipe) -> Self:
-        """From scores for rows that their model was not fitted on."""
+        """Fit the rule to scores for rows that their model was not trained on."""
         calibration = Calibration.learn(scores, tested)
         if len(tested.classes) > 2:
             # Balanced votes suit a metric that counts the classes equally, and probabilities suit accuracy.
@@ -57,7 +59,7 @@ class DecisionRule:
         evaluation_cache: EvaluationCache,
         kind: str = "calibration",
     ) -> Self:
-        """Fit those subsets with each fold left out in turn. `kind` names these rows in the cache."""
+        """Fit the rule to these subsets' out-of-fold scores. `kind` names the rows in the cache."""
         used, members = data.select(np.flatnonzero(masks.any(axis=0))), masks[:, masks.any(axis=0)]
 
         def predict(fold: Fold) -> Array:

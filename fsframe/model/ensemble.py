@@ -1,4 +1,4 @@
-"""The final model: one fitted model for each of the best subsets, averaged."""
+"""An ensemble: one fitted model for each of the best subsets, with their outputs averaged."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,14 +24,11 @@ class Ensemble:
         return cls(masks, [evaluator.fit(data.select(np.flatnonzero(mask)), seed, workers) for mask in masks])
 
     def predict(self, values: Matrix, workers: Workers) -> Array:
-        members = zip(self.masks, self.models, strict=True)
-        mean = np.mean(
-            [
-                model.predict(values if mask.all() else values.T[np.flatnonzero(mask)].T, workers)
-                for mask, model in members
-            ],
-            axis=0,
-        )
+        outputs = [
+            model.predict(values if mask.all() else values.T[np.flatnonzero(mask)].T, workers)
+            for mask, model in zip(self.masks, self.models, strict=True)
+        ]
+        mean = np.mean(outputs, axis=0)
         # Rounded so that equal numbers of votes tie, whatever the order of the sum.
         return mean.round(12) if len(self.models) > 1 and mean.shape[1] > 1 else mean
 
@@ -39,5 +36,5 @@ class Ensemble:
 def predict_unseen(
     evaluator: CheckedEvaluator, seen: Dataset, unseen: Dataset, masks: Masks, seed: int, workers: Workers
 ) -> Array:
-    """The model is not kept, so that its trees are freed before the next one's grow."""
+    """Fit on the seen rows and predict the others. The model is dropped, to free its memory at once."""
     return Ensemble.fit(evaluator, seen, masks, seed, workers).predict(unseen.values, workers)

@@ -43,7 +43,7 @@ class FinalModel:
         return cls(Inputs.of(table, columns, data), table.target, table.labels, ensemble, rule, recipe)
 
     def refit(self, data: Dataset, workers: Workers) -> Self:
-        """The same subsets and settings on other rows, which have this model's columns and classes."""
+        """Fit the same subsets and settings on other rows, which have this model's columns and classes."""
         if (recipe := self.recipe) is None:
             raise InputError(
                 "this stored model does not hold all that fitting it again takes. "
@@ -61,7 +61,7 @@ class FinalModel:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """Of two, the second is the positive one. Empty for regression."""
+        """The classes' names, or none for regression. Of two, the second is the positive one."""
         return self.labels.classes
 
     @property
@@ -69,7 +69,7 @@ class FinalModel:
         return None if self.rule is None else self.rule.threshold
 
     def scores(self, values: Matrix, n_jobs: int | None) -> Array:
-        """Uncalibrated, from encoded values."""
+        """The uncalibrated outputs for encoded values."""
         if not values.shape[0]:
             return np.zeros((0, len(self.classes) or 1))
         with Workers(n_jobs) as workers:

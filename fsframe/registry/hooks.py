@@ -47,9 +47,10 @@ def hooks_of(plugin: Plugin) -> dict[str, Callable[..., Any]]:
                     f'the plugin "{plugin.name}" marks {name} as {order[0]}, but the order is fixed: '
                     "add-ons as they are named, over the algorithm. Remove the mark."
                 )
-            # A class that is only looked at has not bound its methods.
+            # The methods of a class, unlike those of an instance, still have `self` to skip.
+            arguments = list(inspect.signature(function).parameters.values())
             is_unbound = inspect.isclass(plugin.thing) and inspect.isfunction(found)
-            _verify(plugin.name, name, list(inspect.signature(function).parameters.values())[is_unbound:])
+            _verify(plugin.name, name, arguments[1:] if is_unbound else arguments)
             hooks[name] = function
     return hooks
 
@@ -74,7 +75,7 @@ def require_stages(plugin: Plugin) -> None:
 
 
 def replaces(name: str, function: Callable[..., Any]) -> bool:
-    """Whether it stands in for every other plugin's, as opposed to wrapping them or adding to them."""
+    """Whether this hook replaces every other plugin's, as opposed to wrapping them or adding to them."""
     spec = getattr(Stages, name, None)
     return spec is not None and spec.fsframe_spec["firstresult"] and not inspect.isgeneratorfunction(function)
 
@@ -99,9 +100,10 @@ def _verify(plugin: str, name: str, arguments: list[inspect.Parameter]) -> None:
     for argument in arguments:
         is_passed = argument.name in ARGUMENTS[name] and argument.kind is not argument.KEYWORD_ONLY
         if not is_passed and argument.default is argument.empty:
+            taken = f"{listing(ARGUMENTS[name])}, by position" if ARGUMENTS[name] else "none"
             raise PluginError(
                 f'the plugin "{plugin}" gives {name} the argument "{argument}", which it cannot take. '
-                f"It takes {listing(ARGUMENTS[name]) or 'none'}{', by position' * bool(ARGUMENTS[name])}."
+                f"It takes {taken}."
             )
 
 

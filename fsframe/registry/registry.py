@@ -75,7 +75,7 @@ class Registry:
         return entries
 
     def _add(self, source: sources.Source) -> list[PluginEntry]:
-        """A module that comes by two routes is added once."""
+        """Load a source and list what it offers. A module that comes by two routes is added once."""
         plugin = source.load()
         identity = getattr(plugin.thing, "__file__", None) or id(plugin.thing)
         if identity not in self._loaded:

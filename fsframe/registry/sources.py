@@ -35,7 +35,7 @@ def installed() -> Iterator[Source]:
 
 
 def requested(request: object) -> Source:
-    """From a file's path, an entry point's name, a module's name, or a module or object itself."""
+    """The source for a file's path, an entry point's name, a module's name, or a module or object itself."""
     if not isinstance(request, str | PathLike):
         return Source(getattr(request, "__name__", type(request).__name__), "Python", lambda: request)
     name, path = fspath(request), Path(request)

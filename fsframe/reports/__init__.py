@@ -1,1 +1,1 @@
-"""What people and scripts read."""
+"""Results as plain data, and the terminal summaries and HTML pages that are drawn from them."""

@@ -1,4 +1,4 @@
-"""What `fsframe compare` says, as plain data."""
+"""The result of `fsframe compare`, as plain data."""
 
 import json
 from collections.abc import Sequence
@@ -58,9 +58,8 @@ def anytime_curves(comparison: Comparison) -> Result:
     first = max(int(np.isnan(each.best_so_far).sum()) for each in attempts)
     last = max(first, *(len(each.best_so_far) - 1 for each in attempts))
     grid = np.unique(np.linspace(max(first, last // 20), last, CURVE_POINTS).round().astype(int))
-    curves = np.array([each.best_so_far.take(grid, mode="clip") for each in attempts]).reshape(
-        -1, len(names), len(grid)
-    )
+    curves = np.array([each.best_so_far.take(grid, mode="clip") for each in attempts])
+    curves = curves.reshape(-1, len(names), len(grid))
     paired = curves - curves.mean(axis=1, keepdims=True)
     margins = np.apply_along_axis(statistics.margin, 0, paired, 0) if len(curves) > 1 else paired[0] * 0
     by_name = zip(names, curves.mean(axis=0).tolist(), margins.tolist(), strict=True)
@@ -92,11 +91,8 @@ def _describe(comparison: Comparison) -> Result:
         }
 
     algorithms = {name: summary(by_name[name]) for name in scores}
-    everything = {
-        key: value
-        for key, value in algorithms.pop(ALL_FEATURES).items()
-        if key in ("score", "interval", "n_selected")
-    }
+    all_features = algorithms.pop(ALL_FEATURES)
+    everything = {key: all_features[key] for key in ("score", "n_selected", "interval")}
     n_splits, differences = len(comparison.splits.outer), statistics.over_splits(scores, comparison.overlap)
     caution = "One split cannot tell a difference from noise. Raise --repeats." if n_splits < 2 else None
     return describe_table(table, comparison.plan.notes) | {
@@ -146,5 +142,5 @@ def _verdict(differences: Sequence[statistics.Difference], scope: str) -> str:
         f"{listing(better)} {'beats' if len(better) == 1 else 'beat'} {listing(worse)}"
         for worse, better in groups.items()
     ]
-    rest = " Every other difference could be noise." * (not all(each.is_real for each in differences))
+    rest = "" if all(each.is_real for each in differences) else " Every other difference could be noise."
     return f"{scope}, {'; '.join(claims)}.{rest}"

@@ -1,4 +1,4 @@
-"""Lines and tables for a terminal, in which users' text stays text."""
+"""Print lines and tables to a terminal, with markup and control characters in the user's text disarmed."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence

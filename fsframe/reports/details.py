@@ -19,6 +19,7 @@ LISTED_DOCUMENTS = 2000  # Of a class.
 def search_details(study: Study) -> Result:
     selection, names = study.selection, study.selection.limits.features.columns
     history = [each for each in selection.history if each.best_size]
+    history = [history[number] for number in _thinned(len(history), POINTS)]
     chosen = list(compress(names, selection.winner.columns))
     by_folds = Counter(
         name
@@ -29,12 +30,8 @@ def search_details(study: Study) -> Result:
         "picks": dict(zip(chosen, selection.picks[selection.winner.columns].tolist(), strict=True)),
         "fold_picks": {name: by_folds[name] for name in chosen} if study.outer_selections else None,
         "history": [
-            [
-                history[n].evaluations,
-                history[n].best_score,
-                np.nan_to_num(history[n].mean_score, nan=history[n].best_score),
-            ]
-            for n in _thinned(len(history), POINTS)
+            [each.evaluations, each.best_score, np.nan_to_num(each.mean_score, nan=each.best_score)]
+            for each in history
         ],
     }
     if study.validation is None:
@@ -67,11 +64,10 @@ def _thinned(count: int, most: int) -> Array:
 
 
 def _curve(tested: Targets, outputs: Array, label: int) -> Result:
-    """One class against the rest, at each distinct score."""
+    """The ROC and precision-recall curves of one class against the rest."""
     levels, is_positive = np.unique(-outputs[:, label], return_inverse=True)[1], tested.labels == label
-    hits, alarms = (
-        np.bincount(levels, tested.weights * side).cumsum() for side in (is_positive, ~is_positive)
-    )
+    hits = np.bincount(levels, tested.weights * is_positive).cumsum()
+    alarms = np.bincount(levels, tested.weights * ~is_positive).cumsum()
     recall, fallout = hits / hits[-1], alarms / alarms[-1]
     kept = np.unique(np.searchsorted(recall + fallout, np.linspace(0, 2, POINTS)).clip(max=len(hits) - 1))
     rates = {"recall": recall, "fallout": fallout, "precision": hits / (hits + alarms)}
@@ -83,9 +79,9 @@ def _documents(study: Study, labels: Array, predicted: Array) -> list[Result] | 
     table, splits = study.table, study.splits
     if table.documents is None:
         return None
-    documents = (
-        table.documents.iloc[splits.tested_rows] if table.test_documents is None else table.test_documents
-    )
+    documents = table.test_documents
+    if documents is None:
+        documents = table.documents.iloc[splits.tested_rows]
     cells = np.column_stack(
         [documents[["name", "size"]].to_numpy(object), labels.astype(object), predicted.astype(object)]
     )

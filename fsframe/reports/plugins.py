@@ -60,46 +60,32 @@ def print_registry(console: Console, result: Result) -> None:
     console.print()
     for problem in result["problems"]:
         print_line(console, f"Problem: {problem}", "yellow")
-    print_line(
-        console,
-        'For parameters: fsframe plugins NAME. The engine\'s own are under "search" and "text".',
-        "dim",
-    )
+    hint = 'For parameters: fsframe plugins NAME. The engine\'s own are under "search" and "text".'
+    print_line(console, hint, "dim")
 
 
 def print_named(console: Console, result: Result) -> None:
     for each in result["plugins"]:
-        print_heading(console, f"{each['name']}: {each['kind']} from {each['origin']}")
+        name = each["name"]
+        print_heading(console, f"{name}: {each['kind']} from {each['origin']}")
         if each["summary"]:
             print_line(console, each["summary"])
         if each["stages"]:
             print_line(console, f"Stages: {', '.join(each['stages'])}", "dim")
         console.print()
         if "values" in each:
-            print_rows(
-                console,
-                ["Parameter", "Value"],
-                [[key, _text(value)] for key, value in each["values"].items()],
-            )
+            rows = [[key, _text(value)] for key, value in each["values"].items()]
+            print_rows(console, ["Parameter", "Value"], rows)
         elif each["params"]:
             rows = [
-                [
-                    f"{each['name']}.{key}",
-                    _default(param),
-                    _allowed(param),
-                    _span(param["tune"]),
-                    param["help"],
-                ]
+                [f"{name}.{key}", _default(param), _allowed(param), _span(param["tune"]), param["help"]]
                 for key, param in each["params"].items()
             ]
             print_rows(console, ["Parameter", "Default", "Allowed", "Tuning", "Meaning"], rows)
+        elif each["kind"] == "adapter":
+            print_line(console, "It takes the parameters of the object it wraps.", "dim")
         else:
-            has = (
-                "takes the parameters of the object it wraps"
-                if each["kind"] == "adapter"
-                else "has no parameters"
-            )
-            print_line(console, f"It {has}.", "dim")
+            print_line(console, "It has no parameters.", "dim")
 
 
 def _outline(entry: PluginEntry) -> Result:
@@ -125,15 +111,12 @@ def _params(plugin: object, name: str) -> dict[str, Result]:
 
 
 def _param(declared: Declaration) -> Result:
-    minimum, maximum = (
-        bound if math.isfinite(bound) else None for bound in (declared.minimum, declared.maximum)
-    )
     return {
         "type": "choice" if declared.choices else TYPE_NAMES.get(declared.kind, "table"),
         "default": declared.default,
         "choices": declared.choices or None,
-        "minimum": minimum,
-        "maximum": maximum,
+        "minimum": declared.minimum if math.isfinite(declared.minimum) else None,
+        "maximum": declared.maximum if math.isfinite(declared.maximum) else None,
         "tune": declared.tune,
         "help": declared.help,
     }

@@ -72,21 +72,16 @@ def describe_predictions(
 def print_predictions(console: Console, result: Result) -> None:
     print_warnings(console, result["warnings"])
     counts = listing(f'{count:,} "{name}"' for name, count in result["predicted"].items())
-    print_line(
-        console, f"Predicted {plural(result['n_rows'], 'row')} of {result['data']}{counts and ': '}{counts}"
-    )
+    heading = f"Predicted {plural(result['n_rows'], 'row')} of {result['data']}"
+    print_line(console, f"{heading}: {counts}" if counts else heading)
     if result["threshold"] is not None:
         positive = list(result["predicted"])[1]
-        print_line(
-            console,
-            f'A row is "{positive}" above a {result["threshold_on"]} of {result["threshold"]:.3g}.',
-            "dim",
-        )
+        rule = f'A row is "{positive}" above a {result["threshold_on"]} of {result["threshold"]:.3g}.'
+        print_line(console, rule, "dim")
     if result["metrics"]:
         print_heading(console, f"Score on {plural(result['n_labelled'], 'labelled row')}")
-        print_rows(
-            console, [], [[name, format_score(value)] for name, value in result["metrics"].items()], [1]
-        )
+        rows = [[name, format_score(value)] for name, value in result["metrics"].items()]
+        print_rows(console, [], rows, [1])
     for note in result["notes"]:
         print_line(console, note, "dim")
 
@@ -97,7 +92,7 @@ def print_kept(console: Console, result: Result) -> None:
 
 
 def _labels(model: FinalModel, rows: FreshRows, source: str) -> tuple[Array, Array]:
-    """And which of them are known. A bad label never stands in the way of the predictions."""
+    """The rows' labels, and a flag for each that is known. A bad label never stops the predictions."""
     cells = rows.frame[model.target]
     if isinstance(model.labels, Labels):
         numbers = model.labels.look_up(cells)

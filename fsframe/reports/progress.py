@@ -16,7 +16,7 @@ NOTEBOOK_SECONDS = 0.25
 
 
 class Progress:
-    """A plugin that observes searches. Use it in a `with` block."""
+    """A plugin that shows progress, for a `with` block. With `logs_ends`, each search's end is logged."""
 
     def __init__(self, console: Console, is_shown: bool = True, logs_ends: bool = True) -> None:
         self._logs_ends = logs_ends
@@ -42,7 +42,7 @@ class Progress:
         self._update_cell("")
 
     def close(self) -> None:
-        """For good, although the search may still be running in another thread."""
+        """Stop showing progress for good, although the search may still be running in another thread."""
         self.__exit__()
         self._is_shown = False
 
@@ -84,7 +84,7 @@ class Progress:
 
 
 def _seconds_left(search: Search, elapsed: float) -> float | None:
-    """Until the nearest limit. A search that stops gaining ends sooner."""
+    """Estimated seconds until the nearest limit. A search that stops gaining ends sooner."""
     allowance = search.allowance
     counts = ((search.evaluations, allowance.evaluations), (search.generation, allowance.generations))
     has_pace = search.population is not None  # The guide's steps are far slower than the rest.

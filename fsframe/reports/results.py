@@ -119,15 +119,8 @@ def _describe_front(study: Study) -> list[Result]:
 
 
 def _describe_validation(validation: Validation, metric: Metric) -> Result:
-    names = (
-        "selected",
-        "all_features",
-        "random_subsets",
-        "ensemble",
-        "without_leaks",
-        "gain_over_all",
-        "gain_over_random",
-    )
+    names = ["selected", "all_features", "random_subsets", "ensemble", "without_leaks"]
+    names += ["gain_over_all", "gain_over_random"]
     estimates = {name: estimate for name in names if (estimate := getattr(validation, name))}
     if validation.forward:
         estimates["forward"] = validation.forward.score

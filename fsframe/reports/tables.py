@@ -47,12 +47,8 @@ def comparison_frame(result: Result) -> pd.DataFrame:
 
 
 def trials_frame(result: Result) -> pd.DataFrame:
-    return pd.DataFrame(
-        [
-            {key: each[key] for key in ("number", "state", "score")} | each["params"]
-            for each in result["trials"]
-        ]
-    )
+    keys = "number", "state", "score"
+    return pd.DataFrame([{key: each[key] for key in keys} | each["params"] for each in result["trials"]])
 
 
 def number(value: float | None, places: int) -> str:
@@ -82,12 +78,8 @@ def print_comparison(console: Console, result: Result) -> None:
             ]
             for name, row in rows.items()
         ]
-        print_rows(
-            console,
-            ["", "Score", "95% interval", "Size", "Stable", "Gap", "Evals", "Secs"],
-            cells,
-            range(1, 8),
-        )
+        header = ["", "Score", "95% interval", "Size", "Stable", "Gap", "Evals", "Secs"]
+        print_rows(console, header, cells, range(1, 8))
         print_heading(console, "Each strategy's own best, before the guard")
         cells = [
             [

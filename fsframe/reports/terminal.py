@@ -1,6 +1,7 @@
-"""Summaries for people."""
+"""The terminal summaries of the data, of a search and of a score."""
 
 import io
+import math
 from pathlib import Path
 
 from rich.console import Console
@@ -29,7 +30,7 @@ STOPS = {
 
 
 def print_table(console: Console, result: Result) -> None:
-    """What was read, and what was taken as the target."""
+    """Print the size of the data, its target, and any warnings and notes about it."""
     counts = result["classes"]
     if result["range"]:
         classes = "a quantity from {:,.6g} to {:,.6g}".format(*result["range"])
@@ -47,13 +48,11 @@ def print_table(console: Console, result: Result) -> None:
 
 
 def print_score(console: Console, result: Result) -> None:
-    subject = "all " * (len(result["features"]) == result["n_features"])
-    subject += plural(len(result["features"]), "feature")
-    print_line(
-        console,
-        f"{result['metric'] or 'Score'} {format_score(result['score'])} for {subject}, cross-validated",
-        "bold",
-    )
+    subject = plural(len(result["features"]), "feature")
+    if len(result["features"]) == result["n_features"]:
+        subject = f"all {subject}"
+    score = f"{result['metric'] or 'Score'} {format_score(result['score'])}"
+    print_line(console, f"{score} for {subject}, cross-validated", "bold")
     if len(result["features"]) < result["n_features"]:
         print_line(console, "If these columns were chosen on these rows, the score is too high.", "dim")
 
@@ -64,9 +63,8 @@ def print_study(console: Console, result: Result) -> None:
     title += f" {len(result['selected']):,} of {plural(result['n_features'], 'column')}"
     if result["size"] < len(result["selected"]):
         title += f" ({plural(result['size'], 'feature')}, as a group counts once)"
-    print_heading(
-        console, ", ".join([title, *(f"{name} {value:,g}" for name, value in result["figures"].items())])
-    )
+    figures = [f"{name} {value:,g}" for name, value in result["figures"].items()]
+    print_heading(console, ", ".join([title, *figures]))
     _print_columns(console, result)
     if result["validation"]:
         _print_validation(console, result)
@@ -78,7 +76,7 @@ def print_study(console: Console, result: Result) -> None:
         print_line(console, f"{result['evaluator']} gives this subset {result['search_score']:.4f}.", "bold")
         print_line(console, "It trains no model, so that says nothing about how the columns predict.")
     console.print()
-    effort = f"{plural(result['evaluations'], 'evaluation')}"
+    effort = plural(result["evaluations"], "evaluation")
     if result["total_evaluations"] > result["evaluations"]:
         effort += f" ({result['total_evaluations']:,} with validation)"
     search = f"{' + '.join([result['algo'], *result['addons']])} with {result['evaluator']}"
@@ -94,9 +92,8 @@ def print_study(console: Console, result: Result) -> None:
 
 
 def print_result(console: Console, result: Result) -> None:
-    {"search": print_study, "compare": print_comparison, "tune": print_tuning}[result["command"]](
-        console, result
-    )
+    printers = {"search": print_study, "compare": print_comparison, "tune": print_tuning}
+    printers[result["command"]](console, result)
     if result["run_dir"] is not None and result.get("stopped") != "interrupted":
         print_line(console, f"Saved in {result['run_dir']}", unbroken=True)
         print_line(console, f"Report: {Path(result['run_dir'], REPORT_FILE)}", unbroken=True)
@@ -120,7 +117,7 @@ def _print_columns(console: Console, result: Result) -> None:
         row += [f"{shares[name]:.1%}", Text(("#" if console.options.ascii_only else "■") * length, "cyan")]
     print_rows(console, ["Column", "Importance", ""] if shares else [], rows, numbers=[1])
     if len(names) > MOST_COLUMNS:
-        where = ", listed in result.json" * bool(result["run_dir"] and result["stopped"] != "interrupted")
+        where = ", listed in result.json" if result["run_dir"] and result["stopped"] != "interrupted" else ""
         print_line(console, f"  and {len(names) - MOST_COLUMNS:,} more{where}", "dim")
 
 
@@ -147,7 +144,8 @@ def contender_labels(result: Result) -> dict[str, str]:
 
 
 def places_for(validation: Result) -> int:
-    return decimals(validation["unit"]) + (validation["unit"] == 1 and validation["selected"] > 0.99)
+    is_near_perfect = validation["unit"] == 1 and validation["selected"] > 0.99
+    return decimals(validation["unit"]) + (1 if is_near_perfect else 0)
 
 
 def _print_validation(console: Console, result: Result) -> None:
@@ -162,7 +160,7 @@ def _print_validation(console: Console, result: Result) -> None:
 
 
 def _print_front(console: Console, result: Result) -> None:
-    """The subsets that are smaller than the winner. Where some were validated, only those."""
+    """Print the Pareto front's subsets below the winner's size. Where some were validated, only those."""
     smaller = [point for point in result["front"] if point["size"] < result["size"]][::-1]
     validated = [point for point in smaller if point["unseen_score"] is not None]
     if not smaller:
@@ -176,7 +174,7 @@ def _print_front(console: Console, result: Result) -> None:
     else:
         caution = ", by the search's own score, which is too high" if result["metric"] else ""
         print_heading(console, f"Smaller subsets{caution}")
-        points, header = smaller[:: -(-len(smaller) // FRONT_ROWS)], ["Search score"]
+        points, header = smaller[:: math.ceil(len(smaller) / FRONT_ROWS)], ["Search score"]
         scores = [[format_score(point["search_score"])] for point in points]
     rows = [
         [

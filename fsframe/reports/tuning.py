@@ -1,4 +1,4 @@
-"""What `fsframe tune` says, as plain data."""
+"""The result of `fsframe tune`, as plain data."""
 
 import optuna
 from optuna.trial import FrozenTrial
@@ -13,10 +13,8 @@ LEAST_TRIALS = 5  # To say which parameters mattered.
 
 
 def describe_tuning(tuning: Tuning, study: optuna.Study, judgement: Judgement) -> Result:
-    trials, best = (
-        [_trial(each, tuning) for each in study.trials if each.state.is_finished()],
-        study.best_trial,
-    )
+    trials = [_trial(each, tuning) for each in study.trials if each.state.is_finished()]
+    best = study.best_trial
     estimates = {"tuned": judgement.tuned, "defaults": judgement.defaults, "gain": judgement.gain}
     errors = [each["error"] for each in trials if each["error"]]
     notes = [f"{plural(len(errors), 'trial')} failed, first because {errors[0]}"] if errors else []
@@ -49,7 +47,7 @@ def describe_tuning(tuning: Tuning, study: optuna.Study, judgement: Judgement) -
 
 
 def _importances(study: optuna.Study) -> dict[str, float] | None:
-    """By fANOVA, from each trial's first search, so that the pruned ones show what does harm."""
+    """Each parameter's fANOVA importance, from each trial's first search, so that pruned trials count."""
     firsts = [
         optuna.create_trial(
             params=each.params, distributions=each.distributions, value=each.intermediate_values[0]
@@ -59,7 +57,8 @@ def _importances(study: optuna.Study) -> dict[str, float] | None:
     ]
     if len(firsts) < LEAST_TRIALS or len({each.value for each in firsts}) < 2:
         return None
-    (alike := optuna.create_study()).add_trials(firsts)
+    alike = optuna.create_study()
+    alike.add_trials(firsts)
     evaluator = optuna.importance.FanovaImportanceEvaluator(n_trees=32, seed=0)
     shares = optuna.importance.get_param_importances(alike, evaluator=evaluator)
     return {name: float(share) for name, share in shares.items()}

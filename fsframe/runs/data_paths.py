@@ -15,7 +15,7 @@ SOURCES = ("data", "test")
 
 
 def places(stored: str, run: Path) -> Iterator[Path]:
-    """Where it was, and then each ending of that path under the run's folder or any above, longest first."""
+    """Where a file may be: its stored path, then each ending of that path under the run's parent folders."""
     path = Path(stored)
     yield path
     for first in range(1, len(path.parts)) if path.is_absolute() else ():
@@ -23,30 +23,27 @@ def places(stored: str, run: Path) -> Iterator[Path]:
 
 
 def located(stored: Any, run: Path) -> Any:
-    """A path, or a list of them, where it now lies. Unchanged if that is nowhere."""
+    """Where a stored path, or each of a list, now lies. Unchanged if the file is not found."""
     if isinstance(stored, list):
         return [located(each, run) for each in stored]
     return next((str(path) for path in places(stored, run) if _exists(path)), stored)
 
 
 def under_config(path: Path | None, given: Options) -> Options:
-    """The given options, and the config file's wherever none is given. A run's own file moves with it."""
+    """The given options, filled in from the config file. Paths in a run's own file move with the run."""
     if path is None:
         return given
     path, options = Path(path), read_config(Path(path))
-    for name in options.keys() & SOURCES if path.with_name(SETTINGS_FILE).exists() else ():
-        value = options[name]
-        is_list = isinstance(value, list)
-        options[name] = (
-            [_moved_along(each, path.parent) for each in value]
-            if is_list
-            else _moved_along(value, path.parent)
-        )
+    if path.with_name(SETTINGS_FILE).exists():
+        for name in options.keys() & SOURCES:
+            options[name] = _moved_along(options[name], path.parent)
     return with_code_named_again(options, given, path)
 
 
-def _moved_along(stored: Path, run: Path) -> Path:
+def _moved_along(stored: Any, run: Path) -> Any:
     """As `located`, but only in the same place beside the run, since no fingerprint will check it."""
+    if isinstance(stored, list):
+        return [_moved_along(each, run) for each in stored]
     if not Path(stored).is_absolute() or _exists(stored):
         return stored
     if (old := read_sealed(run / SETTINGS_FILE, "run").get("folder")) is None:
@@ -57,12 +54,11 @@ def _moved_along(stored: Path, run: Path) -> Path:
 
 def source_places(options: Mapping[str, Any], run: Path) -> list[Path]:
     """Wherever the run's data or test file may lie."""
-    listed = [
-        options[name] if isinstance(options[name], list) else [options[name]]
-        for name in SOURCES
-        if name in options
-    ]
-    return [path for sources in listed for source in sources for path in places(source, run) if _exists(path)]
+    sources = []
+    for name in SOURCES:
+        stored = options.get(name, [])
+        sources += stored if isinstance(stored, list) else [stored]
+    return [path for source in sources for path in places(source, run) if _exists(path)]
 
 
 def _exists(path: Path) -> bool:

@@ -19,7 +19,7 @@ DRAFT_SUFFIX = ".part"
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The old file stays until the new one is complete. Each writer has its own draft, and none mix."""
+    """Open a temporary file for writing, which replaces `path` only once it is complete."""
     real = path.resolve()
     draft = real.with_name(f".{real.name[:100]}.{uuid4().hex[:8]}{DRAFT_SUFFIX}")
     try:
@@ -48,7 +48,7 @@ def write_sealed(path: Path, content: Mapping[str, object]) -> None:
 
 
 def read_sealed(path: Path, what: str) -> dict[str, Any]:
-    """`what` is what a folder without the file lacks. The content keeps its `format`."""
+    """Read JSON, and verify its format and checksum. `what` names the content if the file is missing."""
     content = read_json(path, what)
     if isinstance(content.get("format"), int) and content["format"] > FORMAT:
         raise newer(path, content["format"])

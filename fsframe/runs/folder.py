@@ -64,7 +64,7 @@ LIBRARIES = ("fsframe", "numpy", "numba", "pandas", "scikit-learn")
 
 
 class Run:
-    """Use it in a `with` block. A new run that fails before it has stored an evaluation is taken back."""
+    """An open run folder, for a `with` block. A new one is removed if it fails before any evaluation."""
 
     def __init__(
         self, folder: Path, record: dict[str, Any], journal: Journal, made: list[Path] | None = None
@@ -113,9 +113,8 @@ class Run:
 
     def upgrade(self, keeps_scores: bool, note: str) -> None:
         """Go on with an earlier release's run. The files that this replaces are copied to a subfolder."""
-        kept = self.folder / f"fsframe-{self.record['versions']['fsframe']}".replace("/", "").replace(
-            "\\", ""
-        )
+        release = re.sub(r"[/\\]", "", self.record["versions"]["fsframe"])
+        kept = self.folder / f"fsframe-{release}"
         try:
             kept.mkdir(exist_ok=True)
             for file in FILES:
@@ -155,11 +154,10 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 
 def is_from_earlier_release(record: Mapping[str, Any]) -> bool:
-    then, now = (
-        list(map(int, re.findall(r"\d+", each)[:3]))
-        for each in (record["versions"]["fsframe"], version("fsframe"))
-    )
-    return bool(record["format"] < FORMAT or then < now)
+    def numbers(release: str) -> list[int]:
+        return list(map(int, re.findall(r"\d+", release)[:3]))
+
+    return record["format"] < FORMAT or numbers(record["versions"]["fsframe"]) < numbers(version("fsframe"))
 
 
 def versions() -> dict[str, str]:
@@ -175,7 +173,7 @@ def _is_edited(config: Path, record: Mapping[str, Any]) -> bool:
 
 
 def _make_folder(out: Path | None, name: str) -> tuple[Path, list[Path]]:
-    """The folder, and those that it took to make it, innermost first."""
+    """Make the run's folder. Returns it, and the folders that were created, innermost first."""
     try:
         made = [] if out is not None and out.exists() else [out or DEFAULT_PARENT]
         folder = _fresh_folder(name) if out is None else out
@@ -205,7 +203,7 @@ def _claim(folder: Path) -> Journal:
 
 
 def _lock(folder: Path) -> Journal:
-    """Of two runs that got this far, one fails here. At the very same moment both do, so they try again."""
+    """Open and lock a new journal. Two runs that try at the same moment both fail, so it retries."""
     for _ in range(LOCK_RETRIES):
         with suppress(InUse):
             return Journal(folder / JOURNAL_FILE, is_new=True)

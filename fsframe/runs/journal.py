@@ -27,7 +27,7 @@ SCHEMA = (
     )""",
 )
 COUNTED = ("subset", "raced", "abandoned", "sizing", "ranking")  # The kinds that a budget pays for.
-FLUSH_SECONDS = 0.5  # Within a slow batch.
+FLUSH_SECONDS = 0.5  # Between writes, within a slow batch.
 
 Row = tuple[int, str, bytes, float | None, float, bytes | None]
 Index = dict[tuple[str, bytes], tuple[float, float, int | None]]  # Score, seconds, and any arrays' row.
@@ -39,13 +39,13 @@ class InUse(InputError):
 
 class Journal:
     def __init__(self, path: Path, is_new: bool, superseded: int = 0) -> None:
-        """The first `superseded` evaluations are an earlier release's. They are kept, and never looked up."""
+        """Open and lock it. The first `superseded` evaluations, an earlier release's, are never looked up."""
         self._path, self._turn = path, threading.RLock()
         self._waiting: list[Row] = []
         self._clocks: dict[int, tuple[float, float | None, int | None]] = {}
         self._index: dict[int, Index] = defaultdict(dict)
         self._latest: JournalCache | None = None
-        self.n_stored = 0  # When it was opened.
+        self.n_stored = 0  # Evaluations in the file when it was opened.
         self.is_empty = True
         if not is_new and not path.is_file():
             raise damaged(path, "it is missing")
@@ -65,12 +65,13 @@ class Journal:
 
     @property
     def most_evaluations(self) -> int:
-        """That an earlier attempt spent on one search."""
+        """The most evaluations that any one search had used before the run was resumed."""
         return max(
             (sum(kind.startswith(COUNTED) for kind, _ in each) for each in self._index.values()), default=0
         )
 
     def page(self, search: int, time_limit: float | None) -> EvaluationCache:
+        """The cache of the search with that number."""
         seconds, old_limit, cut = self._clocks.get(search, (0.0, None, None))
         cut = cut if old_limit == time_limit else None
         self._latest = JournalCache(self, search, self._index[search], seconds, time_limit, cut)
@@ -94,13 +95,10 @@ class Journal:
 
     def arrays(self, row: int) -> dict[str, Array]:
         with self._turn, self._explained():
-            (blob,) = self._database.execute(
-                "SELECT arrays FROM evaluations WHERE rowid = ?", [row]
-            ).fetchone()
-            file = io.BytesIO(blob)
-            return {
-                name: np.load(file, allow_pickle=False) for name in np.load(file, allow_pickle=False).tolist()
-            }
+            query = self._database.execute("SELECT arrays FROM evaluations WHERE rowid = ?", [row])
+            file = io.BytesIO(query.fetchone()[0])
+            names = np.load(file, allow_pickle=False).tolist()
+            return {name: np.load(file, allow_pickle=False) for name in names}
 
     def close(self) -> None:
         with self._turn:
@@ -119,7 +117,7 @@ class Journal:
                 self._clocks.clear()
 
     def _create(self) -> None:
-        """A start that was killed may have left any part of this."""
+        """Create the tables, unless a start that was killed has already done so."""
         query = self._database.execute
         query("PRAGMA journal_mode = WAL")
         query("BEGIN EXCLUSIVE")
@@ -143,11 +141,8 @@ class Journal:
             self.n_stored = number
             if number <= superseded:
                 continue
-            self._index[search][kind, shortened(zlib.decompress(columns))] = (
-                np.nan if score is None else score,
-                seconds,
-                arrays and number,
-            )
+            subset = shortened(zlib.decompress(columns))
+            self._index[search][kind, subset] = np.nan if score is None else score, seconds, arrays and number
         for *clock, checksum in query("SELECT * FROM searches"):
             if checksum != _crc(tuple(clock)):
                 raise damaged(self._path, "a search's time was changed after it was written")
@@ -201,16 +196,8 @@ class JournalCache(EvaluationCache):
     def add(self, kind: str, masks: Masks, entry: Entry) -> None:
         columns = zlib.compress(np.packbits(masks).tobytes(), level=1)
         score = None if np.isnan(entry.score) else float(entry.score) + 0.0  # SQLite has no NaN or -0.
-        self._journal.append(
-            (
-                self._search,
-                kind,
-                columns,
-                score,
-                entry.seconds,
-                _packed(entry.arrays) if entry.arrays else None,
-            )
-        )
+        arrays = _packed(entry.arrays) if entry.arrays else None
+        self._journal.append((self._search, kind, columns, score, entry.seconds, arrays))
         if time.monotonic() - self._flushed > FLUSH_SECONDS:
             self.flush()
 

@@ -48,13 +48,13 @@ def as_format_1_read(record: dict[str, Any], table: Table) -> Table | None:
 
 
 def has_new_positive(table: Table) -> bool:
-    """Format 1 took the rarer of two classes, and of equals the later."""
+    """Whether the positive class differs from format 1's, which was the rarer, and of equals the later."""
     counts = table.data.class_counts
     return len(counts) == 2 and table.roles.positive is None and bool(counts[1] > counts[0])
 
 
 def scores_as_stored(record: dict[str, Any], table: Table, plan: Plan) -> bool:
-    """Whether its stored scores mean what today's would, given the same rows and folds."""
+    """Whether a run's stored scores mean what today's would, given the same rows and folds."""
     if record["format"] > 1:
         return True
     data = table.data

@@ -29,6 +29,8 @@ from fsframe.runs.files import damaged, file_checksum, read_sealed, replacing, w
 from fsframe.runs.migration import migrated_model
 
 MODEL_FILES = DESCRIPTION_FILE, ARRAYS_FILE = "model.json", "model.npz"
+# What reading a damaged file can raise.
+DAMAGE = (OSError, EOFError, BadZipFile, zlib.error, ValueError, LookupError, TypeError, AttributeError)
 
 
 def model_arrays(model: FinalModel) -> dict[str, Array]:
@@ -44,15 +46,17 @@ def save_model(folder: Path, model: FinalModel, arrays: dict[str, Array], plan: 
         np.savez(file, allow_pickle=False, **arrays)
         file.flush()
         os.fsync(file.fileno())  # First, so that the two files are replaced within an instant.
-        write_sealed(
-            folder / DESCRIPTION_FILE, _description(model, plan) | {"arrays": file_checksum(Path(file.name))}
-        )
+        description = _description(model, plan) | {"arrays": file_checksum(Path(file.name))}
+        write_sealed(folder / DESCRIPTION_FILE, description)
 
 
 def _description(model: FinalModel, plan: Plan) -> dict[str, object]:
     name, inputs, rule, recipe = plan.evaluator.name, model.inputs, model.rule, model.recipe
     calibration = rule and rule.calibration
     is_foreign = plan.scoring.choices.evaluator.adapter is not None
+    refit = None
+    if recipe and recipe.metric.name in METRICS and not is_foreign and not plan.scoring.choices.sampler:
+        refit = {"metric": recipe.metric.name, "seed": int(recipe.seed), "by_votes": recipe.by_votes}
     return {
         "evaluator": name,
         "params": None if is_foreign else plan.params[name],
@@ -73,9 +77,7 @@ def _description(model: FinalModel, plan: Plan) -> dict[str, object]:
         "threshold": model.threshold,
         "by_votes": bool(rule and rule.by_votes),
         "sorts_classes": model.sorts_classes,
-        "recipe": {"metric": recipe.metric.name, "seed": int(recipe.seed), "by_votes": recipe.by_votes}
-        if recipe and recipe.metric.name in METRICS and not is_foreign and not plan.scoring.choices.sampler
-        else None,
+        "recipe": refit,
     }
 
 
@@ -87,16 +89,7 @@ def read_model(folder: Path, plugins: Iterable[object] = (), trust: Collection[s
         return _load(folder, description, _evaluator(description, Registry(plugins), trust))
     except InputError:
         raise
-    except (
-        OSError,
-        EOFError,
-        BadZipFile,
-        zlib.error,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-    ) as error:
+    except DAMAGE as error:
         raise damaged(folder / ARRAYS_FILE, getattr(error, "strerror", None) or error) from error
 
 
@@ -117,9 +110,8 @@ def _evaluator(description: dict[str, Any], registry: Registry, trust: Collectio
         adapter = registry.find("adapter", "evaluator").thing
         return CheckedEvaluator(name, adapter.restorer(trust, description["takes_sparse"]))
     # Only by an installed name: a "module:Class" here would let the file choose what code runs.
-    return CheckedEvaluator(
-        name, configure(registry.find("evaluator", name).thing, name, description["params"])
-    )
+    plugin = registry.find("evaluator", name).thing
+    return CheckedEvaluator(name, configure(plugin, name, description["params"]))
 
 
 def stored_schema(run: Path) -> Schema:

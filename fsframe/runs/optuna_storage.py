@@ -21,9 +21,8 @@ def open_study(path: Path) -> Iterator[optuna.Study]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="optuna|fsframe.studies.tune")
-            storage = optuna.storages.RDBStorage(
-                URL.create("sqlite", database=str(path.resolve())).render_as_string()
-            )
+            url = URL.create("sqlite", database=str(path.resolve()))
+            storage = optuna.storages.RDBStorage(url.render_as_string())
             try:
                 yield optuna.create_study(
                     storage=storage, study_name=STUDY, direction="maximize", load_if_exists=True

@@ -1,6 +1,6 @@
-"""The cache of evaluations, which a search asks before it works anything out.
+"""The cache of evaluations, which a search asks before it computes anything.
 
-A search is deterministic, so with an earlier attempt's answers it replays that attempt, and then goes on.
+A search is deterministic, so a resumed one replays its stored evaluations and then goes on.
 """
 
 import time
@@ -21,16 +21,16 @@ ABANDONED = "abandoned"
 class Entry(NamedTuple):
     score: float
     arrays: Mapping[str, Array]
-    seconds: float = 0.0  # That it took to work out.
+    seconds: float = 0.0  # The time that it took to compute.
 
 
 class EvaluationCache:
-    """This base class remembers nothing. A run's journal overrides the first three methods."""
+    """A cache that stores nothing. Subclasses override `find`, `add` and `flush`."""
 
-    seconds = 0.0  # That earlier attempts spent.
+    seconds = 0.0  # Seconds that the search had used before it was resumed.
     cut: int | None = None  # The evaluations after which the time limit ended the search.
     is_replaying = False
-    saved = 0.0  # The seconds that its answers once took.
+    saved = 0.0  # Seconds that the entries found so far once took to compute.
 
     def find(self, kind: str, masks: Masks) -> Entry | None:
         return None
@@ -53,7 +53,7 @@ class EvaluationCache:
         return self._settle(masks, [("subset",)] * len(masks), work_out)
 
     def race(self, masks: Masks, runners: Sequence[Runner], scorer: Scorer) -> Generator[float, None, None]:
-        """NaN for an abandoned subset. An outcome holds for its thresholds alone, so its kind names them."""
+        """Race the subsets, with NaN for an abandoned one. An entry holds only for the same thresholds."""
         kinds = [
             tuple(f"{kind} {each.start} {each.thresholds}" for kind in ("raced", ABANDONED))
             for each in runners
@@ -61,10 +61,9 @@ class EvaluationCache:
 
         def work_out(rows: list[int]) -> Generator[tuple[str, float], None, None]:
             with closing(scorer.race([runners[row] for row in rows])) as finishes:
-                yield from (
-                    (kinds[row][each.is_partial], each.score)
-                    for row, each in zip(rows, finishes, strict=True)
-                )
+                for row, finish in zip(rows, finishes, strict=True):
+                    raced, abandoned = kinds[row]
+                    yield abandoned if finish.is_partial else raced, finish.score
 
         return self._settle(masks, kinds, work_out)
 
@@ -89,25 +88,27 @@ class EvaluationCache:
                         kind, entry = known[row]
                         self.saved += entry.seconds
                     else:
-                        started, (kind, score) = time.perf_counter(), next(fresh)
-                        self.add(kind, mask, entry := Entry(score, {}, time.perf_counter() - started))
+                        started = time.perf_counter()
+                        kind, score = next(fresh)
+                        entry = Entry(score, {}, time.perf_counter() - started)
+                        self.add(kind, mask, entry)
                     yield np.nan if kind.startswith(ABANDONED) else entry.score
             finally:
                 self.flush()
 
     def details(self, kind: str, masks: Masks, scorer: Scorer, resamples: bool) -> list[Evaluation]:
-        """As `Scorer.details`."""
+        """`Scorer.details`, through the cache."""
         entries = {row: entry for row, each in enumerate(masks) if (entry := self.find(kind, each))}
         unknown = [row for row in range(len(masks)) if row not in entries]
         self.is_replaying = not unknown
         self.saved += sum(entry.seconds for entry in entries.values())
-        started, fresh = time.perf_counter(), scorer.details(masks[unknown], resamples) if unknown else []
+        started = time.perf_counter()
+        fresh = scorer.details(masks[unknown], resamples) if unknown else []
         seconds = time.perf_counter() - started
         for row, detail in zip(unknown, fresh, strict=True):
             by_fold = {str(fold): each for fold, each in enumerate(detail.importances) if each is not None}
-            entries[row] = Entry(
-                detail.score, by_fold | {"resampled": detail.resampled}, seconds / len(fresh)
-            )
+            arrays = by_fold | {"resampled": detail.resampled}
+            entries[row] = Entry(detail.score, arrays, seconds / len(fresh))
             self.add(kind, masks[row], entries[row])
         self.flush()
         return [
@@ -118,8 +119,10 @@ class EvaluationCache:
     def outputs(self, kind: str, masks: Masks, predict: Callable[[], Array]) -> Array:
         """What a model of these subsets predicts for some rows, which `kind` must tell apart."""
         if (entry := self.find(kind, masks)) is None:
-            started, outputs = time.perf_counter(), predict()
-            self.add(kind, masks, entry := Entry(np.nan, {"outputs": outputs}, time.perf_counter() - started))
+            started = time.perf_counter()
+            outputs = predict()
+            entry = Entry(np.nan, {"outputs": outputs}, time.perf_counter() - started)
+            self.add(kind, masks, entry)
             self.flush()
         else:
             self.saved += entry.seconds
@@ -127,7 +130,7 @@ class EvaluationCache:
 
 
 class SharedCache(EvaluationCache):
-    """For several searches on the same rows and folds. What one has worked out, the next looks up."""
+    """A cache in memory that searches on the same rows and folds share, in front of a stored one."""
 
     def __init__(self, stored: EvaluationCache) -> None:
         self._stored, self._known = stored, dict[tuple[str, bytes], Entry]()

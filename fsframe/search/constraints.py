@@ -23,7 +23,7 @@ class Constraints:
     def checked(
         cls, features: Features, included: Mask, min_features: int | None, max_features: int | None
     ) -> Self:
-        """`included` flags columns, and each brings its whole group."""
+        """Constraints from the user's options. `included` flags columns, and each brings its whole group."""
         required = features.holding(included)
         n_features, n_required = len(required), int(required.sum())
         for option, value in ((flag("min_features"), min_features), (flag("max_features"), max_features)):

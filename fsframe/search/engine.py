@@ -21,13 +21,13 @@ class Engine:
         self,
         scorer: Scorer,
         limits: Constraints,
-        allowance: Budget,
+        budget: Budget,
         seed: int,
         plugins: Sequence[Plugin],
         evaluation_cache: EvaluationCache | None = None,
     ) -> None:
         evaluation_cache = evaluation_cache or EvaluationCache()
-        self.search = Search(scorer, limits, allowance, seed, evaluation_cache.seconds)
+        self.search = Search(scorer, limits, budget, seed, evaluation_cache.seconds)
         self.stages = StageCalls(self.search, plugins)
         self.gate = self.search.gate = Gate(self.search, scorer, self.stages, evaluation_cache)
 
@@ -45,7 +45,7 @@ class Engine:
         return self.gate.assess(self.stages.hook.fsframe_choose(search=search)[np.newaxis])
 
     def close(self) -> None:
-        """The search and its gate hold each other, which would keep their tables alive."""
+        """Break the reference cycle between the search and its gate, which would keep their data alive."""
         self.search.gate = None
 
     def _evolve(self, abandons: bool) -> None:
@@ -65,9 +65,8 @@ class Engine:
                     )
             search.generation += 1
             search.stop = search.stop or self._reason_to_stop(stagnation, len(masks))
-            search.history.append(
-                Generation.of(search.generation, search.evaluations, search.leaders, population)
-            )
+            record = Generation.of(search.generation, search.evaluations, search.leaders, population)
+            search.history.append(record)
             hook.fsframe_observe(search=search)
             if search.finished:
                 break
@@ -76,7 +75,7 @@ class Engine:
         search = self.search
         if search.generation == search.allowance.generations:
             return Stop.GENERATIONS
+        if not n_next:
+            return Stop.NOTHING_NEW
         best_fitness = search.leaders.fitness.max(initial=-np.inf)
-        return (
-            stagnation.check(best_fitness / search.unit, search.evaluations) if n_next else Stop.NOTHING_NEW
-        )
+        return stagnation.check(best_fitness / search.unit, search.evaluations)

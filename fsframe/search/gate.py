@@ -22,12 +22,10 @@ class Gate:
     def __init__(
         self, search: Search, scorer: Scorer, stages: StageCalls, evaluation_cache: EvaluationCache
     ) -> None:
-        self.search, self.scorer, self.stages, self.evaluation_cache = (
-            search,
-            scorer,
-            stages,
-            evaluation_cache,
-        )
+        self.search = search
+        self.scorer = scorer
+        self.stages = stages
+        self.evaluation_cache = evaluation_cache
         self.thresholds = RacingThresholds(search, scorer, evaluation_cache)
         self._guide: Guide | None = None
         self._is_guiding = False
@@ -36,7 +34,7 @@ class Gate:
         self._best_evaluated = -np.inf, 0  # A score and a size.
 
     def consult_guide(self) -> Guide:
-        """The first call asks the plugins, and scores the guide's subset."""
+        """The guide. The first call asks the plugins for it, and scores its subset."""
         if self._guide is None:
             if self._is_guiding:
                 raise RuntimeError("search.ranks() is not ready until search.population is set")
@@ -48,17 +46,15 @@ class Gate:
 
     @property
     def shortlist(self) -> Mask | None:
-        """For a search that is interrupted while guiding: what it kept longest, at its best size so far."""
+        """A fallback if the guide is interrupted: the features it kept longest, at its best size so far."""
         score, size = self._best_evaluated
         return None if score == -np.inf else Guide(-self._evidence, size).within(self.search.limits).subset
 
     def evaluate(self, masks: Masks, resample: bool) -> list[Evaluation]:
-        """As `Search.evaluate`."""
+        """The work of `Search.evaluate`."""
         search, n_folds = self.search, len(self.scorer.folds)
-        if (
-            masks.shape[1:] not in ((search.n_features,), (n_folds, search.n_features))
-            or not masks.any(-1).all()
-        ):
+        shapes = (search.n_features,), (n_folds, search.n_features)
+        if masks.shape[1:] not in shapes or not masks.any(-1).all():
             raise ValueError(f"search.evaluate takes rows of {search.n_features} booleans, none all False")
         by_fold = masks if masks.ndim == 3 else masks[:, np.newaxis].repeat(n_folds, axis=1)
         columns, budget = search.features.to_columns(by_fold), search.allowance.evaluations
@@ -98,7 +94,7 @@ class Gate:
         return self.evaluation_cache.cut is not None and self.search.evaluations >= self.evaluation_cache.cut
 
     def count_evaluation(self) -> None:
-        """The clock is read only here, and the cache keeps the outcome for a replay."""
+        """Charge one evaluation, and check the deadline. The cache records a time-out for any replay."""
         search, evaluation_cache = self.search, self.evaluation_cache
         search.evaluations += 1
         is_late = search.allowance.deadline is not None and time.monotonic() >= search.allowance.deadline
@@ -106,7 +102,7 @@ class Gate:
             evaluation_cache.mark_cut(search.evaluations)
 
     def assess(self, proposed: Masks, cutoff: float = -np.inf) -> Population:
-        """Repair the subsets, score the new ones within the allowance, and return one member per row."""
+        """Repair the subsets, score the new ones within the budget, and return one member per row."""
         search = self.search
         masks = search.moves.repair(proposed)
         if not search.finished:
@@ -124,16 +120,14 @@ class Gate:
 
     def _score_new(self, masks: Masks, cutoff: float) -> None:
         search, budget = self.search, self.search.allowance.evaluations
-        new = masks[
-            list({key(mask): row for row, mask in enumerate(masks) if mask not in search.archive}.values())
-        ]
+        rows = {key(mask): row for row, mask in enumerate(masks) if mask not in search.archive}
+        new = masks[list(rows.values())]
         affordable = new if budget is None else new[: max(0, budget - search.evaluations)]
         columns, runners = search.features.to_columns(affordable), self.thresholds.runners(affordable, cutoff)
-        scores = (
-            self.evaluation_cache.race(columns, runners, self.scorer)
-            if runners
-            else self.evaluation_cache.scores(columns, self.scorer)
-        )
+        if runners:
+            scores = self.evaluation_cache.race(columns, runners, self.scorer)
+        else:
+            scores = self.evaluation_cache.scores(columns, self.scorer)
         with closing(scores):
             for mask, score in zip(affordable, scores, strict=True):
                 search.archive.add(mask, score)

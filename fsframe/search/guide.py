@@ -19,7 +19,7 @@ class Guide:
     doubling_price: float = 0.0  # The score that twice as many features would have to gain.
 
     def within(self, limits: Constraints) -> Self:
-        """With ranks that count from 0, the required features first, and a size that the limits allow."""
+        """This guide with ranks from 0, the required features first, and a size that the limits allow."""
         ranks = np.argsort(np.lexsort((self.ranks, ~limits.required)))
         return replace(self, ranks=ranks, size=limits.clip(int(self.size)))
 

@@ -106,7 +106,7 @@ class Moves:
         return resized
 
     def _unseen(self, proposers: Iterable[Callable[[], Mask]], retries: int = RETRIES) -> Masks:
-        """Where a move keeps meeting known subsets, it wanders on from the last, a feature at a time."""
+        """A subset from each proposer. If retries give only known ones, the last is mutated until new."""
         masks, taken = [], set()
         for propose in proposers:
             mask = propose()

@@ -12,7 +12,7 @@ from fsframe.search.archive import key
 @dataclass(frozen=True, eq=False)
 class Population:
     masks: Masks
-    scores: Array  # NaN where the evaluator gave no number, or the allowance ran out first.
+    scores: Array  # NaN where the evaluator gave no number, or the budget ran out first.
     fitness: Array  # What the affinity made of the scores; -inf for a NaN.
 
     def __len__(self) -> int:
@@ -37,19 +37,19 @@ class Population:
         return self[np.lexsort((self.sizes, -self.fitness))[:count]]
 
     def distinct(self) -> "Population":
-        """The first of each subset that occurs more than once, and all the others."""
+        """The population without repeated subsets."""
         first: dict[bytes, int] = {}
         for member, mask in enumerate(self.masks):
             first.setdefault(key(mask), member)
         return self[np.fromiter(first.values(), np.intp)]
 
     def front(self) -> "Population":
-        """Those that are fitter than every smaller member, smallest first."""
+        """The Pareto front: the members that are fitter than every smaller one, smallest first."""
         rising = self[np.lexsort((-self.fitness, self.sizes))]
         return rising[rising.fitness > np.maximum.accumulate(np.append(-np.inf, rising.fitness))[:-1]]
 
     def frozen(self) -> "Population":
-        """Itself, safe from a plugin that changes arrays in place."""
+        """This population, made read-only so that no plugin can change it in place."""
         for array in (self.masks, self.scores, self.fitness):
             array.flags.writeable = False
         return self
@@ -83,11 +83,5 @@ class Generation(NamedTuple):
             best = float(leaders.fitness[0]), float(leaders.scores[0]), int(leaders.sizes[0])
         scores = population.scores[~np.isnan(population.scores)]
         mean_score = float(scores.mean()) if len(scores) else np.nan
-        return cls(
-            number,
-            evaluations,
-            *best,
-            mean_score,
-            float(population.sizes.mean()),
-            diversity(population.masks),
-        )
+        mean_size = float(population.sizes.mean())
+        return cls(number, evaluations, *best, mean_score, mean_size, diversity(population.masks))

@@ -19,19 +19,14 @@ class RacingThresholds:
         self._fold_offsets: dict[bytes, Array] = {}
 
     def runners(self, masks: Masks, cutoff: float) -> list[Runner] | None:
-        """None if these must be scored in full."""
+        """Each subset with its thresholds, or None if these subsets must be scored in full."""
         search, front = self._search, self._search.front
-        if (
-            cutoff == -np.inf
-            or not len(masks)
-            or search.limits.n_subsets < SMALL_SPACE
-            or not self._scorer.can_race
-        ):
+        is_small = search.limits.n_subsets < SMALL_SPACE
+        if cutoff == -np.inf or not len(masks) or is_small or not self._scorer.can_race:
             return None
         # A small subset is of use too if it would join the front.
-        on_front = np.append(-np.inf, front.fitness)[
-            np.searchsorted(front.sizes, count_members(masks), "right")
-        ]
+        places = np.searchsorted(front.sizes, count_members(masks), "right")
+        on_front = np.append(-np.inf, front.fitness)[places]
         fold_offsets = self._offsets_of_folds()
         subsets = list(map(np.flatnonzero, search.features.to_columns(masks)))
         starts = [first_fold(columns, search.data.n_features, len(fold_offsets)) for columns in subsets]
@@ -39,7 +34,7 @@ class RacingThresholds:
         return list(map(Runner, subsets, starts, map(tuple, thresholds.tolist())))
 
     def _offsets_of_folds(self) -> Array:
-        """How much higher the best subset scores at each check than in the end."""
+        """How much higher the best subset scores at each checkpoint than over all folds."""
         best = self._search.leaders[:1]
         if (name := key(best.masks)) not in self._fold_offsets:
             columns = self._search.features.to_columns(best.masks)

@@ -1,4 +1,4 @@
-"""Select features on one set of rows."""
+"""Run one search on one set of rows, and collect its winner, its Pareto front and its history."""
 
 import time
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ class Selection:
     best_so_far: Array  # The best score so far, after each evaluation. NaN until there is one.
 
     def best_within(self, size: int) -> Subset | None:
-        """What a user would take who can have no more than this many features."""
+        """The best subset with at most this many features."""
         fitting = [subset for subset in (*self.front, self.winner) if subset.size <= size]
         return fitting[-1] if fitting else None
 
@@ -65,14 +65,11 @@ class Selector:
         evaluation_cache = evaluation_cache or EvaluationCache()
         if not evaluation_cache.is_replaying:
             scorer.get_ready()  # Before the clock starts.
-        allowance = _allowance(
-            plan, scorer.data, None if seconds is None else seconds - evaluation_cache.seconds
-        )
+        seconds_left = None if seconds is None else seconds - evaluation_cache.seconds
+        budget = _budget(plan, scorer.data, seconds_left)
         plugins = [*plan.new_plugins(), *observers]
-        self._plan, self._engine = (
-            plan,
-            Engine(scorer, limits, allowance, plan.settings.seed, plugins, evaluation_cache),
-        )
+        self._plan = plan
+        self._engine = Engine(scorer, limits, budget, plan.settings.seed, plugins, evaluation_cache)
 
     def run(self) -> Selection:
         params, search = self._plan.search, self._engine.search
@@ -102,19 +99,20 @@ class Selector:
             ]
 
         members = (winner + search.leaders).distinct().masks[: self._plan.search.ensemble]
+        fittest = (search.leaders + winner).distinct()
+        # The guide's evaluations come first, and most of them are not in the archive.
+        scores = np.append(np.full(search.evaluations, np.nan), search.archive.in_order())
         return Selection(
             subsets(winner)[0],
-            subsets((search.leaders + winner).distinct()[:LISTED]),
+            subsets(fittest[:LISTED]),
             subsets(search.front),
             search.features.to_columns(members),
             list(search.history),
             search.evaluations,
             stop,
             search.limits,
-            search.features.to_columns((search.leaders + winner).distinct().masks.mean(axis=0)),
-            np.fmax.accumulate(np.append(np.full(search.evaluations, np.nan), search.archive.in_order()))[
-                len(search.archive) :
-            ],
+            search.features.to_columns(fittest.masks.mean(axis=0)),
+            np.fmax.accumulate(scores)[len(search.archive) :],
         )
 
 
@@ -122,7 +120,7 @@ def affordable_budget(data: Dataset) -> int:
     return int(np.clip(BUDGET_WORK / (data.n_rows * np.log2(len(data.classes) or 2)), *BUDGET_RANGE))
 
 
-def _allowance(plan: Plan, data: Dataset, seconds: float | None) -> Budget:
+def _budget(plan: Plan, data: Dataset, seconds: float | None) -> Budget:
     budget, generations, patience = plan.settings.budget, plan.search.generations, plan.search.patience
     if budget is None and generations is None:  # A length that the user chose is run in full.
         budget = affordable_budget(data)

@@ -48,13 +48,13 @@ class StageCalls:
 
 @cache
 def _default_addons() -> list[Plugin]:
-    """They join every search, below the algorithm, so that it or any add-on can replace them."""
+    """The add-ons that join every search below the algorithm, so that it or any add-on can replace them."""
     registry = Registry()
     return [Plugin(name, registry.find("add-on", name).thing) for name in DEFAULT_ADDONS]
 
 
 def _trusts_cutoff(plugins: Sequence[Plugin]) -> bool:
-    """Not if fitness is more than the score, or a later plugin changes who survives and gives no cutoff."""
+    """Whether racing is safe: fitness is the score, and whichever plugin picks survivors gives a cutoff."""
     is_trusted = False
     for hooks in map(hooks_of, plugins):
         if "fsframe_affinity" in hooks:
@@ -66,7 +66,7 @@ def _trusts_cutoff(plugins: Sequence[Plugin]) -> bool:
 
 @dataclass
 class StageChecks:
-    """It holds no search, or pluggy's reference cycles would keep that search's tables alive."""
+    """Checks the stages' answers. It holds no search, which pluggy's reference cycles would keep alive."""
 
     n_features: int
     archive: Archive
@@ -101,9 +101,8 @@ class StageChecks:
         return masks.astype(bool, copy=False)
 
     def _guide(self, answer: object) -> object:
-        if answer is not None and not (
-            isinstance(answer, Guide) and np.shape(answer.ranks) == (self.n_features,)
-        ):
+        is_guide = isinstance(answer, Guide) and np.shape(answer.ranks) == (self.n_features,)
+        if answer is not None and not is_guide:
             raise BadAnswer(f"{describe(answer)}, not a fsframe.Guide that ranks {self.n_features} features")
         return answer
 

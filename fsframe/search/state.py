@@ -19,15 +19,10 @@ if TYPE_CHECKING:
 
 
 class Search:
-    """Plugins read it and draw from `rng`. Only the engine changes it."""
+    """One search. Plugins read it and draw from `rng`, and only the engine changes it."""
 
     def __init__(
-        self,
-        scorer: Scorer,
-        limits: Constraints,
-        allowance: Budget,
-        seed: int,
-        spent: float = 0.0,
+        self, scorer: Scorer, limits: Constraints, budget: Budget, seed: int, spent: float = 0.0
     ) -> None:
         self.gate: Gate | None = None  # Until the search is closed.
         self.data = scorer.data  # Never the rows that validate the result.
@@ -37,7 +32,7 @@ class Search:
         self.features = limits.features
         self.n_features = len(limits.features)
         self.limits = limits
-        self.allowance = allowance
+        self.allowance = budget
         self.rng = np.random.default_rng([seed, 1])  # Apart from the stream that deals the folds.
         self.archive = Archive()
         self.started = time.monotonic() - spent

@@ -29,7 +29,7 @@ class Budget:
 
     @property
     def horizon(self) -> "Budget":
-        """What schedules plan for. An extension leaves it as it was, so that the past stays the same."""
+        """The budget that schedules plan for. An extension leaves it alone, so replays stay the same."""
         return self.planned or self
 
 

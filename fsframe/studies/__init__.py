@@ -1,1 +1,1 @@
-"""What is made of many searches or scores: a validated search, a comparison and a tuning run."""
+"""Work that takes many searches or scores: a validated search, a comparison and a tuning run."""

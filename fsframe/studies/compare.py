@@ -28,7 +28,7 @@ BUDGET = 300
 
 
 class Attempt(NamedTuple):
-    """One strategy on one split. All features have only the first four."""
+    """One strategy's result on one split. The all-features baseline has only the first four fields."""
 
     strategy: str
     repeat: int
@@ -62,12 +62,13 @@ class Comparison:
 
     @property
     def overlap(self) -> float:
-        """Test rows for each training row."""
+        """The ratio of test rows to training rows, which corrects the t-tests."""
         return float(np.mean([len(test) / len(train) for train, test in self.splits.outer]))
 
     def run(self, context: SearchContext) -> None:
         with self.splits.scorers(self.plan, context.workers) as scorer_of:
-            for repeat, remark in paced(range(n_splits := len(self.splits.views))):
+            n_splits = len(self.splits.views)
+            for repeat, remark in paced(range(n_splits)):
                 phase = f"{self.splits.table.source}, split {repeat + 1} of {n_splits}{remark}"
                 self.attempts += self._on_split(repeat, phase, scorer_of(repeat), context)
 
@@ -91,14 +92,11 @@ class Comparison:
             # By its name, so that copies are independent, and no result depends on who else runs.
             seed = zlib.crc32(f"{settings.seed} {repeat} {name}".encode())
             own = replace(plan, settings=replace(plan.settings, seed=seed, budget=self.budget))
-            started = (
-                time.perf_counter() + evaluation_cache.saved
-            )  # What it looks up is charged at what that took.
+            # An evaluation that is found in the cache is charged the time that it once took.
+            started = time.perf_counter() + evaluation_cache.saved
             found = Selector(scorer, own, limits, None, evaluation_cache, context.observers).run()
-            seconds, fittest = (
-                time.perf_counter() + evaluation_cache.saved - started,
-                found.leaders[0].columns,
-            )
+            seconds = time.perf_counter() + evaluation_cache.saved - started
+            fittest = found.leaders[0].columns
             yield Attempt(
                 name,
                 repeat,

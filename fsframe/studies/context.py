@@ -21,12 +21,12 @@ class SearchContext(NamedTuple):
     caches: Callable[[int], EvaluationCache] = lambda _: EvaluationCache()  # From a search's number.
 
     def from_page(self, first: int) -> "SearchContext":
-        """For searches that are numbered from `first` in the run's journal."""
+        """This context for searches that are numbered from `first` in the run's journal."""
         return self._replace(caches=lambda number: self.caches(first + number))
 
 
 def paced(steps: range) -> Iterator[tuple[int, str]]:
-    """Each step, and a remark to follow its name."""
+    """Yield each step with a remark on the time left, which is empty if that is under a minute."""
     recent = deque[float](maxlen=RECENT_STEPS)
     for done, step in enumerate(steps):
         left, started = fmean(recent or [0]) * (len(steps) - done), time.monotonic()

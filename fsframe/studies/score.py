@@ -37,22 +37,18 @@ def cross_validate(table: Table, masks: Masks, folds: list[Fold], plan: Plan) ->
 
 
 def calibrated_score(table: Table, mask: Mask, folds: list[Fold], plan: Plan) -> float:
-    """For a metric of probabilities. Each fold's model is calibrated on its own training rows."""
+    """Cross-validate a metric of probabilities, with each fold's model calibrated on its training rows."""
     plan.scoring.require_suited(table)
     data, outputs = weighted(table.data), []
     recipe, tests = plan.recipe_for(data), [fold.test for fold in folds]
     with Workers(plan.settings.jobs) as workers:
         for train, test in (map(data.take, fold) for fold in folds):
             inner = make_folds(train, len(folds), recipe.seed)
-            outputs.append(
-                predict_as_stored(
-                    recipe, train, inner, test, mask[np.newaxis], workers, EvaluationCache()
-                ).outputs
-            )
+            predicted = predict_as_stored(recipe, train, inner, test, mask[None], workers, EvaluationCache())
+            outputs.append(predicted.outputs)
     with Blame(recipe.metric.name, "on the folds", noun="metric"):
-        return recipe.metric.score(
-            Targets.of_folds(data, tests, can_pool(data, tests)), np.concatenate(outputs)
-        )
+        tested = Targets.of_folds(data, tests, can_pool(data, tests))
+        return recipe.metric.score(tested, np.concatenate(outputs))
 
 
 def score_subsets(
@@ -99,13 +95,12 @@ def score_subsets(
     table = table_from_arrays(X, y, positive, sample_weight, groups, task, plan.scoring.suited_task, order)
     require_every_row(table.data, np.shape(X)[0], cv)
     # A splitter's folds stay exactly as they are, so that the scores compare with other libraries'.
-    as_given = (
-        table if isinstance(cv, int | np.integer) else replace(table, data=replace(table.data, copies=None))
-    )
+    is_number = isinstance(cv, int | np.integer)
+    as_given = table if is_number else replace(table, data=replace(table.data, copies=None))
     masks, folds = _as_masks(subsets, table.data.n_features), folds_of(as_given, cv, seed)
     scores = cross_validate(table, masks, folds, plan.for_task(table.data.task))
     warn_of([*table.warnings, *split_warnings(table, folds)])
-    if isinstance(cv, int | np.integer):  # There is no summary to say how these rows were split.
+    if is_number:  # There is no summary to say how these rows were split.
         grouping = f'The folds keep the rows of each "{table.grouped_by}" together, unless groups="none".'
         warn_of([*shuffling_warnings(table), *([grouping] if table.grouped_by else [])])
     return scores

@@ -23,6 +23,8 @@ from fsframe.validation.splits import Splits
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """All that a finished search command found."""
+
     table: Table
     plan: Plan
     splits: Splits
@@ -35,7 +37,7 @@ class Study:
 
 
 class SearchStudy:
-    """A study that has passed every check, and is ready to run."""
+    """The searches, validation and final fit of one command. Creating it checks the data and the limits."""
 
     def __init__(self, table: Table, plan: Plan) -> None:
         plan = plan.for_task(table.data.task)
@@ -64,31 +66,25 @@ class SearchStudy:
                 announce(f"Search {number + 1} of {n_searches}" if n_searches > 1 else "Search")
                 scorer, evaluation_cache = scorer_of(number), caches(number)
                 self._started -= evaluation_cache.seconds
-                self._current = Selector(
-                    scorer,
-                    plan,
-                    splits.limits(number, plan.settings),
-                    seconds_each,
-                    evaluation_cache,
-                    observers,
-                )
-                found, seen, self._current = self._current.run(), scorer.data, None
+                limits = splits.limits(number, plan.settings)
+                self._current = Selector(scorer, plan, limits, seconds_each, evaluation_cache, observers)
+                found = self._current.run()
+                self._current = None
                 self._selections.append(found)
+                seen = scorer.data
                 unseen = splits.unseen(number, seen)
-                rule = (
-                    quick_rule(scorer, found.winner.columns, recipe, evaluation_cache)
-                    if number < len(splits.outer)
-                    else None
-                )
-                del scorer
+                rule = None
+                if number < len(splits.outer):
+                    rule = quick_rule(scorer, found.winner.columns, recipe, evaluation_cache)
+                del scorer  # Frees the evaluator's prepared data before more models are fitted.
                 if unseen is not None:
                     announce("Scoring on unseen rows")
-                    predictions.append(
-                        BaselinePredictor(
-                            splits, number, seen, unseen, recipe, workers, evaluation_cache
-                        ).predict_baselines(found, rule)
+                    predictor = BaselinePredictor(
+                        splits, number, seen, unseen, recipe, workers, evaluation_cache
                     )
-        validation, model = judge(predictions, splits, plan) if predictions else None, None
+                    predictions.append(predictor.predict_baselines(found, rule))
+        validation = judge(predictions, splits, plan) if predictions else None
+        model = None
         if plan.evaluator.trains_model:
             announce("Fitting the final model")
             rule = self._final_rule(found.masks, validation, recipe, workers, evaluation_cache)

@@ -26,7 +26,7 @@ class Difference(NamedTuple):
 
 
 def stability(subsets: Sequence[Collection[str]], n_features: int) -> float | None:
-    """Nogueira, Sechidis and Brown's: 1 if all are the same, and about 0 if they are random."""
+    """Nogueira, Sechidis and Brown's stability: 1 if all subsets are the same, and about 0 if random."""
     n, holders = len(subsets), Counter(name for subset in subsets for name in subset)
     shares = np.array(list(holders.values())) / n
     by_chance = shares.sum() * (1 - shares.sum() / n_features)
@@ -34,7 +34,7 @@ def stability(subsets: Sequence[Collection[str]], n_features: int) -> float | No
 
 
 def standard_error(scores: Array, overlap: float) -> float:
-    """Of the mean over splits that share rows (Nadeau and Bengio). `overlap` is test over training rows."""
+    """Nadeau and Bengio's standard error of a mean over splits. `overlap` is test over training rows."""
     return float(np.sqrt((1 / len(scores) + overlap) * scores.var(ddof=1)))
 
 

@@ -13,28 +13,22 @@ USUAL = default_of("algo", "compare")
 
 
 def shared_plans(settings: Settings) -> dict[str, Plan]:
-    """For each algorithm that `settings.algo` lists, with the parameters that no name overrides."""
+    """A plan for each algorithm that `settings.algo` lists, before any strategy's own parameters."""
     algos = dict.fromkeys(name.partition(":")[0] for name in _names(settings.algo))
 
     def own(params: Mapping[str, object], algo: str) -> dict[str, object]:
-        return {
-            key: value for key, value in params.items() if key.rpartition(".")[0] not in algos.keys() - {algo}
-        }
+        others = algos.keys() - {algo}
+        return {key: value for key, value in params.items() if key.rpartition(".")[0] not in others}
 
-    return {
-        algo: Plan.resolve(
-            replace(
-                settings,
-                algo=algo,
-                params=own(settings.params, algo),
-                config_params=own(settings.config_params, algo),
-            )
-        )
-        for algo in algos
-    }
+    plans = {}
+    for algo in algos:
+        params, config_params = own(settings.params, algo), own(settings.config_params, algo)
+        plans[algo] = Plan.resolve(replace(settings, algo=algo, params=params, config_params=config_params))
+    return plans
 
 
 def contenders(listed: str, shared: Mapping[str, Plan]) -> dict[str, Plan]:
+    """A plan for each listed strategy, by its name in the results."""
     plans: dict[str, Plan] = {}
     names = _names(listed)
     for position, name in enumerate(names):
@@ -43,10 +37,8 @@ def contenders(listed: str, shared: Mapping[str, Plan]) -> dict[str, Plan]:
         if assignments:
             params = {**plan.settings.params, **dict(_parameter(algo, each) for each in assignments)}
             plan = Plan.resolve(replace(plan.settings, params=params))
-            if (plan.scoring.params, plan.text_params) != (
-                shared[algo].scoring.params,
-                shared[algo].text_params,
-            ):
+            base = shared[algo]
+            if plan.scoring.params != base.scoring.params or plan.text_params != base.text_params:
                 raise InputError(
                     f'"{name}" changes how subsets are scored, which all must share. Use {flag("set")}.'
                 )
@@ -58,7 +50,7 @@ def _names(listed: str) -> list[str]:
     names = [name.strip() for name in listed.split(",") if name.strip()]
     if not names:
         raise InputError(f"{flag('algo')} must name a strategy, as in {USUAL}.")
-    return names + [BASELINE] * (BASELINE not in names)
+    return names if BASELINE in names else [*names, BASELINE]
 
 
 def _parameter(algo: str, assignment: str) -> tuple[str, str]:

@@ -34,6 +34,8 @@ UNPRUNED_TRIALS = 4
 
 
 class Judgement(NamedTuple):
+    """The scores of the tuned and of the default parameters, on rows that no trial saw."""
+
     tuned: Estimate
     defaults: Estimate
     gain: Estimate
@@ -84,7 +86,7 @@ class Tuning:
                 self._try(study, optuna.Trial(study, past[number]._trial_id), context)
 
     def judge(self, params: Mapping[str, object], context: SearchContext) -> Judgement:
-        """Those parameters and the defaults each search all the trials' rows, and predict the others."""
+        """Search all the trials' rows with these parameters and with the defaults, and score on the rest."""
         context.announce("Scoring the winner and the defaults on unseen rows")
         tested, outputs = self.splits.tested, []
         for each in (params, {}):
@@ -98,14 +100,9 @@ class Tuning:
         measures = [self.metric.measure(tested, *each) for each in (outputs[0], outputs[-1])]
         tuned, defaults = bootstrapped(measures, self.metric, tested, self.plan.settings.seed)
         intervals = Intervals.for_metric(self.metric, tested, shared_rows=False)
+        estimates = intervals.of_score(tuned), intervals.of_score(defaults)
         gain = intervals.of_difference(tuned - defaults)
-        return Judgement(
-            intervals.of_score(tuned),
-            intervals.of_score(defaults),
-            gain,
-            len(tested.labels),
-            self.metric.scale(tested).unit,
-        )
+        return Judgement(*estimates, gain, len(tested.labels), self.metric.scale(tested).unit)
 
     def _try(self, study: optuna.Study, trial: optuna.Trial, context: SearchContext) -> None:
         params = {name: _suggest(trial, name, each) for name, each in self.space.items() if trial.number}
@@ -146,15 +143,12 @@ class Tuning:
 
         with splits.scorers(plan, context.workers) as scorer_of:
             for number in range(len(splits.views)):
-                unseen = splits.unseen(number, (scorer := scorer_of(number)).data)
+                scorer = scorer_of(number)
+                unseen = splits.unseen(number, scorer.data)
                 assert unseen is not None
                 predict = partial(search_and_predict, scorer, unseen, number)
-                yield (
-                    _remembered(
-                        predict, evaluation_cache, f"{kind} {number}", needs_own_rule(self.metric, unseen)
-                    ),
-                    unseen,
-                )
+                decides = needs_own_rule(self.metric, unseen)
+                yield _remembered(predict, evaluation_cache, f"{kind} {number}", decides), unseen
 
 
 def _remembered(
@@ -164,10 +158,8 @@ def _remembered(
     outputs = evaluation_cache.outputs(kind, no_subset, lambda: once().outputs)
     if not decides:
         return Predicted(outputs)
-    return Predicted(
-        outputs,
-        evaluation_cache.outputs(f"{kind} decisions", no_subset, lambda: np.asarray(once().decisions)),
-    )
+    decisions = evaluation_cache.outputs(f"{kind} decisions", no_subset, lambda: np.asarray(once().decisions))
+    return Predicted(outputs, decisions)
 
 
 def _suggest(trial: optuna.Trial, name: str, span: Any) -> Any:

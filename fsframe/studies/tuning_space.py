@@ -17,7 +17,7 @@ LOG_RATIO = 20  # A range that spans such a factor is searched on a log scale.
 
 
 def tuning_space(plan: Plan, ranges: Mapping[str, object]) -> dict[str, BaseDistribution]:
-    """A parameter that the user set is fixed, unless it has a range too."""
+    """Optuna's distribution for each parameter to tune. One that the user set needs a range to be tuned."""
     choices, declared = plan.scoring.choices, dict(_declared(plan))
     fixed = choices.renamed(plan.settings.params, [plan.settings.algo])
     spans = {name: each.tune for name, each in declared.items() if each.tune and name not in fixed}
@@ -54,15 +54,16 @@ def _declared(plan: Plan) -> Iterator[tuple[str, Declaration]]:
     choices = plan.scoring.choices
     classes = [(name, type(thing)) for name, thing in plan.new_plugins() if not inspect.ismodule(thing)]
     for owner, choice in ((choices.evaluator.name, choices.evaluator), (SAMPLER, choices.sampler)):
-        classes += [(owner, choice.thing)] if choice and choice.adapter is None else []
+        if choice and choice.adapter is None:
+            classes.append((owner, choice.thing))
     for owner, plugin in [("search", SearchParams), *classes]:
         yield from ((f"{owner}.{key}", each) for key, each in declarations(plugin, owner).items())
 
 
 def _distribution(name: str, span: Any, declared: Declaration | None) -> BaseDistribution:
-    """From LOW:HIGH or a tuple, A,B,C or a list, or nothing for the declared range or choices."""
+    """A distribution from LOW:HIGH or a tuple, A,B,C or a list, or else the declared range or choices."""
     if span in ("", None) and declared is not None:
-        span = declared.tune or list(declared.choices or (True, False) * (declared.kind is bool))
+        span = declared.tune or ([True, False] if declared.kind is bool else list(declared.choices))
     if isinstance(span, str):
         span = tuple(span.split(":")) if ":" in span else [each.strip() for each in span.split(",") if each]
     if isinstance(span, list) and len(span) > 1:
@@ -71,9 +72,7 @@ def _distribution(name: str, span: Any, declared: Declaration | None) -> BaseDis
         )
     try:
         low, high = (checked_value(name, each, declared) if declared else _number(each) for each in span)
-        is_range = (
-            type(low) in (int, float) and type(high) in (int, float) and -math.inf < low < high < math.inf
-        )
+        is_range = {type(low), type(high)} <= {int, float} and -math.inf < low < high < math.inf
     except InputError:
         raise
     except (TypeError, ValueError):
@@ -87,6 +86,6 @@ def _distribution(name: str, span: Any, declared: Declaration | None) -> BaseDis
 
 
 def _number(value: Any) -> Any:
-    return (
-        value if not isinstance(value, str) else int(value) if value.lstrip("-").isdecimal() else float(value)
-    )
+    if not isinstance(value, str):
+        return value
+    return int(value) if value.lstrip("-").isdecimal() else float(value)

@@ -57,16 +57,10 @@ def determinism(new: Maker) -> None:
         _same(answers, backwards), "an answer depends on earlier calls, not just on the columns and fold."
     )
     require(_same(answers, _answers(new, data, TASKS, jobs=3)), "an answer depends on the number of threads.")
-    together = (
-        CheckedEvaluator(*new()).prepare(data, FOLDS, 0, Workers(1)).predict(SUBSETS[0], range(len(FOLDS)))
-    )
-    require(
-        all(
-            np.allclose(joint[0], alone[0], atol=0.01)
-            for joint, alone in zip(together, answers, strict=False)
-        ),
-        "a fold's answer depends on which other folds are asked for with it.",
-    )
+    predictor = CheckedEvaluator(*new()).prepare(data, FOLDS, 0, Workers(1))
+    for joint, alone in zip(predictor.predict(SUBSETS[0], range(len(FOLDS))), answers, strict=False):
+        is_close = np.allclose(joint[0], alone[0], atol=0.01)
+        require(is_close, "a fold's answer depends on which other folds are asked for with it.")
 
 
 def no_leaks(new: Maker) -> None:
@@ -99,7 +93,7 @@ def inputs_intact(new: Maker) -> None:
 
 
 def awkward_data(new: Maker) -> None:
-    """It may refuse any of these with an InputError, but it may not crash or give NaN."""
+    """An evaluator may refuse awkward data with an InputError, but may not crash or give NaN."""
     constant, missing = _planted(new, ROWS, 1), _planted(new, ROWS, 2)
     constant.values[:], missing.values[::7, 0] = 1, np.nan
     cases = {
@@ -165,7 +159,7 @@ def stored_model(new: Maker) -> None:
 
 
 def _planted(new: Maker, n_rows: int, n_columns: int, n_classes: int = 2) -> Dataset:
-    """With the labels as a regression target, for an evaluator that takes no classes."""
+    """Easy data. For an evaluator that takes no classes, the labels are a regression target."""
     data = planted(n_rows, n_columns, n_classes)
     is_for_classes = "classification" in tasks_of(new().thing)
     return data if is_for_classes else replace(data, labels=data.labels.astype(float), classes=())

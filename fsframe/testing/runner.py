@@ -45,13 +45,13 @@ def run_checks(
 
 
 def require(condition: Any, otherwise: str) -> None:
-    """Unlike `assert`, it still checks under `python -O`."""
+    """Like `assert`, but it still checks under `python -O`."""
     if not condition:
         raise AssertionError(otherwise)
 
 
 def planted(n_rows: int, n_columns: int, n_classes: int = 2) -> Dataset:
-    """The first class is the commonest, and only the first two columns tell the classes apart."""
+    """Data in which the first class is the commonest, and only the first two columns tell classes apart."""
     rng = np.random.default_rng(0)
     labels = rng.permutation(np.arange(n_rows) % (n_classes + 1) % n_classes)
     values = np.asfortranarray(rng.random((n_rows, n_columns)))

@@ -13,7 +13,7 @@ LEAST_BLOCKS = 5
 
 
 def in_time_blocks(tested: Targets, order: Array) -> Targets:
-    """With blocks of successive rows, as long as the target's autocorrelation calls for."""
+    """The targets, in blocks of successive rows as long as their autocorrelation calls for."""
     rows = target_correlation_time(tested, order)
     if rows < INDEPENDENT:
         return tested
@@ -33,7 +33,7 @@ def target_correlation_time(tested: Targets, order: Array) -> float:
 
 
 def _ranks(targets: Array) -> Array:
-    """As a column. A few large values would otherwise hide the pattern in the rest."""
+    """The targets' ranks, as a column. A few large values would otherwise hide the pattern in the rest."""
     return np.searchsorted(np.sort(targets), targets)[:, np.newaxis]
 
 

@@ -24,7 +24,7 @@ SMALLER_SIZES = (1, 2, 3, *(digit * 10**power for power in range(6) for digit in
 
 
 class Entry(NamedTuple):
-    """One contender's predictions."""
+    """The predictions of the selection, or of one baseline, for unseen rows."""
 
     scores: Array  # The evaluator's own.
     predicted: Predicted  # As its stored model would give them.
@@ -38,6 +38,8 @@ class Entry(NamedTuple):
 
 
 class Predictions(NamedTuple):
+    """The predictions of one search's selection and of all its baselines."""
+
     winner: Subset
     entries: dict[str, Entry]
     forward: dict[str, list[tuple[ForwardPrediction, Entry]]]  # The winner's, by date column.
@@ -47,7 +49,7 @@ class Predictions(NamedTuple):
 def quick_rule(
     scorer: Scorer, winner: Mask, recipe: Recipe, evaluation_cache: EvaluationCache
 ) -> DecisionRule | None:
-    """From the winner's cross-validation in the search, for a metric that hardly depends on the rule."""
+    """A decision rule from the winner's cross-validation, if the metric hardly depends on the rule."""
     if not scorer.data.classes or needs_own_rule(recipe.metric, scorer.data):
         return None
 
@@ -61,7 +63,7 @@ def quick_rule(
 
 @dataclass(frozen=True, eq=False)
 class BaselinePredictor:
-    """For one of a job's searches."""
+    """Predicts one search's unseen rows, with its selection and with each baseline."""
 
     splits: Splits
     search: int
@@ -72,19 +74,14 @@ class BaselinePredictor:
     evaluation_cache: EvaluationCache
 
     def predict_baselines(self, found: Selection, shared_rule: DecisionRule | None) -> Predictions:
-        """`shared_rule` serves all contenders, unless the metric needs each to have its own."""
-        if (
-            self.splits.method == "test"
-            and self.seen.classes
-            and not needs_own_rule(self.recipe.metric, self.seen)
-        ):
+        """Fit and predict them all. `shared_rule` serves each, unless the metric needs it to have its own."""
+        needs_rule = needs_own_rule(self.recipe.metric, self.seen)
+        if self.splits.method == "test" and self.seen.classes and not needs_rule:
             shared_rule = self._cross_fit(found.masks)  # The final model needs the very same.
         contenders, known = self._contenders(found), dict[bytes, tuple[Entry, DecisionRule | None]]()
         for masks in contenders.values():
             if masks.tobytes() not in known:
-                rule = (
-                    self._cross_fit(masks) if needs_own_rule(self.recipe.metric, self.seen) else shared_rule
-                )
+                rule = self._cross_fit(masks) if needs_rule else shared_rule
                 scores = self._predict("validation", masks, self.seen, self.unseen)
                 known[masks.tobytes()] = self._entry(scores, rule), rule
         entries = {name: known[masks.tobytes()][0] for name, masks in contenders.items()}
@@ -144,7 +141,7 @@ class BaselinePredictor:
 
 
 def _random_subsets(required: Mask, size: int, rng: np.random.Generator) -> Masks:
-    """They hold the required features too, or they would be too easy to beat."""
+    """Random subsets of that size. They hold the required features, or they would be too easy to beat."""
     masks = np.zeros((RANDOM_SUBSETS, len(required)), bool)
     for mask in masks:
         mask[np.argpartition(rng.random(len(mask)) - required, size - 1)[:size]] = True

@@ -28,7 +28,7 @@ BIRTH = re.compile(r"(?i)birth|born|dob")  # That is an age, and does not order 
 
 
 class ForwardPrediction(NamedTuple):
-    """For those of a search's unseen rows that fall in a period."""
+    """Predictions for those of a search's unseen rows that fall in one period."""
 
     rows: Array
     periods: Array
@@ -48,7 +48,7 @@ def find_dates(data: Dataset, test: Dataset | None) -> dict[str, Array]:
 
 
 def shuffling_warnings(table: Table) -> list[str]:
-    """For a job that makes no forward check: of the first date along which the target is autocorrelated."""
+    """A warning about the first date column along which the target is autocorrelated, if there is one."""
     data = table.data
     rows = np.arange(data.n_rows) if data.copies is None else np.unique(data.copies, return_index=True)[1]
     tested = Targets.of(data, rows)
@@ -64,8 +64,10 @@ def shuffling_warnings(table: Table) -> list[str]:
 
 def _holds_dates(data: Dataset, column: int) -> bool:
     name = data.schema.names[column]
-    if BIRTH.search(name) or name in data.schema.dates:
-        return not BIRTH.search(name)
+    if BIRTH.search(name):
+        return False
+    if name in data.schema.dates:
+        return True
     if name in data.schema.categories:
         return all(map(SORTABLE.fullmatch, data.schema.categories[name]))
     if name.lower() in COUNTERS:
@@ -77,7 +79,7 @@ def _holds_dates(data: Dataset, column: int) -> bool:
 
 
 def worth_checking(dates: dict[str, Array], data: Dataset, selected: Mask) -> list[str]:
-    """The chosen ones first. Other columns can carry the time too, so an unchosen date is checked as well."""
+    """The date columns to check, selected ones first. Other columns can carry an unselected date's time."""
     return sorted(dates, key=lambda name: not selected[data.schema.names.index(name)])[:MOST_DATES]
 
 
@@ -88,7 +90,7 @@ def predict_forward(
     unseen: Dataset,
     predict: Callable[[int, Dataset, Dataset], Array],
 ) -> list[ForwardPrediction]:
-    """`predict` takes a period's number, the seen rows before it, and the unseen rows in it."""
+    """Predict each period. `predict` takes its number, the seen rows before it and the unseen ones in it."""
     column, predictions = seen.schema.names.index(name), []
     past, times = seen.column(column), unseen.column(column)
     for period, (start, end) in enumerate(zip(starts, [*starts[1:], np.inf], strict=True)):
@@ -100,6 +102,6 @@ def predict_forward(
 
 
 def tested_forward(tested: Targets, rows: Array, periods: Array, times: Array) -> Targets | None:
-    """Those rows, judged period by period. None if their targets do not vary."""
+    """The targets of these rows, to be scored period by period. None if they do not vary."""
     later = replace(tested.take(rows), folds=periods)
     return in_time_blocks(later, times) if np.ptp(later.labels) else None

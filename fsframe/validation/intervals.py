@@ -22,6 +22,8 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Intervals:
+    """Makes confidence intervals for one metric on one set of rows."""
+
     hidden_variance: float  # What resampling cannot see.
     widening: float
     lowest: float
@@ -30,7 +32,7 @@ class Intervals:
 
     @classmethod
     def for_metric(cls, metric: Metric, tested: Targets, shared_rows: bool) -> Self:
-        """`shared_rows` says that each tested row also trained the other rows' models."""
+        """Intervals for these targets. With `shared_rows`, each row also trained the other rows' models."""
         best, unit = metric.scale(tested)
         # Errors are correlated across folds that share rows, which can double the variance.
         widening = math.sqrt(2) if shared_rows else 1.0
@@ -40,7 +42,7 @@ class Intervals:
         return cls(_hidden_variance(metric, tested) * unit**2, widening, metric.lowest, highest, n_blocks)
 
     def of_difference(self, series: Array, level: float = LEVEL) -> Estimate:
-        """From a value followed by its resamples."""
+        """The interval of a difference, from its value followed by its resamples."""
         value, tail = float(series[0]), (1 - level) / 2
         hidden = NormalDist().inv_cdf(tail) * math.sqrt(self.hidden_variance)
         resampled = (np.quantile(series[1:], [tail, 1 - tail]) - value) * self._few_blocks(tail)
@@ -52,12 +54,12 @@ class Intervals:
         return Estimate(min(value, self.highest), max(low, self.lowest), min(high, self.highest))
 
     def of_margin(self, value: float, margin: float) -> Estimate:
-        """From half of a width that was found another way."""
+        """The interval around a value, from a half-width that was found without the bootstrap."""
         reach = math.hypot(margin, NormalDist().inv_cdf((1 - LEVEL) / 2) * math.sqrt(self.hidden_variance))
         return Estimate(value, max(value - reach, self.lowest), min(value + reach, self.highest))
 
     def _few_blocks(self, tail: float) -> float:
-        """Student's t in place of the normal, and the spread that resampling so few blocks misses."""
+        """The factor that widens an interval when few blocks of time are resampled, from Student's t."""
         if self.n_blocks is None:
             return 1.0
         from scipy.special import stdtrit  # Slow to import.
@@ -67,9 +69,9 @@ class Intervals:
 
 
 def _hidden_variance(metric: Metric, tested: Targets) -> float:
-    """A class of one unit, or a flawless result, resamples with no spread at all.
+    """The variance that resampling misses, as for a class of one unit or a flawless result.
 
-    So each class gets the spread of about two units predicted at random. On noise, n units give an AUC the
+    Each class gets the spread of about two units predicted at random. On noise, n units give an AUC the
     variance 1 / 12n, and an R² about 1 / n.
     """
     if not len(tested.classes):

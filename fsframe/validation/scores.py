@@ -53,8 +53,9 @@ class Validation:
 
 
 def judge(predictions: list[Predictions], splits: Splits, plan: Plan) -> Validation:
+    """Score the selection and its baselines on all the unseen rows, with intervals."""
     tested, seed = splits.tested, plan.settings.seed
-    largest = max(contest.winner.size for contest in predictions)
+    largest = max(search.winner.size for search in predictions)
     shared = [name for name in predictions[0].entries if all(name in each.entries for each in predictions)]
     sizes = [size for size in SMALLER_SIZES if size < largest and f"within {size}" in shared]
     names = [name for name in shared if not name.startswith("within")] + [f"within {size}" for size in sizes]
@@ -69,15 +70,15 @@ def judge(predictions: list[Predictions], splits: Splits, plan: Plan) -> Validat
     series = dict(zip(measures, bootstrapped(list(measures.values()), metric, tested, seed), strict=True))
     selected_usual, all_usual = (series.get(f"usual {name}", series[name]) for name in ("selected", "all"))
     random = _mean_of_sample(np.array([series[name] for name in names if name.startswith("random")]), seed)
-    intervals, signal = (
-        Intervals.for_metric(each, tested, splits.method == "nested") for each in (metric, usual)
-    )
+    intervals = Intervals.for_metric(metric, tested, splits.method == "nested")
+    signal = Intervals.for_metric(usual, tested, splits.method == "nested")
     scores = {name: intervals.of_score(series[name]) for name in names}
     beats_chance = signal.of_score(selected_usual, SIGNAL_LEVEL).low > chance
+    forward = _lowest_forward(predictions, tested, metric, scores["selected"], seed) if beats_chance else None
     return Validation(
         splits.method,
         len(tested.labels),
-        [int(contest.winner.columns.sum()) for contest in predictions],
+        [int(search.winner.columns.sum()) for search in predictions],
         selected=scores["selected"],
         all_features=scores["all"],
         random_subsets=intervals.of_score(random),
@@ -90,9 +91,7 @@ def judge(predictions: list[Predictions], splits: Splits, plan: Plan) -> Validat
         selected_beats_chance=beats_chance,
         all_features_beat_chance=signal.of_score(all_usual, SIGNAL_LEVEL).low > chance,
         without_leaks=scores.get("without leaks"),
-        forward=_lowest_forward(predictions, tested, metric, scores["selected"], seed)
-        if beats_chance
-        else None,
+        forward=forward,
         entries={name: entries[name] for name in ("selected", "all", "ensemble") if name in entries},
     )
 
@@ -101,21 +100,20 @@ def _lowest_forward(
     predictions: list[Predictions], tested: Targets, metric: Metric, shuffled: Estimate, seed: int
 ) -> Forward | None:
     offsets, found = np.cumsum([0, *(len(each.entries["selected"].scores) for each in predictions)]), []
-    for date in dict.fromkeys(date for contest in predictions for date in contest.forward):
+    for date in dict.fromkeys(date for search in predictions for date in search.forward):
         parts = [
             (offset + each.rows, each.periods, each.times, entry)
-            for offset, contest in zip(offsets, predictions, strict=False)
-            for each, entry in contest.forward.get(date, ())
+            for offset, search in zip(offsets, predictions, strict=False)
+            for each, entry in search.forward.get(date, ())
         ]
         *columns, entries = zip(*parts, strict=True)
         if (later := tested_forward(tested, *map(np.concatenate, columns))) is None:
             continue
-        (series,) = bootstrapped(
-            [metric.measure(later, *Entry.joined(entries).predicted)], metric, later, seed
-        )
+        measure = metric.measure(later, *Entry.joined(entries).predicted)
+        (series,) = bootstrapped([measure], metric, later, seed)
         intervals = Intervals.for_metric(metric, later, shared_rows=False)
         # A date that no search chose is less of a suspect, and takes more evidence.
-        level = LEVEL if any(date in contest.chosen_dates for contest in predictions) else SIGNAL_LEVEL
+        level = LEVEL if any(date in search.chosen_dates for search in predictions) else SIGNAL_LEVEL
         is_clear = shuffled.value - series[0] > CLEAR_DROP * metric.scale(tested).unit
         is_clear &= intervals.of_score(series, level).high < shuffled.value
         found.append(Forward(date, intervals.of_score(series), bool(is_clear)))

@@ -52,7 +52,8 @@ class Splits:
             return cls("none" if table.test is None else "test", table, whole, [], everything)
         is_number = isinstance(cv, int | np.integer)
         # A splitter knows which rows belong together, so it sets the unseen ones aside too.
-        if is_holdout := validate == "holdout" or (validate == "auto" and _suits_holdout(data)):
+        is_holdout = validate == "holdout" or (validate == "auto" and _suits_holdout(data))
+        if is_holdout:
             outer = [make_holdout(data, seed)] if is_number else whole[-1:]
         else:
             outer = make_folds(data, cv, seed, cv) if is_number else whole
@@ -63,7 +64,7 @@ class Splits:
 
     @classmethod
     def around(cls, table: Table, outer: list[Fold], settings: Settings, way_out: str) -> Self:
-        """A search on each of these folds' training rows."""
+        """Splits with one search on each of these folds' training rows."""
         data, cv, seed = table.data, settings.folds, settings.seed
         bare, is_number = data.select(np.arange(0)), isinstance(cv, int | np.integer)
         if not is_number and not hasattr(cv, "split"):
@@ -107,7 +108,7 @@ class Splits:
 
     @property
     def fingerprint(self) -> str:
-        """Of the data as it was read, and of how its rows are split."""
+        """A digest of the data as it was read, and of how its rows are split."""
         parts: list[object] = []
         for data in filter(None, (self.data, self.table.test)):
             parts += [data.schema.names, dict(data.schema.categories), data.classes]
@@ -135,7 +136,7 @@ class Splits:
 
     @contextmanager
     def scorers(self, plan: Plan, workers: Workers) -> Iterator[Callable[[int], Scorer]]:
-        """Gives each search's scorer, here or on the cluster."""
+        """Give a function from a search's number to its scorer, which runs here or on the Dask cluster."""
         metric = plan.scoring.metric_for(self.data)
         setup = Setup(self.data, self.views, plan.evaluator, metric, plan.settings.seed)
         if plan.settings.scheduler is None:
@@ -160,7 +161,7 @@ def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
 
 
 def split_warnings(table: Table, folds: list[Fold]) -> list[str]:
-    """Only folds that the user made can part a group or a record."""
+    """A warning if the user's own folds put a group, or copies of a row, on both sides."""
     if not parts_units(table.data, folds):
         return []
     unit = "copies of a row" if table.data.groups is None else f'rows of one "{table.grouped_by or "group"}"'

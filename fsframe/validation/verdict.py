@@ -12,7 +12,7 @@ HIGH_SKILL = 0.6  # An AUC of 0.8.
 
 
 def doubts(validation: Validation | None, leaks: Sequence[str], metric: str) -> list[str]:
-    """What a verdict leads with, since the rest of it may then mean nothing."""
+    """Sentences on leaks and on drift in time. They open the verdict, since they may void the rest."""
     leads = _leak(validation, leaks, metric)
     if validation is not None and (forward := validation.forward) is not None and forward.is_clearly_lower:
         later, shuffled = (_score(each, validation.unit) for each in (forward.score, validation.selected))
@@ -36,11 +36,10 @@ def _leak(validation: Validation | None, leaks: Sequence[str], metric: str) -> l
     if not leaks:
         return []
     names = listing((f'"{name}"' for name in leaks), 3)
-    subject, them = (
-        (f"Column {names} nearly gives", "it")
-        if len(leaks) == 1
-        else (f"Columns {names} each nearly give", "them")
-    )
+    if len(leaks) == 1:
+        subject, them = f"Column {names} nearly gives", "it"
+    else:
+        subject, them = f"Columns {names} each nearly give", "them"
     lead = f"{subject} the target away, which may be a leak."
     if validation is None or validation.without_leaks is None:
         return [lead]
@@ -107,12 +106,12 @@ def _against_random(validation: Validation) -> str:
 
 
 def decimals(unit: float) -> int:
-    """Enough to show a thousandth of the unit."""
+    """The decimal places that show a thousandth of the metric's unit."""
     return max(0, 3 - round(math.log10(unit)))
 
 
 def amount(difference: float, unit: float) -> str:
     places = decimals(unit)
-    return (
-        f"{abs(difference):,.{places}f}" if round(difference, places) else f"under {0.1**places:.{places}f}"
-    )
+    if not round(difference, places):
+        return f"under {0.1**places:.{places}f}"
+    return f"{abs(difference):,.{places}f}"

@@ -40,14 +40,13 @@ class Costs:
         return {"cost": float(mask @ self._of_features(search))}
 
     def _of_features(self, search: Search) -> Array:
-        """A group costs what its columns do, unless it has a cost of its own."""
+        """Each feature's cost. A group costs what its columns do, unless it has a cost of its own."""
         if self._prices is None:
             features, listed = search.features, self.columns or {}
             features.require(listed, "costs.columns")
             by_column = features.total(np.array([listed.get(name, self.others) for name in features.columns]))
-            self._prices = np.array(
-                [listed.get(*pair) for pair in zip(features.names, by_column, strict=True)]
-            )
+            named = zip(features.names, by_column, strict=True)
+            self._prices = np.array([listed.get(name, cost) for name, cost in named])
         return self._prices
 
 

@@ -28,12 +28,14 @@ CONNECT_SECONDS = 10
 DESERTED_SECONDS = 120  # So long a cluster may be without any worker.
 ROLL_CALL_SECONDS = 2
 WAVE_SECONDS = 1  # A slow batch comes back in parts, so that each can be stored and the clock read.
-MOST_LOSSES = 3  # In a row, on the same work.
+MOST_LOSSES = 3  # Workers lost in a row on the same work, before giving up.
 WHOLE_SUBSETS = 16  # For each thread. With fewer, the folds are dealt out, which is more even.
 LOST = (OSError, TimeoutError, CancelledError, KilledWorker)
 
 
 class DaskActor:
+    """Runs on a Dask worker, where it holds the data and scores what it is sent."""
+
     def load(self, parcel: bytes, wanted_version: str, n_threads: int) -> None:
         if (own := version("fsframe")) != wanted_version:
             raise InputError(f"a Dask worker has fsframe {own}. Install {wanted_version} there too.")
@@ -67,7 +69,7 @@ class Cluster:
     @classmethod
     @contextmanager
     def open(cls, scheduler: Any, setup: Setup) -> Iterator["Cluster"]:
-        """From an address, or a client, which is left open."""
+        """Connect to a scheduler's address, or use a client, which is then left open."""
         is_own = isinstance(scheduler, str)
         if is_own:  # It would log a traceback for what is reported here in a line.
             logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
@@ -90,7 +92,7 @@ class Cluster:
         return sum(member.n_threads for member in self._present().values())
 
     def ask_all(self, search: int, method: str) -> Any:
-        """The answer that every worker gives."""
+        """Call a Scorer's method on every worker, and return the answer, which is the same from all."""
         for _ in range(MOST_LOSSES):
             calls = {address: self._call(address, search, method) for address in self._present()}
             answers = [self._answer(address, call) for address, call in calls.items()]
@@ -100,7 +102,7 @@ class Cluster:
         raise _deadly()
 
     def deal(self, search: int, method: str, items: Any, losses: int = 0) -> list[Any]:
-        """Items go round the threads like cards. Those of a worker that is lost are dealt again."""
+        """Share the items between the workers' threads. Those of a lost worker are shared out again."""
         if losses == MOST_LOSSES:
             raise _deadly()
         seats = sorted(
@@ -126,7 +128,7 @@ class Cluster:
         return None
 
     def _answer(self, address: str, call: Any) -> Any:
-        """None if the worker is lost."""
+        """Wait for a call's result. None if the worker is lost."""
         while call is not None:
             try:
                 answer = call.result(timeout=ROLL_CALL_SECONDS)
@@ -163,7 +165,7 @@ class Cluster:
         return self._members
 
     def _admit(self, newcomers: dict[str, int]) -> None:
-        """Each gets the data once."""
+        """Start an actor on each new worker, and send it the data."""
         futures = {
             address: self._client.submit(DaskActor, actor=True, workers=[address]) for address in newcomers
         }

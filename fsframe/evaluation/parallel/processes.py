@@ -31,7 +31,7 @@ _prepared: dict[str, Predictor] = {}  # In a worker: what it last worked for.
 
 
 class ProcessPredictor:
-    """Predicts here, one call at a time, until the processes are ready. The answers are the same in both.
+    """Predicts in worker processes, and in this one until they are ready. The answers are the same.
 
     An evaluator that cannot be sent to another process goes on working here.
     """
@@ -80,7 +80,7 @@ def _settle_in() -> None:
 
 
 def _die_with(parent: int) -> None:
-    """A process that is killed cannot stop its workers."""
+    """Exit once the parent has, since a parent that is killed cannot stop its workers."""
     while os.getppid() == parent:
         time.sleep(0.2)
     os._exit(1)

@@ -20,7 +20,7 @@ QUEUED_PER_THREAD = 8
 
 
 def count_threads(jobs: int | None) -> int:
-    """As in scikit-learn, -1 is all cores and None is one."""
+    """The number of threads for `n_jobs`. As in scikit-learn, -1 is all cores and None is one."""
     if jobs == 0:
         raise InputError(f"{flag('jobs')} cannot be 0. Give a number of threads, or -1 for all cores.")
     if jobs is None or jobs > 0:
@@ -31,7 +31,7 @@ def count_threads(jobs: int | None) -> int:
 
 
 class _BlasLimit:
-    """Without it each thread would start a full set of BLAS threads. It lasts while any pool is open."""
+    """Holds BLAS to one thread while any pool is open, or each of ours would start a full set."""
 
     def __init__(self) -> None:
         self._lock, self._holders = threading.Lock(), 0
@@ -47,7 +47,7 @@ class _BlasLimit:
             self._holders += 1
 
     def limit_this_thread(self) -> None:
-        """OpenMP keeps a limit for each thread."""
+        """Limit OpenMP too, which keeps a limit for each thread."""
         if self._holders:
             self._libraries.select(user_api="openmp").limit(limits=1)
 
@@ -62,7 +62,7 @@ _one_blas_thread = _BlasLimit()
 
 
 class Workers:
-    """Use it in a `with` block."""
+    """A pool of threads, to be used in a `with` block."""
 
     def __init__(self, jobs: int | None) -> None:
         self.count = count_threads(jobs)
@@ -97,7 +97,7 @@ class Workers:
         _one_blas_thread.limit_this_thread()
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
-        """Like the built-in, a few items ahead of the reader. A task may itself call `map`."""
+        """Like the built-in `map`, working a few items ahead of the reader. A task may itself call `map`."""
         if self._is_aborted:
             raise CancelledError
         items = list(items)

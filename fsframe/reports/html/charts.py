@@ -38,29 +38,24 @@ class Axis:
         return cls(label, low - room, high + room, is_log, is_whole)
 
     def place(self, value: float) -> float:
-        return round(
-            100 * ((math.log10(value) if self.is_log else value) - self.low) / (self.high - self.low), 2
-        )
+        position = math.log10(value) if self.is_log else value
+        return round(100 * (position - self.low) / (self.high - self.low), 2)
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        """Where each stands, and its text."""
+        """Each tick's position and label."""
         if not self.is_log:
             return [(self.place(value), text) for value, text in self._round_values(self.low, self.high)]
-        low, high, decades = (
-            10**self.low,
-            10**self.high,
-            range(math.floor(self.low), math.ceil(self.high) + 1),
-        )
+        low, high = 10**self.low, 10**self.high
+        decades = range(math.floor(self.low), math.ceil(self.high) + 1)
         digits = (1, 2, 5) if self.high - self.low < 2.3 else (1,)
         values = [
             value for power in decades for digit in digits if low <= (value := digit * 10.0**power) <= high
         ]
         named = [(value, f"{value:,.10g}") for value in values[:: 1 + len(values) // 8]]
-        return [
-            (self.place(value), text)
-            for value, text in (named if len(named) > 2 else self._round_values(low, high))
-        ]
+        if len(named) <= 2:
+            named = self._round_values(low, high)
+        return [(self.place(value), text) for value, text in named]
 
     def _round_values(self, low: float, high: float) -> list[tuple[float, str]]:
         least = max((high - low) / MOST_TICKS, self.is_whole)
@@ -80,11 +75,8 @@ class Chart:
     @classmethod
     def of(cls, series: Sequence[Series], x: str, y: str, log_x: bool = False, whole_x: bool = True) -> Self:
         series = [each for each in series if len(each.x)]
-        heights = [
-            value
-            for each in series
-            for value in (*each.y, *(end for pair in each.bounds for end in pair or ()))
-        ]
+        heights = [value for each in series for value in each.y]
+        heights += [end for each in series for pair in each.bounds for end in pair or ()]
         widths = [value for each in series for value in each.x]
         return cls(series, Axis.around(x, widths, log_x, whole_x), Axis.around(y, heights))
 

@@ -11,21 +11,12 @@ OWN_SCORE = "Search's own score"
 
 
 def score_by_size(result: Result) -> Chart:
-    front, validation = (
-        [each for each in result["front"] if each["search_score"] is not None],
-        result["validation"],
-    )
+    front = [each for each in result["front"] if each["search_score"] is not None]
     sizes = [len(each["columns"]) for each in front]
-    series = [
-        Series(
-            f"{OWN_SCORE} (too high)",
-            "grey",
-            sizes,
-            [each["search_score"] for each in front],
-            "line" if len(front) > 1 else "rings",
-        )
-    ]
-    if validation:
+    scores = [each["search_score"] for each in front]
+    series = [Series(f"{OWN_SCORE} (too high)", "grey", sizes, scores, "line" if len(front) > 1 else "rings")]
+    if validation := result["validation"]:
+        intervals = validation["intervals"]
         smaller = [
             (len(each["columns"]), each["unseen_score"], each["interval"])
             for each in front
@@ -33,18 +24,13 @@ def score_by_size(result: Result) -> Chart:
         ]
         points = {
             "Smaller subsets": smaller,
-            "Selected": [
-                (len(result["selected"]), validation["selected"], validation["intervals"]["selected"])
-            ],
-            "All features": [
-                (result["n_features"], validation["all_features"], validation["intervals"]["all_features"])
-            ],
+            "Selected": [(len(result["selected"]), validation["selected"], intervals["selected"])],
+            "All features": [(result["n_features"], validation["all_features"], intervals["all_features"])],
         }
         for colour, (name, rows) in zip((2, 0, 1), points.items(), strict=True):
             x, y, bounds = zip(*rows, strict=True) if rows else ((), (), ())
-            series.append(
-                Series(name, colour, x, y, "dots", bounds, [f"{a:,} columns: {b:.4g}" for a, b, _ in rows])
-            )
+            titles = [f"{size:,} columns: {score:.4g}" for size, score, _ in rows]
+            series.append(Series(name, colour, x, y, "dots", bounds, titles))
     return Chart.of(series, "Columns", result["metric"] or "Score", log_x=True)
 
 
@@ -63,9 +49,8 @@ def roc(details: Result) -> Chart:
         Series(name, n, [0, *each["fallout"]], [0, *each["recall"]])
         for n, (name, each) in enumerate(details["curves"].items())
     ]
-    return Chart.of_rates(
-        [*series, Series("Chance", "grey", [0, 1], [0, 1], "dashes")], "False positive rate", "Recall"
-    )
+    series.append(Series("Chance", "grey", [0, 1], [0, 1], "dashes"))
+    return Chart.of_rates(series, "False positive rate", "Recall")
 
 
 def precision_recall(details: Result) -> Chart:
@@ -92,17 +77,12 @@ def colour_of(name: str, dataset: Result) -> int | str:
 
 def anytime(dataset: Result, curves: Result) -> Chart:
     x = curves["evaluations"]
-    series = [
-        Series(
-            name,
-            colour_of(name, dataset),
-            x,
-            means,
-            "line" if len(x) > 1 else "dots",
-            [(a - b, a + b) for a, b in zip(means, margins, strict=True)],
+    series = []
+    for name, (means, margins) in curves["curves"].items():
+        band = [(mean - margin, mean + margin) for mean, margin in zip(means, margins, strict=True)]
+        series.append(
+            Series(name, colour_of(name, dataset), x, means, "line" if len(x) > 1 else "dots", band)
         )
-        for name, (means, margins) in curves["curves"].items()
-    ]
     return Chart.of(series, "Evaluations", f"Best so far: {OWN_SCORE.lower()}")
 
 
@@ -110,20 +90,11 @@ def strategies_by_size(dataset: Result) -> Chart:
     series = []
     for name, row in (dataset["algorithms"] | {ALL_FEATURES: dataset["all_features"]}).items():
         colour = colour_of(name, dataset)
-        series.append(
-            Series(name, colour, [row["n_selected"]], [row["score"]], "dots", [row["interval"]], [name])
-        )
+        x, y = [row["n_selected"]], [row["score"]]
+        series.append(Series(name, colour, x, y, "dots", [row["interval"]], [name]))
         if "own_score" in row:
-            series.append(
-                Series(
-                    "",
-                    colour,
-                    [row["own_n_selected"]],
-                    [row["own_score"]],
-                    "rings",
-                    titles=[f"{name}: own best"],
-                )
-            )
+            x, y = [row["own_n_selected"]], [row["own_score"]]
+            series.append(Series("", colour, x, y, "rings", titles=[f"{name}: own best"]))
     return Chart.of(series, "Columns", f"{dataset['metric']} on unseen rows", log_x=True)
 
 
@@ -137,9 +108,8 @@ def trial_history(result: Result) -> Chart:
         numbers, scores = [each["number"] for each in trials], [each["score"] for each in trials]
         return Series(name, colour, numbers, scores, "rings" if colour == "grey" else "dots", titles=titles)
 
-    complete, pruned = (
-        [each for each in result["trials"] if each["state"] == state] for state in ("complete", "pruned")
-    )
+    complete = [each for each in result["trials"] if each["state"] == "complete"]
+    pruned = [each for each in result["trials"] if each["state"] == "pruned"]
     best = list(accumulate((each["score"] for each in complete), max))
     turns = [*(each["number"] for each in complete[1:] for _ in range(2)), result["trials"][-1]["number"]]
     steps = Series("Best so far", 0, [0, *turns], [score for score in best for _ in range(2)])

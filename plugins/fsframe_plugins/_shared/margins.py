@@ -6,12 +6,12 @@ from fsframe import Array
 
 
 def positive_classes(n_classes: int) -> range:
-    """Each stands against the rest in one problem. Two classes need only one."""
-    return range(n_classes == 2, n_classes)
+    """The positive class of each one-against-the-rest problem. Two classes need only one problem."""
+    return range(1, 2) if n_classes == 2 else range(n_classes)
 
 
 def as_probabilities(margins: Array) -> Array:
-    """From margins by row and problem. They keep their order however large, but are not calibrated."""
+    """Uncalibrated probabilities from margins by row and problem. Even large margins keep their order."""
     size = np.abs(margins) + np.hypot(margins, 1)
     odds = np.where(margins > 0, size, 1 / size) ** 2
     if margins.shape[1] == 1:
@@ -21,6 +21,5 @@ def as_probabilities(margins: Array) -> Array:
 
 def linear_importances(weights: Array, columns: Array, variances: Array) -> Array:
     """How far each column moves the margins, from weights by problem and then dimension."""
-    return np.sqrt(
-        np.bincount(np.unique(columns, return_inverse=True)[1], (weights**2).sum(axis=0) * variances)
-    )
+    owners = np.unique(columns, return_inverse=True)[1]
+    return np.sqrt(np.bincount(owners, (weights**2).sum(axis=0) * variances))

@@ -11,7 +11,7 @@ HUGE = 1e140  # Larger values are cut to this, so that their squares can be summ
 
 
 class Encoder(NamedTuple):
-    """Each field has an entry for each dimension: a numeric column, or one level of a categorical one."""
+    """Imputes, one-hot encodes and scales. Each field goes by dimension: a numeric column, or one level."""
 
     columns: Array
     levels: Array  # NaN for a numeric column.
@@ -21,7 +21,7 @@ class Encoder(NamedTuple):
 
     @classmethod
     def learn(cls, data: Dataset, standardise: bool | None = True) -> Self:
-        """None standardises all but a text's terms, among which the rare words would get too much say."""
+        """Fit it. `standardise=None` scales all but a text's terms, where rare words would dominate."""
         columns, levels = dimensions(data)
         is_scaled = columns < data.schema.n_plain if standardise is None else standardise
         if data.is_sparse:
@@ -89,7 +89,7 @@ def spread_out(values: Matrix, columns: Array, levels: Array) -> Matrix:
 
 
 def by_column(values: Matrix, flags: Array) -> Array:
-    """How many of each CSC column's stored cells are flagged."""
+    """Count the flagged cells among each CSC column's stored ones."""
     counts, is_filled = np.zeros(values.shape[1], np.intp), np.diff(values.indptr) > 0
     counts[is_filled] = np.add.reduceat(flags, values.indptr[:-1][is_filled], dtype=np.intp)
     return counts
@@ -114,11 +114,9 @@ def by_range(points: Matrix) -> Matrix:
 
 
 def squared_norms(points: Matrix) -> Array:
-    return (
-        np.einsum("ij,ij->i", points, points)
-        if isinstance(points, np.ndarray)
-        else points.power(2).sum(axis=1)
-    )
+    if isinstance(points, np.ndarray):
+        return np.einsum("ij,ij->i", points, points)
+    return points.power(2).sum(axis=1)
 
 
 def stacked(blocks: list[list[Matrix]]) -> Matrix:
@@ -131,7 +129,7 @@ def stacked(blocks: list[list[Matrix]]) -> Matrix:
 
 
 def _clipped(values: Matrix, limit: float) -> Matrix:
-    """An array is changed in place."""
+    """The values clipped to ±limit. A dense array is changed in place."""
     if isinstance(values, np.ndarray):
         return values.clip(-limit, limit, out=values)
     return type(values)((values.data.clip(-limit, limit), values.indices, values.indptr), values.shape)

@@ -57,10 +57,8 @@ def prefetch(typing, array, position):
     """Ask for an entry to be brought into the cache. It may lie outside the array."""
 
     def build(context, builder, signature, args):
-        address, word = (
-            builder.bitcast(_address(context, builder, signature, args), voidptr_t),
-            ir.IntType(32),
-        )
+        address = builder.bitcast(_address(context, builder, signature, args), voidptr_t)
+        word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [voidptr_t, word, word, word])
         function = builder.module.declare_intrinsic("llvm.prefetch", [voidptr_t], kind)
         builder.call(function, [address, word(0), word(3), word(1)])  # To read, for every level, as data.

@@ -35,7 +35,7 @@ class AnyEstimator:
         self._weights_name = _weights_name(estimator)
 
     def for_decisions(self) -> Self:
-        """A model's own `predict` need not pick its likeliest class."""
+        """A copy that uses the model's own `predict`, which need not pick its likeliest class."""
         deciding = copy(self)
         deciding._decides = "classification" in self.tasks
         return deciding
@@ -56,11 +56,11 @@ class AnyEstimator:
             if self._weights_name is None:
                 raise InputError(f"{template.name} takes no sample_weight. Drop the weights, or use another.")
             options[self._weights_name] = data.weights
-        inputs = (
-            AsGiven(replace(data.schema, vocabulary=None))
-            if self._has_pipeline
-            else Numbers.learn(data, self._allows_nan)
-        )
+        inputs: AsGiven | Numbers
+        if self._has_pipeline:
+            inputs = AsGiven(replace(data.schema, vocabulary=None))
+        else:
+            inputs = Numbers.learn(data, self._allows_nan)
         rows, owners = inputs(data.values), getattr(inputs, "columns", np.arange(data.n_features))
         with running(template.config):
             estimator = template.copy(seed)

@@ -36,9 +36,8 @@ class Fitted:
         else:
             return self.decisions(values)
         outputs = np.zeros((len(shares), self.n_classes))
-        outputs[
-            :, [self.labels[name] for name in getattr(self.estimator, "classes_", sorted(self.labels))]
-        ] = shares
+        names = getattr(self.estimator, "classes_", sorted(self.labels))
+        outputs[:, [self.labels[name] for name in names]] = shares
         return outputs + DECISION_SHARE * (self.decisions(values) - outputs) if self.decides else outputs
 
     def decisions(self, values: Matrix) -> Array:
@@ -58,6 +57,8 @@ class Fitted:
 
 @dataclass
 class Restorer:
+    """Loads a stored model with skops, which builds only the types that are trusted."""
+
     trusted: Collection[str]
     takes_sparse: bool
 
@@ -79,7 +80,7 @@ class Restorer:
 
 
 def importances_of(model: Any, rows: Matrix, owners: Array) -> Array | None:
-    """`owners` holds the subset's column behind each of those in `rows`."""
+    """A model's importances, if it has any. `owners` maps the columns of `rows` to the subset's."""
     from sklearn.base import OneToOneFeatureMixin
     from sklearn.impute import SimpleImputer
 

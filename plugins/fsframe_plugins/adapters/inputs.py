@@ -12,12 +12,12 @@ DECADE_SECONDS = 3652.5 * 86_400
 
 
 def in_decades(seconds: Array) -> Array:
-    """Since 2020. As seconds since 1970, a date would swamp every other column of a linear model."""
+    """Dates in decades since 2020. As seconds, they would swamp every other column of a linear model."""
     return seconds / DECADE_SECONDS - 5
 
 
 class Numbers(NamedTuple):
-    """For a bare model: a 0/1 column for each level, and the training mean for a missing number."""
+    """A bare model's inputs: a 0/1 column for each level, and the training mean for a missing number."""
 
     columns: Array
     levels: Array
@@ -71,7 +71,7 @@ class Numbers(NamedTuple):
 
 
 class AsGiven(NamedTuple):
-    """For a pipeline, which prepares columns itself: a data frame, unless the columns have no names."""
+    """A pipeline's inputs, which it prepares itself: a data frame, unless the columns have no names."""
 
     schema: Schema
 
@@ -81,11 +81,8 @@ class AsGiven(NamedTuple):
         if not self.schema.categories and all(map(str.isdecimal, self.schema.names)):
             return values.copy(order="K")
         frame = self.schema.decode(values)
-        spelled = [
-            name for name in self.schema.dates if name not in self.schema.dtypes
-        ]  # Typed ones stay times.
-        return (
-            frame.assign(**{name: in_decades(frame[name].to_numpy()) for name in spelled})
-            if spelled
-            else frame
-        )
+        # Dates that came as text become numbers. Typed ones stay times.
+        spelled = [name for name in self.schema.dates if name not in self.schema.dtypes]
+        if not spelled:
+            return frame
+        return frame.assign(**{name: in_decades(frame[name].to_numpy()) for name in spelled})

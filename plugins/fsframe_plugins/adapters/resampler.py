@@ -41,7 +41,7 @@ class AnyResampler:
 
 
 def _suited(sampler: Any, is_categorical: Array) -> Any:
-    """SMOTENC needs both kinds of column, and their positions, which change with the subset."""
+    """Fit SMOTENC to the subset's categorical columns, or swap it where the subset has only one kind."""
     from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
 
     if not isinstance(sampler, SMOTENC):

@@ -46,7 +46,7 @@ class Template:
         return fresh.set_params(**dict.fromkeys(self._seeded, seed % 2**31)) if self._seeded else fresh
 
     def labels_by_name(self, data: Dataset) -> dict[Any, int]:
-        """The classes that occur go by 0, 1 and so on, or by the user's names if a parameter uses those."""
+        """Map the estimator's class names to labels. They count from 0, unless a parameter names them."""
         labels = np.flatnonzero(data.class_counts).tolist()
         names = data.class_values[labels].tolist() if self._names_classes else range(len(labels))
         return dict(zip(names, labels, strict=True))
@@ -76,7 +76,7 @@ def running(config: Mapping[str, object]) -> Iterator[None]:
 
 
 def _takes_all_cores(key: str, params: Mapping[str, Any], thing: object) -> bool:
-    """The search keeps every core busy already. Outside scikit-learn, None often means all of them."""
+    """Whether this parameter is an `n_jobs` for all cores, as None often is outside scikit-learn."""
     if not _is(key, "n_jobs"):
         return False
     maker = type(params.get(key.rpartition("__")[0], thing)).__init__.__module__

@@ -27,8 +27,8 @@ class Genetic:
 
     @hookimpl
     def fsframe_select(self, search: Search, population: Population) -> Population:
-        predictions = search.rng.integers(len(population), size=(2 * self.population, self.tournament))
-        return self.ordered(population)[predictions.min(axis=1)]
+        entrants = search.rng.integers(len(population), size=(2 * self.population, self.tournament))
+        return self.ordered(population)[entrants.min(axis=1)]
 
     @hookimpl
     def fsframe_vary(self, search: Search, parents: Population) -> Masks:
@@ -48,7 +48,7 @@ class Genetic:
         return self.ordered(survivors).masks[: self.population]
 
     def ordered(self, population: Population) -> Population:
-        """Best first."""
+        """The population, best first."""
         return population.best(len(population))
 
 

@@ -22,7 +22,7 @@ class NSGA2(Genetic):
         return np.vstack([search.front.masks, search.moves.resize(masks, sizes.round().astype(int))])
 
     def ordered(self, population: Population) -> Population:
-        """By front, and within a front the least crowded first."""
+        """The population by non-dominated front, and within a front the least crowded first."""
         left = np.lexsort((-population.fitness, population.sizes))
         fronts = []
         while len(left):
@@ -37,7 +37,7 @@ class NSGA2(Genetic):
 
 
 def _gaps(rising: Array) -> Array:
-    """The distance between each value's neighbours, as a share of the range. The ends have endless room."""
+    """Crowding distances: between each value's neighbours, as a share of the range. Infinite at the ends."""
     gaps = np.full(len(rising), np.inf)
     if len(rising) > 2 and -np.inf < rising[0] < rising[-1]:
         gaps[1:-1] = (rising[2:] - rising[:-2]) / (rising[-1] - rising[0])

@@ -1,4 +1,4 @@
-"""From scikit-learn's conventions to a plugin's, and back."""
+"""Base classes that present a plugin as a scikit-learn estimator."""
 
 from typing import Any, ClassVar, Self
 
@@ -14,7 +14,7 @@ from fsframe import Array, Dataset, Matrix, Schema, Workers, as_columns, configu
 
 
 class OnPlugin(BaseEstimator):  # type: ignore[misc]
-    """Its parameters are those of the plugin, and perhaps `n_jobs` and `random_state`."""
+    """An estimator whose parameters are those of a plugin, and perhaps `n_jobs` and `random_state`."""
 
     _plugin: ClassVar[Any]
 
@@ -28,7 +28,7 @@ class OnPlugin(BaseEstimator):  # type: ignore[misc]
 
 
 def as_values(rows: Any, schema: Schema | None = None) -> tuple[Matrix, Schema]:
-    """From a checked array, sparse matrix or data frame, whose columns are matched by position."""
+    """Values and their schema, from a checked array, sparse matrix or data frame. Columns go by position."""
     if issparse(rows):
         return as_columns(rows, "X"), schema or Schema(tuple(map(str, range(rows.shape[1]))), {})
     frame = pd.DataFrame(rows, copy=False).rename(columns=str)

@@ -102,7 +102,6 @@ class SupportVectorSampler(RowSampler):
         model = plugin.fit(data, 0, Workers(1))
         self.gamma_, self.class_weight_ = model.gamma, self.class_weight
         if self.class_weight == "balanced" and len(classes) == 2:
-            self.class_weight_ = dict(
-                zip(classes.tolist(), data.n_rows / (2 * data.class_counts), strict=True)
-            )
+            weights = data.n_rows / (2 * data.class_counts)
+            self.class_weight_ = dict(zip(classes.tolist(), weights, strict=True))
         return model.support

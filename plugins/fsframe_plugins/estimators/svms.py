@@ -66,10 +66,8 @@ class SVMClassifier(Machine):
     def _adapt(self, data: Dataset) -> tuple[Any, Dataset]:
         if isinstance(self.class_weight, Mapping):
             by_class = compute_class_weight(dict(self.class_weight), classes=self.classes_, y=self.classes_)
-            svm, data = (
-                self._start(class_weight=None),
-                replace(data, weights=data.row_weights * by_class[data.labels]),
-            )
+            svm = self._start(class_weight=None)
+            data = replace(data, weights=data.row_weights * by_class[data.labels])
         else:
             svm = self._start()
         return replace(svm, C=svm.C * data.row_weights.mean()), data  # The evaluator scales weights to 1.

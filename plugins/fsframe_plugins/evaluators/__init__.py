@@ -1,1 +1,1 @@
-"""Models that score subsets, one a file."""
+"""Models that score subsets."""

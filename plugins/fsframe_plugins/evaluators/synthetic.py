@@ -39,9 +39,9 @@ class Synthetic:
             found = (counts[1:] ** 2 / block_sizes).sum() / len(optimum)
             value = (1 + found) / 2 - np.log1p(counts[0]) / np.log1p(data.n_features) / 4
             # The sum wraps round, so the luck of one subset says nothing about its neighbours'.
-            return Score(
-                value - (value < 1) * self.noise * (luck[columns].sum() * 1000 % 1), importances[columns]
-            )
+            if value < 1:
+                value -= self.noise * (luck[columns].sum() * 1000 % 1)
+            return Score(value, importances[columns])
 
         return score
 

@@ -18,7 +18,7 @@ class Step(NamedTuple):
 
 
 class Elimination:
-    """At first each fold ranks on its own training rows, so the score of a step has no selection bias."""
+    """Recursive elimination. Each fold first ranks on its own training rows, so scores have no bias."""
 
     def __init__(self, search: Search) -> None:
         self._search = search
@@ -35,18 +35,21 @@ class Elimination:
         return _places(self._best_first(standing, np.arange(len(standing))))
 
     def join_folds(self) -> None:
-        """From here on all folds hold the same features. Apart, each may keep another copy of one signal."""
+        """Make all folds hold the same features. Apart, each may keep another copy of one signal."""
         self._rankings[:] = np.argsort(self.ranks)
         self._evidence[:] = 0
         self._is_joined = True
 
     def run(self, sizes: list[int]) -> list[Step]:
         """Take a step to each size while the budget and the time last. Returns those that got a score."""
+        if self._search.limits.n_subsets <= 1:
+            return []
         steps = []
-        for size in sizes if self._search.limits.n_subsets > 1 else ():
+        for size in sizes:
             if (step := self._step(size)) is None:
                 break
-            steps += [] if np.isnan(step.score) else [step]
+            if not np.isnan(step.score):
+                steps.append(step)
         return steps
 
     def _step(self, size: int) -> Step | None:
@@ -93,7 +96,7 @@ def _places(orders: Array) -> Array:
 
 
 def falling_sizes(smallest: int, most_steps: int, start: int, needed: int) -> list[int]:
-    """From `start` to the fewest features by way of `needed`, in larger steps when few are allowed."""
+    """Sizes from `start` down to `smallest` by way of `needed`, in larger steps when few are allowed."""
     sizes = [start]
     while sizes[-1] > smallest:
         floor = needed if sizes[-1] > needed else smallest

@@ -12,7 +12,7 @@ LEAST_ADVANTAGE = 0.001  # In units, for a subset to win on its fitness alone.
 
 @hookimpl
 def fsframe_choose(search: Search) -> Mask | None:
-    """The best of many scores is partly luck. Without a guide, it leaves the choice to the fittest."""
+    """Choose the winner, allowing for luck in the best of many scores. Without a guide, give None."""
     if (guide := search.guide) is None:
         return None
     masks = guide.subset[np.newaxis]
@@ -39,7 +39,7 @@ def fsframe_choose(search: Search) -> Mask | None:
 
 
 def _luck(search: Search, finalists: Population) -> Array:
-    """How much of each one's lead over the first could be chance."""
+    """How much of each finalist's lead over the first could be chance."""
     if len(finalists) == 1:
         return np.zeros(1)
     resampled = np.column_stack([each.resampled for each in search.evaluate(finalists.masks, resample=True)])
@@ -47,6 +47,7 @@ def _luck(search: Search, finalists: Population) -> Array:
 
 
 def _standard_errors(search: Search, size: int) -> int:
-    """Under a tight cap, a search often finds real gains. Elsewhere, and on very few rows, it seldom does."""
+    """The standard errors to win by: fewer under a tight cap, where gains are real, and more on few rows."""
     is_capped = size == search.limits.largest < search.n_features
-    return STANDARD_ERRORS + (not is_capped) + (search.data.minority_rows < FEW_ROWS)
+    count = STANDARD_ERRORS if is_capped else STANDARD_ERRORS + 1
+    return count + 1 if search.data.minority_rows < FEW_ROWS else count

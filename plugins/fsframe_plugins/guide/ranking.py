@@ -16,7 +16,7 @@ RISK = 10.0  # Standard errors at stake in a lone feature on which the folds dis
 
 @hookimpl
 def fsframe_guide(search: Search) -> Guide:
-    """It spends at most half the budget on the size, and a quarter on the ranking."""
+    """Choose a size with at most half the budget, and rank the features with at most a quarter."""
     limits, n_features, budget = search.limits, search.n_features, search.allowance.horizon.evaluations
     spare = 4 * n_features if budget is None else budget - search.evaluations
     elimination = Elimination(search)
@@ -41,7 +41,7 @@ def doubling_price(steps: Sequence[Step], search: Search) -> float:
 
 
 def best_size(steps: Sequence[Step], price: float, unit: float) -> int:
-    """From steps of falling size."""
+    """The size to keep, from the unbiased scores of steps of falling size."""
     steps = steps[::-1]  # So that a tie goes to the smaller.
     sizes = np.array([step.size for step in steps])
     doubts = np.array([diversity(step.held) for step in steps])

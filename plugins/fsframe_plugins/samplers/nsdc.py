@@ -26,7 +26,7 @@ class Clusters(NamedTuple):
 
 
 def cluster(points: Matrix, n_neighbours: int, threshold: float | None) -> Clusters:
-    """Without a threshold, each cluster gets its own from the similarities inside it."""
+    """Cluster the points. Without a threshold, each cluster gets one from the similarities inside it."""
     firsts, copies = distinct(points)
     if len(firsts) == 1:
         return Clusters(np.zeros(len(copies), np.intp), firsts, np.zeros(len(copies)))
@@ -61,21 +61,21 @@ def cluster(points: Matrix, n_neighbours: int, threshold: float | None) -> Clust
 
 
 def _reaches(distances: Array, own_sizes: Array, sizes: Array, n_neighbours: int) -> Array:
-    """Each copy of a point counts as a neighbour."""
+    """Each point's mean distance to its neighbours, among which its own copies count."""
     nearer = own_sizes[:, np.newaxis] - 1 + np.cumsum(sizes, axis=1) - sizes
     counted = np.clip(n_neighbours - nearer, 0, sizes)
     return (counted * distances).sum(axis=1) / (own_sizes - 1 + counted.sum(axis=1))
 
 
 def _dimensions(distances: Array) -> float:
-    """Those that the points really fill (Levina and Bickel 2004). With more, density falls faster."""
+    """The points' intrinsic dimension (Levina and Bickel 2004). With more, density falls faster."""
     logs = np.log(np.maximum(distances, 1e-30))
     shrinkage = (logs[:, -1:] - logs).sum() / max(logs[:, 1:].size, 1)
     return max(2.0, 1 / max(shrinkage, 0.01))
 
 
 class Groups(NamedTuple):
-    """By point. The sizes and totals count only at the root of a group."""
+    """A union-find forest over the points. The sizes and totals count only at the root of a group."""
 
     parents: Array
     sizes: Array
@@ -92,7 +92,7 @@ def _root(parents: Array, point: int) -> int:
 
 @kernel
 def join(groups: Groups, ends: Array, lengths: Array, least_size: int, stretch: float) -> None:
-    """Two groups of `least_size` stay apart if their link is over `stretch` times the mean link of each."""
+    """Join groups along links. Two of `least_size` stay apart if theirs is over `stretch` times the mean."""
     parents, sizes, totals = groups
     for link in range(len(lengths)):
         one, other = _root(parents, ends[link, 0]), _root(parents, ends[link, 1])
@@ -110,7 +110,7 @@ def join(groups: Groups, ends: Array, lengths: Array, least_size: int, stretch: 
 
 
 def nearest_neighbours(points: Matrix, count: int) -> tuple[Array, Array]:
-    """Distances and numbers, by point and then nearest first."""
+    """The distances and numbers of each point's nearest neighbours, nearest first."""
     if isinstance(points, np.ndarray):
         return NearestNeighbors(n_neighbors=count).fit(points).kneighbors()
     n, rows, columns = points.shape[0], points.tocsr(), points.tocsc()
@@ -132,7 +132,7 @@ def _search(
     squares: Array,
     numbers: Array,
 ) -> None:
-    """Only points that share a column need a product. scikit-learn compares every pair, cell by cell."""
+    """Find sparse points' neighbours. Unlike scikit-learn, it multiplies only those that share a column."""
     for k in range(len(squares)):
         for other in range(len(norms)):
             scratch[other] = norms[other]

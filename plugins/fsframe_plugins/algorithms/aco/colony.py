@@ -13,7 +13,7 @@ LEAST_TRAIL = 0.1  # Without a floor, a feature that no good subset holds would 
 MOST_CHOSEN = 5  # An ant inherits all but this many of its features,
 LEAST_INHERITED = 0.65  # and at least this share of them.
 HOLDER_POWER = 3.0  # The odds of inheriting a feature are its holders among the best, to this power.
-WALK_ODDS = 1_000_000  # That one ant may work out. Among very many features, it takes several at a step.
+WALK_ODDS = 1_000_000  # The most odds that an ant computes. Beyond that, it adds several features a step.
 
 
 @dataclass
@@ -48,9 +48,8 @@ class AntColony:
         sizes = search.rng.choice(parents.sizes, self.ants)
         sizes += search.rng.normal(scale=np.maximum(sizes * SIZE_SPREAD, 1)).round().astype(int)
         holders = parents.masks.sum(axis=0)
-        return search.moves.fresh(
-            np.array([self._walk(search, holders, search.limits.clip(size)) for size in sizes])
-        )
+        masks = [self._walk(search, holders, search.limits.clip(size)) for size in sizes]
+        return search.moves.fresh(np.array(masks))
 
     @hookimpl
     def fsframe_cutoff(self, parents: Population) -> float | None:
@@ -66,7 +65,7 @@ class AntColony:
         return best.masks
 
     def _walk(self, search: Search, holders: Array, size: int) -> Mask:
-        """Most features come from the best subsets, and the rest by trail and local importance."""
+        """Build one ant's subset: most from the best subsets, the rest by trail and local importance."""
         self._importance = self._importance or LocalImportance(search)
         mask = search.limits.required.copy()
         pool = np.flatnonzero(holders * ~mask)

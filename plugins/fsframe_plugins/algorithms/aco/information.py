@@ -32,10 +32,8 @@ class LocalImportance:
         # A feature that acts only with others tells nothing alone, and must still get its turn.
         self._relevance = relevance[columns] + relevance.mean() + TINY
         self._paired = np.argsort(-self._relevance * search.moves.promise)[:PAIRED]
-        self._levels, self._alone = (
-            _levels(data, columns[self._paired], rows),
-            relevance[columns[self._paired]],
-        )
+        self._levels = _levels(data, columns[self._paired], rows)
+        self._alone = relevance[columns[self._paired]]
         self._entropy = entropy(self._levels)
         self._novelty, self._synergy = np.full((2, len(self._paired), len(self._paired)), np.nan)
 
@@ -54,15 +52,14 @@ class LocalImportance:
 
     def _compare_with(self, member: int) -> None:
         shared = mutual_information(self._levels, self._levels[member])
-        together = mutual_information(
-            self._levels * np.intp(MOST_LEVELS) + self._levels[member], self._labels
-        )
+        pairs = self._levels * np.intp(MOST_LEVELS) + self._levels[member]
+        together = mutual_information(pairs, self._labels)
         self._novelty[member] = np.maximum(self._entropy - shared, 0) / (self._entropy + TINY)
         self._synergy[member] = BETA * (together / (self._alone + self._alone[member] + TINY)) ** GAMMA
 
 
 def entropy(levels: Array) -> Array:
-    """Of each row of small whole numbers, in nats."""
+    """The entropy of each row of small whole numbers, in nats."""
     width = int(levels.max()) + 1
     cells = levels + width * np.arange(len(levels))[:, np.newaxis]
     shares = np.bincount(cells.ravel(), minlength=width * len(levels)).reshape(-1, width) / levels.shape[1]
@@ -70,7 +67,7 @@ def entropy(levels: Array) -> Array:
 
 
 def mutual_information(levels: Array, other: Array) -> Array:
-    """Between each row and `other`."""
+    """The mutual information between each row and `other`."""
     joint = levels * (np.intp(other.max()) + 1) + other
     return np.maximum(entropy(levels) + entropy(other[np.newaxis]) - entropy(joint), 0)
 
@@ -80,6 +77,6 @@ def _levels(data: Dataset, columns: Array, rows: Array) -> Array:
 
 
 def _coarse(levels: Array) -> Array:
-    """The commonest levels keep a number each, and the rest share one. An identifier then tells nothing."""
+    """Merge all but the commonest levels into one, so that an identifier tells nothing."""
     places = np.argsort(np.argsort(-np.bincount(levels), kind="stable"))
     return np.minimum(places, MOST_LEVELS - 1).astype(np.uint8)[levels]

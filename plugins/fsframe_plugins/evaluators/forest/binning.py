@@ -85,7 +85,7 @@ def _balanced_sample(labels: Array) -> Array:
 
 @inlined
 def _run_length(values: Array, start: int) -> int:
-    """In sorted values. A long run is crossed in ever longer strides."""
+    """How many sorted values equal the one at `start`. A long run is crossed in ever longer strides."""
     last, stride = start, 1
     while stride:
         is_same = last + stride < len(values) and values[last + stride] == values[start]
@@ -101,11 +101,9 @@ def _survey(values: Array, most_mass: float) -> tuple[int, int, int, float]:
     while start < len(values):
         run = _run_length(values, start)
         is_common = run * N_CUTS >= len(values)
-        n_distinct, n_common, other_rows = (
-            n_distinct + 1,
-            n_common + is_common,
-            other_rows + run * (not is_common),
-        )
+        n_distinct += 1
+        n_common += is_common
+        other_rows += run * (not is_common)
         mass += min(run, most_mass)
         start += run
     return n_distinct, n_common, other_rows, mass
@@ -137,7 +135,7 @@ def _cut_by_rows(values: Array, cuts: Array) -> None:
 
 @inlined
 def _as_capped_shares(masses: Array) -> None:
-    """Scale them to a sum of 1. A gap can take only one cut, so none may hold much over one bin's share."""
+    """Scale masses to a sum of 1. A gap can take only one cut, so none may hold much over a bin's share."""
     most = np.inf
     for _ in range(CAPPING_PASSES):
         total = 0.0
@@ -185,7 +183,7 @@ def _cut_by_rows_and_width(values: Array, cuts: Array, column: int, scratch: Arr
 
 @inlined
 def _find_cuts(values: Array, cuts: Array, column: int, scratch: Any) -> None:
-    """From sorted values. `scratch` is None for classes, and numba compiles that case apart."""
+    """Cut one column's sorted values. `scratch` is None for classes, and numba compiles that case apart."""
     while len(values) and np.isnan(values[-1]):  # NaN sorts last.
         values = values[:-1]
     if scratch is None:
@@ -225,11 +223,9 @@ def _code(cuts: Array, value: float) -> Any:
 def _encode(block: Array, columns: Array, cuts: Array, codes: Array) -> None:
     for offset in range(len(columns)):
         for grid in range(len(cuts)):
-            values, own_cuts, own_codes = (
-                block[offset],
-                cuts[grid, columns[offset]],
-                codes[grid, columns[offset]],
-            )
+            values = block[offset]
+            own_cuts = cuts[grid, columns[offset]]
+            own_codes = codes[grid, columns[offset]]
             for row in range(len(values)):
                 own_codes[row] = _code(own_cuts, values[row])
 

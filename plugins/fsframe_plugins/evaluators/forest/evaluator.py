@@ -34,9 +34,8 @@ class PreparedFold:
         for votes, gains in training.grow(columns, lambda nodes: sum_votes(nodes, codes), workers):
             tally.add(votes)
             total += gains
-        return Prediction(
-            tally.outputs(training.standard), levelled(total[0], total[1], self._grades[columns])
-        )
+        importances = levelled(total[0], total[1], self._grades[columns])
+        return Prediction(tally.outputs(training.standard), importances)
 
 
 class ForestEvaluator(ABC):
@@ -58,9 +57,8 @@ class ForestEvaluator(ABC):
 
         @lru_cache(len(folds))  # While the guide drops the weakest of many columns, the same ones are read.
         def predict_read(columns: tuple[int, ...], fold: int) -> Prediction:
-            return prepare_fold(data.select(np.array(columns)), fold).predict(
-                np.arange(len(columns)), workers
-            )
+            prepared = prepare_fold(data.select(np.array(columns)), fold)
+            return prepared.predict(np.arange(len(columns)), workers)
 
         def predict_sparse(columns: Array, fold: int) -> Prediction:
             read = narrowings[fold].positions(columns)

@@ -34,7 +34,7 @@ class ForestModel:
     hard_votes: bool
     importances: Array
     standard: Standard | None
-    columns: Array  # Those that it reads.
+    columns: Array  # The columns that the trees read.
 
     @classmethod
     def fit(cls, data: Dataset, shape: Shape, seed: int, workers: Workers) -> Self:
@@ -47,15 +47,8 @@ class ForestModel:
         batches, gains = zip(*grown, strict=True)
         total, importances = np.sum(gains, axis=0)[0], np.zeros(data.n_features)
         importances[columns] = total / (total.sum() or 1.0)
-        return cls(
-            training.bins,
-            join_trees(batches),
-            len(training.parts),
-            shape.hard_votes,
-            importances,
-            training.standard,
-            columns,
-        )
+        nodes, n_forests = join_trees(batches), len(training.parts)
+        return cls(training.bins, nodes, n_forests, shape.hard_votes, importances, training.standard, columns)
 
     def predict(self, values: Matrix, workers: Workers) -> Array:
         values = values if len(self.columns) == values.shape[1] else values[:, self.columns]
@@ -71,9 +64,8 @@ class ForestModel:
                 tally.add(votes)
             return tally.outputs(self.standard)
 
-        return np.concatenate(
-            list(workers.map(predict_block, range(0, max(1, values.shape[0]), VOTING_BLOCK)))
-        )
+        starts = range(0, max(1, values.shape[0]), VOTING_BLOCK)
+        return np.concatenate(list(workers.map(predict_block, starts)))
 
     def to_arrays(self) -> dict[str, Array]:
         return {
@@ -101,8 +93,6 @@ class ForestModel:
             raise ValueError("its trees point outside their arrays")
         if not 0 < n_forests <= len(nodes.roots) or len(nodes.roots) % n_forests:
             raise ValueError("its trees do not divide into its forests")
-        hard_votes, standard = (
-            bool(arrays["hard_votes"]),
-            None if n_classes else Standard(*arrays["standard"]),
-        )
+        hard_votes = bool(arrays["hard_votes"])
+        standard = None if n_classes else Standard(*arrays["standard"])
         return cls(bins, nodes, n_forests, hard_votes, arrays["importances"], standard, columns)

@@ -11,17 +11,19 @@ MOST_COLUMNS = 1000
 
 
 class Narrowing:
+    """Ranks the columns by their chi-squared score on the training rows."""
+
     def __init__(self, data: Dataset, train: Array) -> None:
         self._ranks = np.argsort(np.argsort(-filter_scores(data, train), kind="stable"))
 
     def positions(self, columns: Array) -> Array:
-        """Of the columns that are read, among these."""
+        """The positions in `columns` of those that the forest reads: the best MOST_COLUMNS."""
         if len(columns) <= MOST_COLUMNS:
             return np.arange(len(columns))
         return np.sort(np.argpartition(self._ranks[columns], MOST_COLUMNS)[:MOST_COLUMNS])
 
     def widened(self, importances: Array, positions: Array, columns: Array) -> Array:
-        """For all the columns. Those that no tree used come last, in the filter's order."""
+        """Importances for all of `columns`. Those that no tree used come last, in the filter's order."""
         spread = 1e-9 * (importances.sum() or 1) / (1 + self._ranks[columns])
         spread[positions] += importances
         return spread

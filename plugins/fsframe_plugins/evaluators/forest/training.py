@@ -36,6 +36,8 @@ class Shape:
 
 
 class Training:
+    """Training rows that are binned and cut into parts, with a seed for each tree."""
+
     def __init__(self, data: Dataset, rows: Array, shape: Shape, seed: np.random.SeedSequence) -> None:
         self.n_classes, self._tried_share = len(data.classes) or 2, shape.tried_share
         if self.n_classes > MAX_CLASSES:
@@ -111,7 +113,7 @@ def _odds(weights: Array, parts: list[Array]) -> Array:
 
 
 def balanced_parts(labels: Array) -> list[Array]:
-    """The row numbers in each part. The rows must come in random order within each class.
+    """Undersample: the row numbers of balanced parts that use every row. Each class must come shuffled.
 
     The majority is cut into k = round(majority / minority) pieces, and each piece joins all other rows.
     Of several classes the second largest stands for the minority, so that a tiny one starves no other.
@@ -126,6 +128,7 @@ def balanced_parts(labels: Array) -> list[Array]:
 
 
 def find_rare(codes: Array) -> Rare | None:
+    """List the unusual rows of columns such as words and flags, so that a large node counts only those."""
     n_columns, n_rows = codes.shape
     glances = codes[:, np.linspace(0, n_rows - 1, GLANCES).astype(int)]
     usual = np.sort(glances, axis=1)[:, GLANCES // 2]

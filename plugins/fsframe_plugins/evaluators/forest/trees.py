@@ -104,7 +104,7 @@ def stay_in_bounds(nodes: Nodes, n_columns: int, n_classes: int) -> bool:
 
 
 class Standard(NamedTuple):
-    """Takes a regression target to numbers that suit float32, and back."""
+    """The centre and spread that standardise a regression target, so that it suits float32."""
 
     centre: float
     spread: float

@@ -24,7 +24,7 @@ class Rules(NamedTuple):
 
 
 class Bags(NamedTuple):
-    """For up to eight models. They differ where a value lies between their cuts."""
+    """Each row's terms in CSR form, for up to eight models, which differ where a value is between cuts."""
 
     starts: Array
     terms: Array
@@ -40,7 +40,7 @@ class Bags(NamedTuple):
 
 
 def fill_bags(rows: Matrix, rules: Rules) -> Bags:
-    """From a dense array, or from sparse cells in CSR form."""
+    """Find each row's terms, from a dense array or from sparse cells in CSR form."""
     room = 2 * rows.size + 1  # Pages that no row reaches cost no memory.
     bags = Bags(np.zeros(rows.shape[0] + 1, np.uint64), np.empty(room, np.uint32), np.empty(room, np.uint8))
     if isinstance(rows, np.ndarray):
@@ -52,7 +52,7 @@ def fill_bags(rows: Matrix, rules: Rules) -> Bags:
 
 @inlined
 def _add(bags: Bags, size: Any, rules: Rules, column: Any, value: float) -> Any:
-    """Returns the new number of terms."""
+    """Append the term for one value. Returns the new number of terms."""
     lowest, first = rules.lowest[column], rules.firsts[column]
     offset, lanes = int(value <= lowest), EVERY_LANE
     if np.isnan(lowest):

@@ -41,7 +41,7 @@ class Counts(NamedTuple):
         return Counts(terms, by_class, self.weights[:, rows][folds], self.masses[folds])
 
     def ratios(self, alpha: float) -> tuple[Array, Array]:
-        """Of each class to the rest, by fold, problem and term, and the size of each fold's vocabulary.
+        """Each class's log-count ratios by fold, problem and term, and the size of each fold's vocabulary.
 
         That holds each column's first term, and any other that occurs. A term that never does gets 0.
         """

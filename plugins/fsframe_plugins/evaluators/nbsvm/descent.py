@@ -35,9 +35,8 @@ def refine(
     step = 1 / ((whole + np.mean(masses**2 * squared_norms(points)) / size) / 4 + 2 * penalty)
 
     def loss() -> float:
-        return (
-            np.mean(masses * np.logaddexp(0, -signs * (points @ weights))) + penalty * weights @ weights / 2
-        )
+        cross_entropy = np.mean(masses * np.logaddexp(0, -signs * (points @ weights)))
+        return cross_entropy + penalty * weights @ weights / 2
 
     losses, rows = [loss()], (points.indptr, points.indices, points.data)
     for epoch in range(epochs):
@@ -49,7 +48,7 @@ def refine(
 
 
 def _principal_projections(points: Matrix, rng: np.random.Generator) -> Array:
-    """By subspace iteration, which centres the points without filling in their zeros."""
+    """Project onto the principal components by subspace iteration, which keeps the points sparse."""
     basis = points.T @ rng.normal(size=(points.shape[0], COMPONENTS))
     for _ in range(POWER_STEPS):
         projections = points @ np.linalg.qr(basis)[0]

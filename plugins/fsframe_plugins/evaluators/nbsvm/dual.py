@@ -26,7 +26,7 @@ SIGN, RIDGE, RATE, MULTIPLIER, ROW = range(0, 5 * LANES, LANES)  # Where each is
 
 
 class State(NamedTuple):
-    """But for `order`, every array holds eight lanes for each of its entries."""
+    """The solver's arrays. All but `order` hold eight lanes for each of their entries."""
 
     squares: Array  # Of the ratios, by term.
     values: Array  # Weights times ratios, by term.
@@ -36,7 +36,7 @@ class State(NamedTuple):
 
 
 def solve(bags: Bags, ratios: Array, signs: Array, costs: Array) -> Array:
-    """The weights. Everything goes by lane first, and a row that is not trained on has a cost of 0."""
+    """Fit the weights. Everything goes by lane first, and a row that is not trained on has a cost of 0."""
     n_lanes, n_rows = costs.shape
     ridges = 0.5 / np.maximum(costs, 1e-20)
     rates = OVERSHOOT * (costs > 0) / (sums(bags, ratios**2) + ridges)

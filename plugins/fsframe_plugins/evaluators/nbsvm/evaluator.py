@@ -68,7 +68,7 @@ class Nbsvm:
 
 
 def _training_rows(data: Dataset, widths: Array) -> Array | slice:
-    """Few terms gain little from ever more rows."""
+    """The rows to train on: a sample, where there are so few terms that more rows would gain little."""
     return sample_of(data.n_rows, max(ENOUGH_ROWS, ROWS_PER_TERM * int(widths.sum())))
 
 

@@ -26,13 +26,12 @@ class NbsvmModel:
         return as_probabilities(self.margins(values, workers))
 
     def margins(self, values: Matrix, workers: Workers) -> Array:
-        """By row and then problem."""
+        """The margins, by row and then problem."""
         cells = as_cells(values, np.isnan(self.terms.cuts[0]))
         batches = [self.values[first : first + LANES] for first in range(0, len(self.values), LANES)]
         blocks = (bags for _, bags in self.terms.bags_by_block(cells, np.array([0])))
-        return (
-            np.hstack([np.vstack([sums(bags, each) for each in batches]) for bags in blocks]).T + self.biases
-        )
+        totals = [np.vstack([sums(bags, each) for each in batches]) for bags in blocks]
+        return np.hstack(totals).T + self.biases
 
     def to_arrays(self) -> dict[str, Array]:
         return {name: each for name, each in vars(self).items() if name != "terms"} | self.terms._asdict()

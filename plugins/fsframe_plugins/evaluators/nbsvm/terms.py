@@ -37,12 +37,12 @@ class Terms(NamedTuple):
         return np.cumsum(self.widths) - self.widths
 
     def rules(self, folds: Array) -> Rules:
-        """From each lane's fold."""
+        """The rules that turn values into terms, given each lane's fold."""
         own, by_lane = self.cuts[np.unique(folds)], self.cuts.T.take(np.resize(folds, LANES), axis=1)
         return Rules(by_lane, own.min(axis=0), own.max(axis=0), self.firsts, self.widths)
 
     def bags_by_block(self, cells: Matrix, folds: Array) -> Iterator[tuple[slice, Bags]]:
-        """A few rows at a time, so that a large table is never held twice."""
+        """Yield the terms of a few rows at a time, so that a large table is never held twice."""
         rows, rules = by_rows(cells), self.rules(folds)
         step = 1 + BLOCK_CELLS * rows.shape[0] // max(rows.size, 1)
         for start in range(0, max(rows.shape[0], 1), step):
@@ -50,7 +50,7 @@ class Terms(NamedTuple):
 
 
 def as_cells(values: Matrix, is_categorical: Array) -> Matrix:
-    """Of sparse values, a CSC array of those that are terms, with levels from 1. Dense ones stay."""
+    """Sparse values as a CSC array of the cells that are terms, with levels from 1. Dense ones unchanged."""
     if isinstance(values, np.ndarray):
         return values
     cells = values.tocsc()

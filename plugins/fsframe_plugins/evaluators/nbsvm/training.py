@@ -40,7 +40,8 @@ class Trainer:
             bags = fill_bags(rows, counts.terms.rules(folds))
             signs = np.where(labels == positives[problems, np.newaxis], 1.0, -1.0)
             costs = self.c * counts.weights[folds]
-            weights = solve(bags, own := ratios[folds, problems], signs, costs)
+            own = ratios[folds, problems]
+            weights = solve(bags, own, signs, costs)
             found, curves = self._mixed(weights, bags, own, signs, costs, sizes[folds])
             pulls[folds, problems] = weights * own
             values[folds, problems], margins[folds, problems] = found, sums(bags, found)

@@ -135,11 +135,8 @@ class Svm:
         return SvmModel.of(encoder, gamma, points, solve(Gram(points, gamma, self._matrix_bytes), goals))
 
     def _refit(self, data: Dataset, fold: Fold) -> Prediction:
-        model = self.fit(
-            replace(data.take(fold.train), unsampled=data.unsampled, is_condensed=data.is_condensed),
-            0,
-            Workers(1),
-        )
+        train = replace(data.take(fold.train), unsampled=data.unsampled, is_condensed=data.is_condensed)
+        model = self.fit(train, 0, Workers(1))
         return Prediction(model.predict(data.take(fold.test).values, Workers(1)), model.importances)
 
 

@@ -21,7 +21,7 @@ Trainer = Callable[[Encoder, Matrix, Array, Array, Array], SvmModel]
 
 @dataclass(frozen=True)
 class FeedbackModel:
-    """It keeps the training rows, and a row's prediction depends on the rows predicted with it."""
+    """An SVM that keeps its training rows. A row's prediction depends on the rows predicted with it."""
 
     first: SvmModel
     train: Trainer

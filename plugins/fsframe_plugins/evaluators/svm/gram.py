@@ -14,7 +14,7 @@ SMALL = 600  # So few rows are computed in one go.
 
 
 class Kernel:
-    """Between any of the `left` points and all of the `right` ones."""
+    """Computes the kernel between any of the `left` points and all of the `right` ones."""
 
     def __init__(self, left: Matrix, right: Matrix, gamma: float) -> None:
         self._is_linear = gamma == LINEAR
@@ -38,7 +38,7 @@ class Kernel:
 
 
 class Gram:
-    """Rows are computed when a problem first needs them. A full cache is emptied."""
+    """The kernel matrix. Its rows are computed when first needed, and a full cache is emptied."""
 
     def __init__(self, points: Matrix, gamma: float, most_bytes: float) -> None:
         self.n_rows = n = points.shape[0]

@@ -44,7 +44,7 @@ class SvmModel:
         return as_probabilities(self.margins(values, workers))
 
     def margins(self, values: Matrix, workers: Workers) -> Array:
-        """By row and then problem."""
+        """The margins, by row and then problem."""
         n_rows, n_vectors = values.shape[0], self.vectors.shape[0]
         # In float64, so that a row's margin does not depend on how BLAS groups the rows.
         kernel = Kernel(self.encoder.encode(values).astype(float), self.vectors.astype(float), self.gamma)
@@ -77,11 +77,5 @@ class SvmModel:
         require_below(encoder.columns, n_features)
         require_shape(arrays["coefficients"], vectors.shape[0], n_problems)
         require_shape(arrays["biases"], n_problems)
-        return cls(
-            encoder,
-            float(arrays["gamma"]),
-            vectors,
-            arrays["coefficients"],
-            arrays["biases"],
-            arrays["support"],
-        )
+        gamma = float(arrays["gamma"])
+        return cls(encoder, gamma, vectors, arrays["coefficients"], arrays["biases"], arrays["support"])

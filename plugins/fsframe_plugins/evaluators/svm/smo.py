@@ -24,7 +24,7 @@ u64: Any = np.uint64  # An unsigned index spares numba its check for a negative 
 
 
 class Problem(NamedTuple):
-    """A row that is not trained on has `low` and `high` of 0. Its residual still follows its margin."""
+    """One dual problem. A row not trained on has `low` and `high` of 0, and its residual is still kept."""
 
     low: Array
     high: Array
@@ -39,7 +39,7 @@ class Cache(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """All by position in the working set, but for `is_member`."""
+    """The solver's working arrays. All but `is_member` go by position in the working set."""
 
     members: Array
     previous: Array
@@ -59,7 +59,7 @@ class Scratch(NamedTuple):
 
 @inlined
 def _replace_least(keys: Array, rows: Array, key: float, row: int) -> None:
-    """In a heap whose least key is first."""
+    """Replace the least key of a min-heap, and restore the heap's order."""
     at, size = u64(0), u64(len(keys))
     while u64(2) * at + u64(1) < size:
         child = u64(2) * at + u64(1)
@@ -149,10 +149,8 @@ def _shift(scratch: Scratch, size: int, step: float, riser: Array, faller: Array
     for k in range(0, size, LANES):
         residuals = load(scratch.residuals, k) - amount * (load(riser, k) - load(faller, k))
         store(scratch.residuals, k, residuals)
-        rising, falling = (
-            residuals - load(scratch.rise_bar, k),
-            spread(0) - residuals - load(scratch.fall_bar, k),
-        )
+        rising = residuals - load(scratch.rise_bar, k)
+        falling = spread(0) - residuals - load(scratch.fall_bar, k)
         top_at = where_greater(rising, top, load(scratch.positions, k), top_at)
         top = where_greater(rising, top, rising, top)
         bottom = where_greater(falling, bottom, falling, bottom)

@@ -14,7 +14,7 @@ MOST_STEPS = 10_000_000  # As in LIBSVM, or 100 for each row if that is more.
 
 
 class Goals(NamedTuple):
-    """By problem and then row. A row that is not trained on has a cost of 0."""
+    """Each row's sign and cost, by problem and then row. A row that is not trained on has a cost of 0."""
 
     signs: Array
     costs: Array
@@ -35,9 +35,8 @@ class Solution(NamedTuple):
 
 
 def solve(gram: Gram, goals: Goals) -> Solution:
-    coefficients, biases, margins = zip(
-        *(_solve(gram, *each) for each in zip(*goals, strict=True)), strict=True
-    )
+    solved = [_solve(gram, signs, costs) for signs, costs in zip(goals.signs, goals.costs, strict=True)]
+    coefficients, biases, margins = zip(*solved, strict=True)
     return Solution(np.column_stack(coefficients), np.array(biases), np.column_stack(margins))
 
 
