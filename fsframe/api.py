@@ -8,7 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from fsframe.commands.predict import Applied, predict_rows, require_free, transform_rows, write_table
+from fsframe.commands.predict import (
+    OutputRows,
+    predict_rows,
+    require_safe_output,
+    transform_rows,
+    write_table,
+)
 from fsframe.commands.report import write_report
 from fsframe.commands.resume import resume_run
 from fsframe.commands.runner import Display
@@ -21,7 +27,7 @@ from fsframe.data.text.idf import known_columns, weighted
 from fsframe.errors import python_names, warn_of
 from fsframe.reports.results import Result
 from fsframe.reports.tables import comparison_frame, trials_frame
-from fsframe.runs.data_paths import under_config
+from fsframe.runs.data_paths import merge_with_config
 
 Place = str | PathLike[str]
 
@@ -94,11 +100,11 @@ def predict_file(
 ) -> pd.DataFrame:
     """`fsframe predict`. The frame's `attrs` hold what `--json` prints, such as the metrics."""
     with python_names():
-        require_free(Path(out) if out else None, Path(run), Path(data))
+        require_safe_output(Path(out) if out else None, Path(run), Path(data))
         arguments = threshold, as_names(keep, "keep"), encoding, plugins, trust, n_jobs
-        applied = predict_rows(Path(run), Path(data), *arguments)
-        _warned(applied.result)
-        return _delivered(applied, out)
+        output = predict_rows(Path(run), Path(data), *arguments)
+        _warned(output.result)
+        return _written(output, out)
 
 
 def transform_file(
@@ -111,8 +117,8 @@ def transform_file(
 ) -> pd.DataFrame:
     """`fsframe transform`. The cells are text, as the file has them."""
     with python_names():
-        require_free(Path(out) if out else None, Path(run), Path(data))
-        return _delivered(transform_rows(Path(run), Path(data), as_names(keep, "keep"), encoding), out)
+        require_safe_output(Path(out) if out else None, Path(run), Path(data))
+        return _written(transform_rows(Path(run), Path(data), as_names(keep, "keep"), encoding), out)
 
 
 def _warned(result: Result) -> Result:
@@ -122,7 +128,7 @@ def _warned(result: Result) -> Result:
 
 def _merged(config: Place | None, **options: Any) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value is not None}
-    merged = under_config(None if config is None else Path(config), _with_plugin_list(given))
+    merged = merge_with_config(None if config is None else Path(config), _with_plugin_list(given))
     merged.pop("json", None)
     return merged
 
@@ -142,8 +148,8 @@ def _with_plugin_list(options: dict[str, Any]) -> dict[str, Any]:
     return options if plugins is None else options | {"plugin": as_names(plugins, "plugin")}
 
 
-def _delivered(applied: Applied, out: Place | None) -> pd.DataFrame:
+def _written(output: OutputRows, out: Place | None) -> pd.DataFrame:
     if out:
-        write_table(applied, Path(out))
-    applied.frame.attrs = dict(applied.result.items())
-    return applied.frame
+        write_table(output, Path(out))
+    output.frame.attrs = dict(output.result.items())
+    return output.frame

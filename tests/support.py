@@ -103,7 +103,7 @@ def scorer_for(data, evaluator, seed=0):
 
 def search_on(
     frame,
-    allowance=None,
+    budget=None,
     *,
     plugins=None,
     evaluator=None,
@@ -120,7 +120,7 @@ def search_on(
         limits_for(table, include, sizes, groups),
     )
     named = [Plugin(type(each).__name__, each) for each in ([Clonal()] if plugins is None else plugins)]
-    engine = Engine(scorer, limits, allowance or Budget(200), seed, named)
+    engine = Engine(scorer, limits, budget or Budget(200), seed, named)
     winner, search = engine.run(guided), engine.search
     return search, np.flatnonzero(search.features.to_columns(winner.masks[0])).tolist()
 

@@ -45,16 +45,16 @@ def score(context: Context, **_: object) -> None:
     """Cross-validate one subset, or all columns."""
     from fsframe.commands.score import score_file
     from fsframe.reports.console import new_console
-    from fsframe.reports.terminal import print_score, print_table
+    from fsframe.reports.terminal import print_data_summary, print_score
 
     given = options.given(context)
     as_json = given.pop("json", False)
-    with options.stdout_kept_for(as_json):
+    with options.protect_stdout(as_json):
         result = score_file(given)
     if as_json:
         print(json.dumps(result, indent=2))
     else:
-        print_table(new_console(), result)
+        print_data_summary(new_console(), result)
         print_score(new_console(), result)
 
 
@@ -82,11 +82,11 @@ def resume(
     as_json: options.Json = False,
 ) -> None:
     """Go on with a run that was stopped or killed, or extend a finished one."""
-    from fsframe.cli.output import conclude
+    from fsframe.cli.output import run_and_print
     from fsframe.commands.resume import resume_run
 
     given = {name: value for name, value in options.given(context).items() if name not in ("run", "json")}
-    conclude(partial(resume_run, run, given), as_json)
+    run_and_print(partial(resume_run, run, given), as_json)
 
 
 def predict(
@@ -106,15 +106,15 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Label new rows with a run's final model, and score them if their labels are there."""
-    from fsframe.cli.output import deliver
-    from fsframe.commands.predict import predict_rows, require_free
+    from fsframe.cli.output import write_output
+    from fsframe.commands.predict import predict_rows, require_safe_output
     from fsframe.reports.predictions import print_predictions
 
-    require_free(out, run, data)
+    require_safe_output(out, run, data)
     kept, trusted = options.parse_names(keep), options.parse_names(trust)
-    with options.stdout_kept_for(True):
-        applied = predict_rows(run, data, threshold, kept, encoding, plugin or (), trusted, jobs)
-    deliver(applied, out, as_json, print_predictions)
+    with options.protect_stdout(True):
+        output = predict_rows(run, data, threshold, kept, encoding, plugin or (), trusted, jobs)
+    write_output(output, out, as_json, print_predictions)
 
 
 def transform(
@@ -126,12 +126,12 @@ def transform(
     as_json: options.Json = False,
 ) -> None:
     """Copy the columns that a run chose, with every row."""
-    from fsframe.cli.output import deliver
-    from fsframe.commands.predict import require_free, transform_rows
+    from fsframe.cli.output import write_output
+    from fsframe.commands.predict import require_safe_output, transform_rows
     from fsframe.reports.predictions import print_kept
 
-    require_free(out, run, data)
-    deliver(transform_rows(run, data, options.parse_names(keep), encoding), out, as_json, print_kept)
+    require_safe_output(out, run, data)
+    write_output(transform_rows(run, data, options.parse_names(keep), encoding), out, as_json, print_kept)
 
 
 def report(run: options.RunFolder, as_json: options.Json = False) -> None:
@@ -155,7 +155,7 @@ def plugins(
     from fsframe.reports.console import new_console
     from fsframe.reports.plugins import describe_named, describe_registry, print_named, print_registry
 
-    with options.stdout_kept_for(as_json):
+    with options.protect_stdout(as_json):
         registry = Registry(plugin or ())
         result = describe_registry(registry) if name is None else describe_named(registry, name)
     if as_json:

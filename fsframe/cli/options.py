@@ -87,7 +87,7 @@ def given(context: Context) -> dict[str, Any]:
     }
 
 
-def stdout_kept_for(as_json: bool) -> AbstractContextManager[object]:
+def protect_stdout(as_json: bool) -> AbstractContextManager[object]:
     """With `as_json`, send standard output to standard error, so that a plugin cannot spoil the JSON."""
     return redirect_stdout(sys.stderr if as_json else sys.stdout)
 

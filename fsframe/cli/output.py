@@ -9,29 +9,29 @@ from rich.console import Console
 from typer import Context
 
 from fsframe.cli import options
-from fsframe.commands.predict import Applied, write_table
+from fsframe.commands.predict import OutputRows, write_table
 from fsframe.commands.runner import Display, Interrupted
 from fsframe.config.options import Options
 from fsframe.reports.console import new_console, print_line, print_warnings
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import print_result
-from fsframe.runs.data_paths import under_config
+from fsframe.runs.data_paths import merge_with_config
 
 
 def start(context: Context, job: Callable[[Options, Display], Result]) -> None:
     """Run a command with the options that were typed, filled in from any config file."""
     given = options.given(context)
     config = given.pop("config", None)
-    merged = under_config(config, given)
+    merged = merge_with_config(config, given)
     as_json = bool(merged.pop("json", False))
-    conclude(partial(job, merged), as_json)
+    run_and_print(partial(job, merged), as_json)
 
 
-def conclude(work: Callable[[Display], Result], as_json: bool) -> None:
+def run_and_print(work: Callable[[Display], Result], as_json: bool) -> None:
     """Do the work and print its result, or after Ctrl-C the best so far and how to resume."""
     display = Display(shows_table=True, in_background=True)
     try:
-        with options.stdout_kept_for(as_json):
+        with options.protect_stdout(as_json):
             result = work(display)
     except Interrupted as stop:
         if stop.result is not None:
@@ -57,17 +57,17 @@ def _print(result: Result, as_json: bool) -> None:
         print_result(new_console(), result)
 
 
-def deliver(
-    applied: Applied, out: Path | None, as_json: bool, summarise: Callable[[Console, Result], None]
+def write_output(
+    output: OutputRows, out: Path | None, as_json: bool, summarise: Callable[[Console, Result], None]
 ) -> None:
     """Write the rows and their summary, so that standard output holds only one of them."""
     if out is not None or not as_json:
-        write_table(applied, out)
+        write_table(output, out)
     if as_json:
-        place = {"out": str(out.resolve())} if out else {"rows": applied.frame.to_dict("list")}
-        print(json.dumps(applied.result | place, indent=2))
+        place = {"out": str(out.resolve())} if out else {"rows": output.frame.to_dict("list")}
+        print(json.dumps(output.result | place, indent=2))
         return
     console = new_console(stderr=out is None)
-    summarise(console, applied.result)
+    summarise(console, output.result)
     if out is not None:
         print_line(console, f"Saved in {out}", unbroken=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fsframe.commands import multi_search, run_records
 from fsframe.commands.report import publish
 from fsframe.commands.runner import Display, Runner
-from fsframe.config.algorithm_choice import Values
+from fsframe.config.algorithm_choice import ParamValues
 from fsframe.config.options import Options, default_of
 from fsframe.config.plan import Plan
 from fsframe.config.request import as_plain
@@ -17,11 +17,11 @@ from fsframe.reports.results import Result
 from fsframe.reports.tables import comparison_frame
 from fsframe.runs.folder import REPEATS_FILE, SUMMARY_FILE, Run
 from fsframe.studies.compare import Comparison
-from fsframe.studies.strategies import BASELINE, USUAL, contenders, shared_plans
+from fsframe.studies.strategies import BASELINE, DEFAULT_STRATEGIES, shared_plans, strategy_plans
 
 
 def run_comparison(options: Options, display: Display, run: Run | None = None) -> Result:
-    listed, data = options.get("algo", USUAL), options.get("data", [])
+    listed, data = options.get("algo", DEFAULT_STRATEGIES), options.get("data", [])
     completed = {
         "algo": ",".join(map(str, listed)) if isinstance(listed, list | tuple) else listed,
         "data": (data if isinstance(data, list | tuple) else [data]) or None,
@@ -30,7 +30,7 @@ def run_comparison(options: Options, display: Display, run: Run | None = None) -
     request = multi_search.request_of(options | completed, "compare", run)
     sources, repeats, stored = request.options.get("data", [None]), request.options["repeats"], request.stored
     shared = shared_plans(request.settings)
-    plans = contenders(request.settings.algo, shared)
+    plans = strategy_plans(request.settings.algo, shared)
     places = stored.get("data", [])
     if repeated := [each for each in places if places.count(each) > 1 and not each.startswith("<")]:
         raise InputError(f"{repeated[0]} is named twice, and would count as two data sets. Name it once.")
@@ -45,16 +45,16 @@ def run_comparison(options: Options, display: Display, run: Run | None = None) -
         in_force = _params(
             plan.for_task(each.splits.data.task) for each in comparisons for plan in shared.values()
         )
-        reading = run_records.Reading(
+        split_data = run_records.SplitData(
             [each.splits.table for each in comparisons],
             _fingerprint(comparisons),
             lambda tables: _fingerprint(Comparison(table, plans, repeats) for table in tables),
         )
-        notes = run_records.begin(run, reading, plans[BASELINE], options=stored, params=as_plain(in_force))
+        notes = run_records.begin(run, split_data, plans[BASELINE], options=stored, params=as_plain(in_force))
         display.show_notes(notes)
         with runner.searching() as context:
             for number, each in enumerate(comparisons):
-                each.run(context.from_page(number * repeats))
+                each.run(context.numbered_from(number * repeats))
         result = describe_comparisons(comparisons, names)
         result.update(notes=notes, seconds=runner.seconds, run_dir=str(run.folder.resolve()))
         frames = {SUMMARY_FILE: comparison_frame(result), REPEATS_FILE: attempts_table(comparisons, names)}
@@ -72,7 +72,7 @@ def _fingerprint(comparisons: Iterable[Comparison]) -> str:
     return digest_of(*(each.splits.fingerprint for each in comparisons))
 
 
-def _params(plans: Iterable[Plan]) -> Values:
+def _params(plans: Iterable[Plan]) -> ParamValues:
     return {owner: values for plan in plans for owner, values in plan.params.items()}
 
 

@@ -24,7 +24,7 @@ def read(request: Request, plan: Plan, run: Run, runner: Runner, display: Displa
         raise InputError(f"{plan.evaluator.name} trains no model, so no subset can be scored on unseen rows.")
     table = runner.read(partial(read_given, request.options, plan.completed(request.roles)))
     table = table.warned(shuffling_warnings(table))
-    notes = [*plan.for_task(table.data.task).notes, *run_records.differences(run, request)]
+    notes = [*plan.for_task(table.data.task).notes, *run_records.version_notes(run, request)]
     display.show(describe_table(table, notes))
     return table
 

@@ -32,7 +32,7 @@ GZIP_LEVEL = 6  # As the gzip command has it. Python's 9 takes several times as 
 OTHER_FORMATS = (".xls", ".xlsx", ".parquet", ".json", ".libsvm", ".svm", ".arff", ".zip")
 
 
-class Applied(NamedTuple):
+class OutputRows(NamedTuple):
     """The rows that `predict` or `transform` writes, and their summary."""
 
     frame: pd.DataFrame
@@ -49,7 +49,7 @@ def predict_rows(
     plugins: Iterable[object],
     trust: Collection[str],
     jobs: int | None,
-) -> Applied:
+) -> OutputRows:
     if not (run / DESCRIPTION_FILE).exists():
         raise InputError(f"{run} holds no stored model: {_finished(run)['evaluator']} gave none to store.")
     model = read_model(run, plugins, trust)
@@ -68,10 +68,10 @@ def predict_rows(
     result = describe_predictions(
         model, rows, values, name_of(data), scores, decisions, threshold, is_training
     )
-    return Applied(frame, result)
+    return OutputRows(frame, result)
 
 
-def transform_rows(run: Path, data: Path, keep: Sequence[str], encoding: str | None) -> Applied:
+def transform_rows(run: Path, data: Path, keep: Sequence[str], encoding: str | None) -> OutputRows:
     found, widths = _finished(run), read_record(run)["file_widths"]
     if is_text := bool(found.get("text")):
         schema = stored_schema(run)
@@ -84,7 +84,7 @@ def transform_rows(run: Path, data: Path, keep: Sequence[str], encoding: str | N
         rows = read_fresh(data, encoding, (), (), columns, found["target"], widths)
         frame = rows.verbatim
     result = {"data": name_of(data), "n_rows": len(frame), "columns": list(frame.columns)}
-    return Applied(frame, result, rows.decimal == "," and not is_text)
+    return OutputRows(frame, result, rows.decimal == "," and not is_text)
 
 
 def _with_terms(copied: pd.DataFrame, schema: Schema, values: Matrix) -> pd.DataFrame:
@@ -94,7 +94,7 @@ def _with_terms(copied: pd.DataFrame, schema: Schema, values: Matrix) -> pd.Data
     return pd.concat([copied, terms if is_weighted else terms.astype(int)], axis=1)
 
 
-def require_free(out: Path | None, run: Path, data: Path) -> None:
+def require_safe_output(out: Path | None, run: Path, data: Path) -> None:
     """Refuse an output file that is not CSV, or that would overwrite the data or a run's files."""
     if out is None:
         return
@@ -110,21 +110,21 @@ def require_free(out: Path | None, run: Path, data: Path) -> None:
             raise InputError(f"{flag('out')} would overwrite {file}. Give another.")
 
 
-def write_table(applied: Applied, out: Path | None) -> None:
+def write_table(output: OutputRows, out: Path | None) -> None:
     """Write the rows as CSV to `out`, or to standard output if that is None."""
     name = "" if out is None else out.name.lower()
-    separator = ";" if applied.has_decimal_commas else ","
+    separator = ";" if output.has_decimal_commas else ","
     if name.removesuffix(".gz").endswith(".tsv"):
         separator = "\t"
     if out is None:
-        _write_utf8(csv_pieces(applied.frame, separator))
+        _write_utf8(csv_pieces(output.frame, separator))
         return
     opened = out.open("wb") if out.exists() and not out.is_file() and not out.is_dir() else replacing(out)
     with (
         opened as file,
         gzip.open(file, "wb", GZIP_LEVEL) if name.endswith(".gz") else nullcontext(file) as sink,
     ):
-        sink.writelines(map(str.encode, csv_pieces(applied.frame, separator)))
+        sink.writelines(map(str.encode, csv_pieces(output.frame, separator)))
 
 
 def _write_utf8(pieces: Iterable[str]) -> None:

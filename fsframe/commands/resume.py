@@ -26,4 +26,4 @@ def resume_run(folder: Path, given: Options, display: Display) -> Result:
     else:
         from fsframe.commands.compare import run_comparison as job
     with Run.open(folder) as run:
-        return job(run_records.over_stored(run.record["options"], given, folder), display, run)
+        return job(run_records.merge_with_stored(run.record["options"], given, folder), display, run)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fsframe.config.algorithm_choice import Values
+from fsframe.config.algorithm_choice import ParamValues
 from fsframe.config.options import Options
 from fsframe.config.plan import Plan
 from fsframe.config.request import Request, as_plain, short_name, with_code_named_again
@@ -23,7 +23,7 @@ from fsframe.runs.model_files import is_model_whole
 UNSPENT_STOPS = ("budget", "generations", "no_gain")  # The reasons to stop that an extension lifts.
 
 
-def new_run(command: str, request: Request, data: object, stored: Options, params: Values) -> Run:
+def new_run(command: str, request: Request, data: object, stored: Options, params: ParamValues) -> Run:
     name = name_of(data) if isinstance(data, Path) else "demo" if data is None else "frame"
     name = name.replace(" ", "-").partition(".")[0]
     if command != "search":
@@ -37,7 +37,7 @@ def new_run(command: str, request: Request, data: object, stored: Options, param
     return Run.create(request.options.get("out"), name, record)
 
 
-class Reading(NamedTuple):
+class SplitData(NamedTuple):
     """The data as a command has just read and split it."""
 
     tables: Sequence[Table]
@@ -45,8 +45,8 @@ class Reading(NamedTuple):
     fingerprint_of: Callable[[Sequence[Table]], str]  # For other tables, split in the same way.
 
 
-def require_same_data(record: dict[str, Any], folder: Path, reading: Reading) -> None:
-    tables, fingerprint, fingerprint_of = reading
+def require_same_data(record: dict[str, Any], folder: Path, split_data: SplitData) -> None:
+    tables, fingerprint, fingerprint_of = split_data
     if record.get("fingerprint", fingerprint) == fingerprint:
         return
     if record["format"] == 1:
@@ -62,10 +62,10 @@ def require_same_data(record: dict[str, Any], folder: Path, reading: Reading) ->
     )
 
 
-def begin(run: Run, reading: Reading, plan: Plan, **changes: object) -> list[str]:
+def begin(run: Run, split_data: SplitData, plan: Plan, **changes: object) -> list[str]:
     """Record the data once it is known to be the run's own. Returns any note on an earlier release's work."""
-    record, tables, fingerprint = run.record, reading.tables, reading.fingerprint
-    require_same_data(record, run.folder, reading)
+    record, tables, fingerprint = run.record, split_data.tables, split_data.fingerprint
+    require_same_data(record, run.folder, split_data)
     is_same = record.get("fingerprint", fingerprint) == fingerprint
     if is_from_earlier_release(record):
         keeps_scores = is_same and all(scores_as_stored(record, table, plan) for table in tables)
@@ -106,7 +106,7 @@ def earlier_result(folder: Path, given: Options) -> Result | None:
     return result | {"run_dir": str(folder.resolve())}
 
 
-def over_stored(stored: Options, given: Options, folder: Path) -> Options:
+def merge_with_stored(stored: Options, given: Options, folder: Path) -> Options:
     """The stored options overridden by the given ones, with the data files found where they now lie."""
     for name in sorted(set(SOURCES) & stored.keys() - given.keys()):
         sources = stored[name] if isinstance(stored[name], list) else [stored[name]]
@@ -143,7 +143,7 @@ def _plugin_files(request: Request) -> dict[str, str]:
     return {path.name: file_checksum(path) for path in paths if path.suffix == ".py" and path.is_file()}
 
 
-def differences(run: Run, request: Request) -> Iterator[str]:
+def version_notes(run: Run, request: Request) -> Iterator[str]:
     """A note on the libraries and plugin files that have changed since the run began, if any have."""
     then, now = run.record["versions"] | run.record["plugin_files"], versions() | _plugin_files(request)
     if is_from_earlier_release(run.record):  # That gets a note of its own.

@@ -14,7 +14,7 @@ from fsframe.registry.hooks import Plugin
 from fsframe.reports.console import new_console, print_line
 from fsframe.reports.progress import Progress
 from fsframe.reports.results import Result
-from fsframe.reports.terminal import print_table
+from fsframe.reports.terminal import print_data_summary
 from fsframe.runs.folder import Run
 from fsframe.search.cache import EvaluationCache
 from fsframe.studies.context import SearchContext
@@ -36,7 +36,7 @@ class Display:
     def show(self, table: Result) -> None:
         """Print the summary of the data, before the work starts."""
         if self.shows_table:
-            print_table(new_console(), table)
+            print_data_summary(new_console(), table)
             self.shown_warnings.extend(table.get("warnings", ()))
 
     def show_notes(self, notes: list[str]) -> None:
@@ -73,13 +73,13 @@ class Runner:
         logs_ends: bool = True,
     ) -> None:
         """`seconds` is the time limit, which the run's journal records. `logs_ends` is as in Progress."""
-        self._run, self._manner, self._started = run, display, time.monotonic()
+        self._run, self._display, self._started = run, display, time.monotonic()
         self._progress = Progress(new_console(stderr=True), display.shows_progress, logs_ends)
-        self._bench = SearchContext(
+        self._context = SearchContext(
             Workers(jobs),
             [Plugin("progress", self._progress)],
             self._progress.announce,
-            lambda search: run.journal.page(search, seconds) if run else EvaluationCache(),
+            lambda search: run.journal.cache_for(search, seconds) if run else EvaluationCache(),
         )
 
     def execute(
@@ -87,10 +87,10 @@ class Runner:
     ) -> Answer:
         """Do the work. On Ctrl-C, stop the workers and raise `Interrupted` with the best so far."""
         try:
-            return _in_background(work) if self._manner.in_background else work()
+            return _in_background(work) if self._display.in_background else work()
         except KeyboardInterrupt:
             self._progress.close()
-            self._bench.workers.abort()
+            self._context.workers.abort()
             raise Interrupted(best_so_far(), self._run) from None
 
     def read(self, reader: Callable[[], Table]) -> Table:
@@ -101,8 +101,8 @@ class Runner:
     @contextmanager
     def searching(self) -> Iterator[SearchContext]:
         """Start the workers. Call it after reading, so that the thread limit covers what that loaded."""
-        with self._progress, self._bench.workers:
-            yield self._bench
+        with self._progress, self._context.workers:
+            yield self._context
 
     @property
     def seconds(self) -> float:

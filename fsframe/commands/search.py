@@ -47,7 +47,7 @@ def resume_search(folder: Path, options: Options, display: Display, read: Reader
     given = {name: value for name, value in options.items() if value is not None and name != "out"}
     with Run.open(folder) as run:
         stored = run.record["options"]
-        merged = given if read else run_records.over_stored(stored, given, folder)
+        merged = given if read else run_records.merge_with_stored(stored, given, folder)
         extension = _extension(run, given)
         request = Request.of(merged | _limits(stored, given, bool(extension)))
         run_records.require_unchanged(stored, request.stored, folder, CHANGEABLE)
@@ -55,7 +55,7 @@ def resume_search(folder: Path, options: Options, display: Display, read: Reader
         settings = replace(request.settings, config_params=flattened(params), params=_given_params(request))
         plan = Plan.resolve(settings)
         changes = {"options": request.stored | (IN_MEMORY if read else {})}
-        notes = tuple(run_records.differences(run, request))
+        notes = tuple(run_records.version_notes(run, request))
         reader = read or partial(read_given, request.options)
 
         def read_with_notes(roles: Roles) -> Table:
@@ -72,7 +72,7 @@ def earlier_result(folder: Path, options: Options, read: Reader) -> Result | Non
         run_records.require_unchanged(record["options"], request.stored, folder, CHANGEABLE)
         plan = Plan.resolve(request.settings)
         study = SearchStudy(read(plan.completed(request.roles)), plan)
-        run_records.require_same_data(record, folder, _reading_of(study))
+        run_records.require_same_data(record, folder, _split_data(study))
     return result
 
 
@@ -104,7 +104,7 @@ def _search(
         job = SearchStudy(table, plan)
         if run is not None:
             record = dict(changes or {}, params=as_plain(job.plan.params), file_widths=table.file_widths)
-            job.add_notes(run_records.begin(run, _reading_of(job), job.plan, **record))
+            job.add_notes(run_records.begin(run, _split_data(job), job.plan, **record))
         display.show(describe_table(job.table, job.plan.notes))
         with runner.searching() as context:
             study = job.run(context)
@@ -121,11 +121,11 @@ def _search(
     return runner.execute(work, best_so_far)
 
 
-def _reading_of(job: SearchStudy) -> run_records.Reading:
+def _split_data(job: SearchStudy) -> run_records.SplitData:
     def fingerprint_of(tables: Sequence[Table]) -> str:
         return Splits.choose(tables[0], job.plan.settings).fingerprint
 
-    return run_records.Reading([job.splits.table], job.splits.fingerprint, fingerprint_of)
+    return run_records.SplitData([job.splits.table], job.splits.fingerprint, fingerprint_of)
 
 
 def _store_model(run: Run, study: Study) -> bool:

@@ -31,12 +31,12 @@ def run_tuning(options: Options, display: Display, run: Run | None = None) -> Re
         folder = run.folder
         own = plan.for_task(table.data.task)
         tuning = Tuning(table, own, tuning_space(own, ranges))
-        reading = run_records.Reading(
+        split_data = run_records.SplitData(
             [table],
             tuning.splits.fingerprint,
             lambda tables: Tuning(tables[0], own, tuning.space).splits.fingerprint,
         )
-        notes = run_records.begin(run, reading, own, options=stored, params=as_plain(own.params))
+        notes = run_records.begin(run, split_data, own, options=stored, params=as_plain(own.params))
         display.show_notes(notes)
         with open_study(folder / STUDY_FILE) as study, runner.searching() as context:
             tuning.run(study, n_trials, context)

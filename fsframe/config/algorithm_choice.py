@@ -10,7 +10,7 @@ from fsframe.params import configure
 from fsframe.registry.hooks import Plugin, hooks_of, replaces, require_stages
 from fsframe.registry.registry import PluginEntry, Registry
 
-Values = dict[str, dict[str, object]]  # By owner, then parameter.
+ParamValues = dict[str, dict[str, object]]  # By owner, then parameter.
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class AlgorithmChoice:
     def owners(self) -> list[str]:
         return [entry.name for entry in self.entries if inspect.isclass(entry.thing)]
 
-    def start(self, values: Values) -> list[Plugin]:
+    def start(self, values: ParamValues) -> list[Plugin]:
         """New instances of the algorithm and its add-ons, for one search."""
         plugins = [
             Plugin(name, configure(thing, name, values[name]))
@@ -53,9 +53,9 @@ class AlgorithmChoice:
         return plugins
 
 
-def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
+def split_params(params: Mapping[str, object], owners: list[str]) -> ParamValues:
     """From `{"clonal.elite": 7}` to `{"clonal": {"elite": 7}}`, with an entry for every owner."""
-    values: Values = {owner: {} for owner in owners}
+    values: ParamValues = {owner: {} for owner in owners}
     if len(values) < len(owners):
         name = next(owner for owner in owners if owners.count(owner) > 1)
         raise PluginError(f'two things in use are named "{name}", so their parameters would mix. Rename one.')
@@ -76,7 +76,7 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
     return values
 
 
-def flattened(values: Values) -> dict[str, object]:
+def flattened(values: ParamValues) -> dict[str, object]:
     return {f"{owner}.{key}": value for owner in values for key, value in values[owner].items()}
 
 

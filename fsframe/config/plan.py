@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
-from fsframe.config.algorithm_choice import AlgorithmChoice, Values, applicable, split_params
+from fsframe.config.algorithm_choice import AlgorithmChoice, ParamValues, applicable, split_params
 from fsframe.config.options import default_of
-from fsframe.config.scoring import DEFAULT_EVALUATORS, Choices, Scoring
+from fsframe.config.scoring import DEFAULT_EVALUATORS, Scoring, ScoringChoice
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.table import Roles
 from fsframe.data.text.tokens import TextParams
@@ -88,7 +88,7 @@ class Settings:
         count_threads(self.jobs)
 
 
-class Recipe(NamedTuple):
+class FitSettings(NamedTuple):
     """All that it takes to fit a final model, beside the rows and the columns."""
 
     evaluator: CheckedEvaluator
@@ -112,7 +112,7 @@ class Plan:
     def resolve(cls, settings: Settings) -> Self:
         registry = Registry(settings.plugins)
         preset = registry.find("preset", settings.preset).thing if settings.preset else {}
-        choices = Choices.of(registry, settings.evaluator, settings.sampler, settings.params)
+        choices = ScoringChoice.of(registry, settings.evaluator, settings.sampler, settings.params)
         standing = choices.renamed({**preset, **settings.config_params}, [settings.algo])
         given = choices.renamed(settings.params, [settings.algo])
         algorithm_choice = AlgorithmChoice.gather(registry, settings.algo, [*standing, *given])
@@ -136,7 +136,11 @@ class Plan:
             configure(TextParams, "text", values.get("text", {})),
             scoring,
             partial(algorithm_choice.start, values),
-            (*scoring.notes, *_unused(registry, settings), *_idle(standing, owners)),
+            (
+                *scoring.notes,
+                *_unused_plugin_notes(registry, settings),
+                *_unused_param_notes(standing, owners),
+            ),
         )
 
     @property
@@ -149,16 +153,16 @@ class Plan:
             return self
         return self.resolve(replace(self.settings, evaluator=DEFAULT_EVALUATORS[task]))
 
-    def recipe_for(self, data: Dataset) -> Recipe:
+    def fit_settings(self, data: Dataset) -> FitSettings:
         metric, by_votes = self.scoring.metric_for(data), self.search.labels == "votes"
-        return Recipe(self.evaluator, metric, self.settings.seed, by_votes)
+        return FitSettings(self.evaluator, metric, self.settings.seed, by_votes)
 
     def completed(self, roles: Roles) -> Roles:
         """The roles, with the task that the scoring allows and the parameters for reading text."""
         return replace(roles, suited_task=self.scoring.suited_task, text_params=self.text_params)
 
     @property
-    def params(self) -> Values:
+    def params(self) -> ParamValues:
         """Every parameter in force, by owner."""
         values = {"search": current_values(self.search)}
         if self.settings.reads_text:
@@ -167,7 +171,7 @@ class Plan:
         return values | self.scoring.params
 
 
-def _unused(registry: Registry, settings: Settings) -> Iterator[str]:
+def _unused_plugin_notes(registry: Registry, settings: Settings) -> Iterator[str]:
     """A reminder, where a plugin was loaded for its algorithm, evaluator or sampler and another one runs."""
     for kind, option, chosen in (
         ("algorithm", "algo", settings.algo),
@@ -180,7 +184,7 @@ def _unused(registry: Registry, settings: Settings) -> Iterator[str]:
             yield f"The {kind} is {chosen}. To use the one in {source.name}, add --{option} {name}."
 
 
-def _idle(params: Mapping[str, object], owners: list[str]) -> Iterator[str]:
+def _unused_param_notes(params: Mapping[str, object], owners: list[str]) -> Iterator[str]:
     if idle := sorted({name.rpartition(".")[0] for name in params} - set(owners)):
         yield f"Parameters for {listing(idle)} do not apply to this run."
 

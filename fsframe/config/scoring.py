@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, get_args
 
-from fsframe.config.algorithm_choice import Values
+from fsframe.config.algorithm_choice import ParamValues
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.table import Table
 from fsframe.errors import Blame, InputError, flag, listing
 from fsframe.evaluation.checked_evaluator import CheckedEvaluator, tasks_of
-from fsframe.evaluation.metrics import METRICS, SHORT_NAMES, USUAL, Metric
+from fsframe.evaluation.metrics import DEFAULT_METRICS, METRICS, SHORT_NAMES, Metric
 from fsframe.evaluation.sampled_evaluator import SampledEvaluator
 from fsframe.params import configure, current_values, declarations
 from fsframe.registry.registry import Registry
@@ -30,7 +30,7 @@ def implied_evaluator(params: Iterable[str]) -> str | None:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Component:
     """An evaluator or sampler as the user named it: a plugin, or another library's class or object."""
 
     kind: str
@@ -66,12 +66,12 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Choices:
+class ScoringChoice:
     """The evaluator and the sampler, before their parameters are known."""
 
     registry: Registry
-    evaluator: Choice
-    sampler: Choice | None
+    evaluator: Component
+    sampler: Component | None
     follows_task: bool  # The evaluator only stands in until the target has been read.
 
     @classmethod
@@ -80,8 +80,8 @@ class Choices:
         if isinstance(evaluator, str) and evaluator == AUTO:
             implied = implied_evaluator(params)
             evaluator, follows_task = implied or DEFAULT_EVALUATORS["classification"], implied is None
-        chosen = None if sampler is None or sampler == "none" else Choice.of(SAMPLER, sampler, registry)
-        return cls(registry, Choice.of("evaluator", evaluator, registry), chosen, follows_task)
+        chosen = None if sampler is None or sampler == "none" else Component.of(SAMPLER, sampler, registry)
+        return cls(registry, Component.of("evaluator", evaluator, registry), chosen, follows_task)
 
     @property
     def owners(self) -> list[str]:
@@ -104,13 +104,13 @@ class Choices:
 class Scoring:
     """The configured evaluator, with any sampler inside it, and the metric."""
 
-    choices: Choices
+    choices: ScoringChoice
     evaluator: CheckedEvaluator
     metric: Metric | None  # None leaves it to the task.
-    params: Values
+    params: ParamValues
 
     @classmethod
-    def start(cls, choices: Choices, values: Values, metric_name: object) -> Self:
+    def start(cls, choices: ScoringChoice, values: ParamValues, metric_name: object) -> Self:
         metric, name = _find_metric(metric_name), choices.evaluator.name
         plugin = choices.evaluator.start(values[name])
         params = {name: choices.evaluator.values_in(plugin, values[name])}
@@ -133,7 +133,7 @@ class Scoring:
         return tasks[0] if len(tasks) == 1 else None
 
     def metric_for(self, data: Dataset) -> Metric:
-        return self.metric or USUAL[data.task][0]
+        return self.metric or DEFAULT_METRICS[data.task][0]
 
     def require_suited(self, table: Table) -> None:
         """Refuse a target that does not suit the evaluator or metric, and log the evaluator's caution."""

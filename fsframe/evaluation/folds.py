@@ -67,7 +67,7 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
         return make_folds(data, int(cv), seed)
     rows = np.arange(data.n_rows)
     try:
-        with warnings.catch_warnings():  # `parts_units` tells whether ignoring them did any harm.
+        with warnings.catch_warnings():  # `splits_groups` tells whether ignoring them did any harm.
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
             pairs = cv.split(data.values, data.labels, data.groups) if hasattr(cv, "split") else cv
             folds = [Fold(rows[train], rows[test]) for train, test in pairs]
@@ -79,13 +79,13 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
         raise InputError("cv gave no folds. A generator can be used only once, so pass a list.")
     if any(np.isin(fold.test, fold.train).any() for fold in folds):
         raise InputError("cv puts a row on both sides of a fold. Keep training and test rows apart.")
-    if data.copies is not None and not names_rows(cv):
+    if data.copies is not None and not has_fixed_rows(cv):
         firsts = first_copies(data.copies)  # Each copy goes wherever the splitter put the first.
         folds = [Fold(*(rows[np.isin(firsts, side)] for side in fold)) for fold in folds]
     return _checked(data, [fold for fold in folds if len(fold.test)])
 
 
-def names_rows(cv: Any) -> bool:
+def has_fixed_rows(cv: Any) -> bool:
     """Whether `cv` assigns rows to folds by their numbers, as PredefinedSplit and a list of pairs do."""
     if isinstance(cv, int | np.integer | None):
         return False
@@ -93,13 +93,13 @@ def names_rows(cv: Any) -> bool:
 
 
 def require_every_row(data: Dataset, n_rows: int, cv: Any) -> None:
-    if data.n_rows < n_rows and names_rows(cv):
+    if data.n_rows < n_rows and has_fixed_rows(cv):
         raise InputError(
             "rows of weight 0 are dropped, which would shift cv's row numbers. Remove them first."
         )
 
 
-def parts_units(data: Dataset, folds: list[Fold]) -> bool:
+def splits_groups(data: Dataset, folds: list[Fold]) -> bool:
     """Whether a fold tests on a group or a record that it also trains on."""
     units = data.units
     return units is not None and any(np.isin(units[test], units[train]).any() for train, test in folds)

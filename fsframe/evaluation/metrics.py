@@ -218,4 +218,4 @@ SHORT_NAMES = {
     "mae": "neg_mean_absolute_error",
 }
 # Each task's default, and what it gives by chance.
-USUAL = {"classification": (METRICS["roc_auc"], 0.5), "regression": (METRICS["r2"], 0.0)}
+DEFAULT_METRICS = {"classification": (METRICS["roc_auc"], 0.5), "regression": (METRICS["r2"], 0.0)}

@@ -11,13 +11,13 @@ from fsframe.arrays import Array
 CHECKED_SHARES = (0.2, 0.4, 0.6)  # Of the folds.
 
 
-class Runner(NamedTuple):
+class Entrant(NamedTuple):
     columns: Array
     start: int  # Its first fold.
     thresholds: tuple[float, ...]  # The score to reach at each check.
 
 
-class Finish(NamedTuple):
+class RaceResult(NamedTuple):
     score: float
     is_partial: bool
 
@@ -29,11 +29,11 @@ def first_fold(columns: Array, n_columns: int, n_folds: int) -> int:
     return zlib.crc32(np.packbits(mask).tobytes()) % n_folds
 
 
-def turns(n_folds: int, start: int) -> list[int]:
+def fold_order(n_folds: int, start: int) -> list[int]:
     return [*range(start, n_folds), *range(start)]
 
 
-def checks(n_folds: int, start: int) -> list[tuple[int, ...]]:
+def checkpoints(n_folds: int, start: int) -> list[tuple[int, ...]]:
     """The folds that have been predicted by each checkpoint of a race."""
     counts = sorted({math.ceil(share * n_folds) for share in CHECKED_SHARES} - {n_folds})
-    return [tuple(sorted(turns(n_folds, start)[:count])) for count in counts]
+    return [tuple(sorted(fold_order(n_folds, start)[:count])) for count in counts]

@@ -19,7 +19,7 @@ from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric, Scale
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
-from fsframe.evaluation.racing import Finish, Runner, checks, first_fold, turns
+from fsframe.evaluation.racing import Entrant, RaceResult, checkpoints, first_fold, fold_order
 from fsframe.evaluation.targets import Targets, can_pool
 
 LEAST_RESAMPLES, NOISE_RESAMPLES = 15, 100
@@ -81,12 +81,12 @@ class Scorer:
         is_varied = all(len(np.unique(self.data.labels[fold.test])) > 1 for fold in self.folds)
         return len(self.folds) > 2 and is_varied and self.can_stop()
 
-    def split_scores(self, mask: Mask) -> Array:
+    def checkpoint_scores(self, mask: Mask) -> Array:
         """A subset's score at each checkpoint of a race, by first fold and then checkpoint."""
         columns, n_folds = np.flatnonzero(mask), len(self.folds)
         (whole,) = self._measure([[columns] * n_folds])
         answers = dict(enumerate(whole.by_fold))
-        by_start = [checks(n_folds, start) for start in range(n_folds)]
+        by_start = [checkpoints(n_folds, start) for start in range(n_folds)]
         return np.array([[self._pool(answers, folds, columns).score for folds in each] for each in by_start])
 
     def outputs(self, mask: Mask) -> Array | None:
@@ -94,10 +94,10 @@ class Scorer:
         (whole,) = self._measure([[np.flatnonzero(mask)] * len(self.folds)])
         return whole.outputs
 
-    def race(self, runners: Sequence[Runner]) -> Generator[Finish, None, None]:
+    def race(self, entrants: Sequence[Entrant]) -> Generator[RaceResult, None, None]:
         """Score subsets with racing. One that is not abandoned gets exactly the score of `scores`."""
         self.prepare()
-        return self._workers.map(self._run, runners)
+        return self._workers.map(self._run, entrants)
 
     def details(self, masks: Masks, resamples: bool) -> list[Evaluation]:
         """Scores with importances. `masks` goes by subset and then fold, so folds can differ in columns."""
@@ -125,20 +125,20 @@ class Scorer:
         """Whether the evaluator can stop between the folds of a subset."""
         return not self.shares_work() or self.prepare().in_turn is not None
 
-    def _run(self, runner: Runner) -> Finish:
+    def _run(self, entrant: Entrant) -> RaceResult:
         answers: dict[int, Prediction | Score] = {}
-        order = turns(len(self.folds), runner.start)
-        stages = [*checks(len(order), runner.start), tuple(range(len(order)))]
-        with closing((self.prepare().in_turn or self._in_turn)(runner.columns, order)) as stream:
-            for folds, threshold in zip(stages, [*runner.thresholds, -np.inf], strict=True):
+        order = fold_order(len(self.folds), entrant.start)
+        stages = [*checkpoints(len(order), entrant.start), tuple(range(len(order)))]
+        with closing((self.prepare().in_turn or self._in_turn)(entrant.columns, order)) as stream:
+            for folds, threshold in zip(stages, [*entrant.thresholds, -np.inf], strict=True):
                 answers |= zip(order[len(answers) : len(folds)], stream, strict=False)
-                if (score := self._pool(answers, folds, runner.columns).score) < threshold:
-                    return Finish(score, is_partial=True)
-        return Finish(score, is_partial=False)
+                if (score := self._pool(answers, folds, entrant.columns).score) < threshold:
+                    return RaceResult(score, is_partial=True)
+        return RaceResult(score, is_partial=False)
 
     def _in_turn(self, columns: Array, order: Sequence[int]) -> Generator[Prediction | Score, None, None]:
         """Yield each fold's answer. The folds between two checkpoints are predicted in parallel."""
-        for start, end in pairwise([0, *map(len, checks(len(order), 0)), len(order)]):
+        for start, end in pairwise([0, *map(len, checkpoints(len(order), 0)), len(order)]):
             yield from chain.from_iterable(self.answers([(columns, [fold]) for fold in order[start:end]]))
 
     def _resample(self, measurement: Measurement) -> Array:
@@ -164,7 +164,7 @@ class Scorer:
         # Shared work may round differently. So it never goes by the workers, and has the order of a race.
         if self.shares_work() and all(np.array_equal(by_fold[0], each) for each in by_fold[1:]):
             start = first_fold(by_fold[0], self.data.n_features, len(by_fold))
-            return [(by_fold[0], turns(len(by_fold), start))]
+            return [(by_fold[0], fold_order(len(by_fold), start))]
         return [(columns, [fold]) for fold, columns in enumerate(by_fold)]
 
     def _pool(
@@ -190,7 +190,7 @@ def _prepare(
     return processes.local._replace(predict=processes.predict)
 
 
-class View(NamedTuple):
+class SearchRows(NamedTuple):
     """The rows, folds and columns of one search."""
 
     rows: Array | None  # None for all.
@@ -199,11 +199,11 @@ class View(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Setup:
+class ScorerInputs:
     """The inputs of all a command's scorers, in a form that can be sent to another machine."""
 
     data: Dataset
-    views: Sequence[View]
+    views: Sequence[SearchRows]
     evaluator: CheckedEvaluator
     metric: Metric
     seed: int

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
-_turn = threading.RLock()  # Warning filters and standard output belong to the whole process.
+_lock = threading.RLock()  # Warning filters and standard output belong to the whole process.
 _shown: set[object] = set()
 
 
@@ -22,7 +22,7 @@ class _OtherThreadsOnly(io.TextIOBase):
 @contextmanager
 def quietly() -> Iterator[None]:
     """Drop what the block prints, and pass each warning on once. One thread at a time may be inside."""
-    with _turn:
+    with _lock:
         with redirect_stdout(_OtherThreadsOnly()), warnings.catch_warnings(record=True) as caught:
             yield
         for warning in caught:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsframe.arrays import Array, Masks
-from fsframe.config.plan import Recipe
+from fsframe.config.plan import FitSettings
 from fsframe.data.dataset import Dataset
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric
@@ -36,27 +36,27 @@ class DecisionRule:
     by_votes: bool  # Whether the uncalibrated scores decide.
 
     @classmethod
-    def learn(cls, scores: Array, tested: Targets, recipe: Recipe) -> Self:
+    def learn(cls, scores: Array, tested: Targets, fitting: FitSettings) -> Self:
         """Fit the rule to scores for rows that their model was not trained on."""
         calibration = Calibration.learn(scores, tested)
         if len(tested.classes) > 2:
             # Balanced votes suit a metric that counts the classes equally, and probabilities suit accuracy.
-            metric, by_votes = recipe.metric, recipe.by_votes
+            metric, by_votes = fitting.metric, fitting.by_votes
             if metric.reads_decisions and not by_votes:
                 by_votes = metric.score(tested, scores) > metric.score(tested, calibration(scores))
             return cls(calibration, None, bool(by_votes))
-        threshold = 0.0 if recipe.by_votes else choose_threshold(calibration, scores, tested, recipe.metric)
-        return cls(calibration, threshold, recipe.by_votes)
+        threshold = 0.0 if fitting.by_votes else choose_threshold(calibration, scores, tested, fitting.metric)
+        return cls(calibration, threshold, fitting.by_votes)
 
     @classmethod
     def cross_fit(
         cls,
-        recipe: Recipe,
+        fitting: FitSettings,
         data: Dataset,
         folds: list[Fold],
         masks: Masks,
         workers: Workers,
-        evaluation_cache: EvaluationCache,
+        cache: EvaluationCache,
         kind: str = "calibration",
     ) -> Self:
         """Fit the rule to these subsets' out-of-fold scores. `kind` names the rows in the cache."""
@@ -64,15 +64,15 @@ class DecisionRule:
 
         def predict(fold: Fold) -> Array:
             train, test = map(used.take, fold)
-            return predict_unseen(recipe.evaluator, train, test, members, recipe.seed, workers)
+            return predict_unseen(fitting.evaluator, train, test, members, fitting.seed, workers)
 
         scores, rows = [], np.zeros(0, np.intp)
         for number, fold in reversed(list(enumerate(folds))):  # In time, the last is most like the future.
-            scores.append(evaluation_cache.outputs(f"{kind} {number}", masks, partial(predict, fold)))
+            scores.append(cache.outputs(f"{kind} {number}", masks, partial(predict, fold)))
             rows = np.append(rows, fold.test)
             if np.sort(np.bincount(data.labels[rows], minlength=2))[-2] >= ENOUGH_ROWS:
                 break
-        return cls.learn(np.concatenate(scores), Targets.of(data, rows), recipe)
+        return cls.learn(np.concatenate(scores), Targets.of(data, rows), fitting)
 
     def apply(self, scores: Array) -> Predicted:
         return Predicted(self.calibration(scores), self.decide(scores))
@@ -92,20 +92,20 @@ def needs_own_rule(metric: Metric, data: Dataset) -> bool:
 
 
 def predict_as_stored(
-    recipe: Recipe,
+    fitting: FitSettings,
     seen: Dataset,
     folds: list[Fold],
     unseen: Dataset,
     masks: Masks,
     workers: Workers,
-    evaluation_cache: EvaluationCache,
+    cache: EvaluationCache,
 ) -> Predicted:
     """What a final model of the seen rows would give the metric for the unseen ones."""
-    predict = partial(predict_unseen, recipe.evaluator, seen, unseen, masks, recipe.seed, workers)
-    scores = evaluation_cache.outputs("validation", masks, predict)
-    if not needs_own_rule(recipe.metric, seen):
+    predict = partial(predict_unseen, fitting.evaluator, seen, unseen, masks, fitting.seed, workers)
+    scores = cache.outputs("validation", masks, predict)
+    if not needs_own_rule(fitting.metric, seen):
         return Predicted(scores)
-    return DecisionRule.cross_fit(recipe, seen, folds, masks, workers, evaluation_cache).apply(scores)
+    return DecisionRule.cross_fit(fitting, seen, folds, masks, workers, cache).apply(scores)
 
 
 def as_spamicity(scores: Array) -> Array:

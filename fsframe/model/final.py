@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from fsframe.arrays import Array, Masks, Matrix
-from fsframe.config.plan import Recipe
+from fsframe.config.plan import FitSettings
 from fsframe.data.dataset import Dataset
 from fsframe.data.labels import Labels
 from fsframe.data.model_inputs import Inputs
@@ -30,30 +30,30 @@ class FinalModel:
     labels: Labels | RegressionTarget
     ensemble: Ensemble  # Its masks are over the inputs.
     rule: DecisionRule | None  # None for regression.
-    recipe: Recipe | None  # None where a stored run cannot tell how to fit it again.
+    fitting: FitSettings | None  # None where a stored run cannot tell how to fit it again.
     sorts_classes: bool = True  # For Python. A model of format 1 keeps the order that its programs know.
 
     @classmethod
     def fit(
-        cls, table: Table, masks: Masks, rule: DecisionRule | None, recipe: Recipe, workers: Workers
+        cls, table: Table, masks: Masks, rule: DecisionRule | None, fitting: FitSettings, workers: Workers
     ) -> Self:
         columns = np.flatnonzero(masks.any(axis=0))
         data = weighted(table.data.select(columns))
-        ensemble = Ensemble.fit(recipe.evaluator, data, masks[:, columns], recipe.seed, workers)
-        return cls(Inputs.of(table, columns, data), table.target, table.labels, ensemble, rule, recipe)
+        ensemble = Ensemble.fit(fitting.evaluator, data, masks[:, columns], fitting.seed, workers)
+        return cls(Inputs.of(table, columns, data), table.target, table.labels, ensemble, rule, fitting)
 
     def refit(self, data: Dataset, workers: Workers) -> Self:
         """Fit the same subsets and settings on other rows, which have this model's columns and classes."""
-        if (recipe := self.recipe) is None:
+        if (fitting := self.fitting) is None:
             raise InputError(
                 "this stored model does not hold all that fitting it again takes. "
                 "Fit a FeatureSearch with its columns as `include`."
             )
         masks, rule = self.ensemble.masks, None
         if data.classes:
-            folds = resolve_folds(data, max(2, min(REFIT_FOLDS, data.minority_rows)), recipe.seed)
-            rule = DecisionRule.cross_fit(recipe, data, folds, masks, workers, EvaluationCache())
-        ensemble = Ensemble.fit(recipe.evaluator, data, masks, recipe.seed, workers)
+            folds = resolve_folds(data, max(2, min(REFIT_FOLDS, data.minority_rows)), fitting.seed)
+            rule = DecisionRule.cross_fit(fitting, data, folds, masks, workers, EvaluationCache())
+        ensemble = Ensemble.fit(fitting.evaluator, data, masks, fitting.seed, workers)
         return replace(self, inputs=self.inputs.trained_on(data), ensemble=ensemble, rule=rule)
 
     def __repr__(self) -> str:

@@ -29,7 +29,7 @@ STOPS = {
 }
 
 
-def print_table(console: Console, result: Result) -> None:
+def print_data_summary(console: Console, result: Result) -> None:
     """Print the size of the data, its target, and any warnings and notes about it."""
     counts = result["classes"]
     if result["range"]:
@@ -103,7 +103,7 @@ def summary(result: Result) -> str:
     """What the command prints, as text."""
     console = Console(file=(text := io.StringIO()), width=100, markup=False, emoji=False, force_jupyter=False)
     for table in result.get("datasets", [result]):
-        print_table(console, table)
+        print_data_summary(console, table)
     print_result(console, result)
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 

@@ -5,31 +5,31 @@ from optuna.trial import FrozenTrial
 
 from fsframe.errors import plural
 from fsframe.reports.results import Result, describe_table
-from fsframe.studies.tune import Judgement, Tuning
+from fsframe.studies.tune import Tuning, TuningScores
 from fsframe.validation.verdict import amount
 
 STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
 LEAST_TRIALS = 5  # To say which parameters mattered.
 
 
-def describe_tuning(tuning: Tuning, study: optuna.Study, judgement: Judgement) -> Result:
+def describe_tuning(tuning: Tuning, study: optuna.Study, scores: TuningScores) -> Result:
     trials = [_trial(each, tuning) for each in study.trials if each.state.is_finished()]
     best = study.best_trial
-    estimates = {"tuned": judgement.tuned, "defaults": judgement.defaults, "gain": judgement.gain}
+    estimates = {"tuned": scores.tuned, "defaults": scores.defaults, "gain": scores.gain}
     errors = [each["error"] for each in trials if each["error"]]
     notes = [f"{plural(len(errors), 'trial')} failed, first because {errors[0]}"] if errors else []
     return {
         "command": "tune",
-        "verdict": _verdict(best.number, judgement),
-        "gained": bool(best.number) and judgement.gain.low > 0,
+        "verdict": _verdict(best.number, scores),
+        "gained": bool(best.number) and scores.gain.low > 0,
         "best_trial": best.number,
         "best_params": best.params or tuning.defaults,
         "default_params": tuning.defaults,
         "validation": {
             "method": tuning.splits.method,
             "metric": tuning.metric.name,
-            "unit": judgement.unit,
-            "n_rows": judgement.n_rows,
+            "unit": scores.unit,
+            "n_rows": scores.n_rows,
             **{name: each.value for name, each in estimates.items()},
             "intervals": {name: [each.low, each.high] for name, each in estimates.items()},
         },
@@ -74,8 +74,8 @@ def _trial(trial: FrozenTrial, tuning: Tuning) -> Result:
     }
 
 
-def _verdict(best: int, judgement: Judgement) -> str:
-    gain, unit = judgement.gain, judgement.unit
+def _verdict(best: int, scores: TuningScores) -> str:
+    gain, unit = scores.gain, scores.unit
     if not best:
         return "Tuning gained nothing. No trial beat the defaults."
     if gain.low > 0:

@@ -29,7 +29,7 @@ def located(stored: Any, run: Path) -> Any:
     return next((str(path) for path in places(stored, run) if _exists(path)), stored)
 
 
-def under_config(path: Path | None, given: Options) -> Options:
+def merge_with_config(path: Path | None, given: Options) -> Options:
     """The given options, filled in from the config file. Paths in a run's own file move with the run."""
     if path is None:
         return given

@@ -79,7 +79,7 @@ class Run:
             run.update(**record)
         except BaseException:
             run.journal.close()
-            _take_back(folder, made)
+            _remove_run(folder, made)
             raise
         return run
 
@@ -95,7 +95,7 @@ class Run:
     def __exit__(self, _: object, error: BaseException | None, *__: object) -> None:
         self.journal.close()
         if isinstance(error, Exception) and self._made is not None and self.journal.is_empty:
-            _take_back(self.folder, self._made)
+            _remove_run(self.folder, self._made)
         elif isinstance(error, InputError) and self._made is not None:
             error.args = (f"{error} The work so far is kept, and `{self.resume_command}` goes on from it.",)
 
@@ -232,7 +232,7 @@ def _taken(folder: Path) -> InputError:
     )
 
 
-def _take_back(folder: Path, made: list[Path]) -> None:
+def _remove_run(folder: Path, made: list[Path]) -> None:
     for file in FILES:
         (folder / file).unlink(missing_ok=True)
     with suppress(OSError):  # Something else is in there.

@@ -40,7 +40,7 @@ class InUse(InputError):
 class Journal:
     def __init__(self, path: Path, is_new: bool, superseded: int = 0) -> None:
         """Open and lock it. The first `superseded` evaluations, an earlier release's, are never looked up."""
-        self._path, self._turn = path, threading.RLock()
+        self._path, self._lock = path, threading.RLock()
         self._waiting: list[Row] = []
         self._clocks: dict[int, tuple[float, float | None, int | None]] = {}
         self._index: dict[int, Index] = defaultdict(dict)
@@ -70,7 +70,7 @@ class Journal:
             (sum(kind.startswith(COUNTED) for kind, _ in each) for each in self._index.values()), default=0
         )
 
-    def page(self, search: int, time_limit: float | None) -> EvaluationCache:
+    def cache_for(self, search: int, time_limit: float | None) -> EvaluationCache:
         """The cache of the search with that number."""
         seconds, old_limit, cut = self._clocks.get(search, (0.0, None, None))
         cut = cut if old_limit == time_limit else None
@@ -78,13 +78,13 @@ class Journal:
         return self._latest
 
     def append(self, row: Row) -> None:
-        with self._turn:
+        with self._lock:
             self._waiting.append(row)
 
-    def flush(self, page: "JournalCache") -> None:
-        with self._turn, self._explained():
-            rows, self._waiting, clock = self._waiting, [], page.clock
-            if rows or page.cut is not None:
+    def flush(self, cache: "JournalCache") -> None:
+        with self._lock, self._explained():
+            rows, self._waiting, clock = self._waiting, [], cache.clock
+            if rows or cache.cut is not None:
                 with self._database:
                     sealed = [(*row, _checksum(row)) for row in rows]
                     self._database.executemany("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?)", sealed)
@@ -94,14 +94,14 @@ class Journal:
                 self.is_empty = False
 
     def arrays(self, row: int) -> dict[str, Array]:
-        with self._turn, self._explained():
+        with self._lock, self._explained():
             query = self._database.execute("SELECT arrays FROM evaluations WHERE rowid = ?", [row])
             file = io.BytesIO(query.fetchone()[0])
             names = np.load(file, allow_pickle=False).tolist()
             return {name: np.load(file, allow_pickle=False) for name in names}
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             with suppress(InputError):
                 if self._latest is not None:
                     self.flush(self._latest)
@@ -109,7 +109,7 @@ class Journal:
 
     def upgrade(self, keeps_scores: bool) -> None:
         """Take over an earlier release's journal."""
-        with self._turn, self._explained(), self._database:
+        with self._lock, self._explained(), self._database:
             self._database.execute(f"PRAGMA user_version = {FORMAT}")
             if not keeps_scores:
                 self._database.execute("DELETE FROM searches")  # Their time was spent on other scores.

@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from fsframe.arrays import Array
-from fsframe.config.plan import Plan, Recipe
+from fsframe.config.plan import FitSettings, Plan
 from fsframe.data.labels import Labels
 from fsframe.data.model_inputs import Inputs
 from fsframe.data.schema import Schema
@@ -51,12 +51,12 @@ def save_model(folder: Path, model: FinalModel, arrays: dict[str, Array], plan: 
 
 
 def _description(model: FinalModel, plan: Plan) -> dict[str, object]:
-    name, inputs, rule, recipe = plan.evaluator.name, model.inputs, model.rule, model.recipe
+    name, inputs, rule, fitting = plan.evaluator.name, model.inputs, model.rule, model.fitting
     calibration = rule and rule.calibration
     is_foreign = plan.scoring.choices.evaluator.adapter is not None
     refit = None
-    if recipe and recipe.metric.name in METRICS and not is_foreign and not plan.scoring.choices.sampler:
-        refit = {"metric": recipe.metric.name, "seed": int(recipe.seed), "by_votes": recipe.by_votes}
+    if fitting and fitting.metric.name in METRICS and not is_foreign and not plan.scoring.choices.sampler:
+        refit = {"metric": fitting.metric.name, "seed": int(fitting.seed), "by_votes": fitting.by_votes}
     return {
         "evaluator": name,
         "params": None if is_foreign else plan.params[name],
@@ -134,7 +134,7 @@ def _load(folder: Path, description: dict[str, Any], evaluator: CheckedEvaluator
         for key, array in stored.items():
             member, _, part = key.partition(".")
             members[int(member)][part] = array
-    sizes, recipe = masks.sum(axis=1).tolist(), description["recipe"]
+    sizes, fitting = masks.sum(axis=1).tolist(), description["recipe"]
     models = [evaluator.restore(each, size, len(classes)) for each, size in zip(members, sizes, strict=True)]
     return FinalModel(
         Inputs(schema, **description["inputs"]),
@@ -142,7 +142,7 @@ def _load(folder: Path, description: dict[str, Any], evaluator: CheckedEvaluator
         Labels(classes, **description["labels"]) if classes else RegressionTarget(),
         Ensemble(masks, models),
         _rule(description) if classes else None,
-        recipe and Recipe(evaluator, METRICS[recipe["metric"]], recipe["seed"], recipe["by_votes"]),
+        fitting and FitSettings(evaluator, METRICS[fitting["metric"]], fitting["seed"], fitting["by_votes"]),
         description["sorts_classes"],
     )
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsframe.arrays import Array, Masks
-from fsframe.evaluation.racing import Runner
+from fsframe.evaluation.racing import Entrant
 from fsframe.evaluation.scorer import Evaluation, Scorer
 from fsframe.search.archive import key
 
@@ -52,15 +52,15 @@ class EvaluationCache:
 
         return self._settle(masks, [("subset",)] * len(masks), work_out)
 
-    def race(self, masks: Masks, runners: Sequence[Runner], scorer: Scorer) -> Generator[float, None, None]:
+    def race(self, masks: Masks, entrants: Sequence[Entrant], scorer: Scorer) -> Generator[float, None, None]:
         """Race the subsets, with NaN for an abandoned one. An entry holds only for the same thresholds."""
         kinds = [
             tuple(f"{kind} {each.start} {each.thresholds}" for kind in ("raced", ABANDONED))
-            for each in runners
+            for each in entrants
         ]
 
         def work_out(rows: list[int]) -> Generator[tuple[str, float], None, None]:
-            with closing(scorer.race([runners[row] for row in rows])) as finishes:
+            with closing(scorer.race([entrants[row] for row in rows])) as finishes:
                 for row, finish in zip(rows, finishes, strict=True):
                     raced, abandoned = kinds[row]
                     yield abandoned if finish.is_partial else raced, finish.score

@@ -24,12 +24,12 @@ class Engine:
         budget: Budget,
         seed: int,
         plugins: Sequence[Plugin],
-        evaluation_cache: EvaluationCache | None = None,
+        cache: EvaluationCache | None = None,
     ) -> None:
-        evaluation_cache = evaluation_cache or EvaluationCache()
-        self.search = Search(scorer, limits, budget, seed, evaluation_cache.seconds)
+        cache = cache or EvaluationCache()
+        self.search = Search(scorer, limits, budget, seed, cache.seconds)
         self.stages = StageCalls(self.search, plugins)
-        self.gate = self.search.gate = Gate(self.search, scorer, self.stages, evaluation_cache)
+        self.gate = self.search.gate = Gate(self.search, scorer, self.stages, cache)
 
     def run(self, guided: bool, abandons: bool = False) -> Population:
         """Search to the end, and return the winner as a population of one."""

@@ -19,14 +19,12 @@ from fsframe.search.stopping import Stop
 
 
 class Gate:
-    def __init__(
-        self, search: Search, scorer: Scorer, stages: StageCalls, evaluation_cache: EvaluationCache
-    ) -> None:
+    def __init__(self, search: Search, scorer: Scorer, stages: StageCalls, cache: EvaluationCache) -> None:
         self.search = search
         self.scorer = scorer
         self.stages = stages
-        self.evaluation_cache = evaluation_cache
-        self.thresholds = RacingThresholds(search, scorer, evaluation_cache)
+        self.cache = cache
+        self.thresholds = RacingThresholds(search, scorer, cache)
         self._guide: Guide | None = None
         self._is_guiding = False
         self._unassessed: list[Mask] = []  # What `evaluate` has added to the archive.
@@ -59,7 +57,7 @@ class Gate:
         by_fold = masks if masks.ndim == 3 else masks[:, np.newaxis].repeat(n_folds, axis=1)
         columns, budget = search.features.to_columns(by_fold), search.allowance.evaluations
         if search.finished and masks.ndim == 2 and all(mask in search.archive for mask in masks):
-            return self.evaluation_cache.details("guard", columns, self.scorer, resamples=True)
+            return self.cache.details("guard", columns, self.scorer, resamples=True)
         evaluations = []
         for row, mask in enumerate(masks):
             if search.finished or self.is_overdue or (budget is not None and search.evaluations >= budget):
@@ -67,7 +65,7 @@ class Gate:
             if self._is_guiding:
                 self.stages.hook.fsframe_observe(search=search)
             kind = "sizing" if resample else "ranking"
-            evaluations += self.evaluation_cache.details(kind, columns[row : row + 1], self.scorer, resample)
+            evaluations += self.cache.details(kind, columns[row : row + 1], self.scorer, resample)
             self.count_evaluation()
             self._note_evidence(by_fold[row], columns[row], evaluations[-1])
             if mask.ndim == 1 and search.limits.allow(mask) and not np.isnan(evaluations[-1].score):
@@ -91,15 +89,15 @@ class Gate:
 
     @property
     def is_overdue(self) -> bool:
-        return self.evaluation_cache.cut is not None and self.search.evaluations >= self.evaluation_cache.cut
+        return self.cache.cut is not None and self.search.evaluations >= self.cache.cut
 
     def count_evaluation(self) -> None:
         """Charge one evaluation, and check the deadline. The cache records a time-out for any replay."""
-        search, evaluation_cache = self.search, self.evaluation_cache
+        search, cache = self.search, self.cache
         search.evaluations += 1
         is_late = search.allowance.deadline is not None and time.monotonic() >= search.allowance.deadline
-        if is_late and evaluation_cache.cut is None and not evaluation_cache.is_replaying:
-            evaluation_cache.mark_cut(search.evaluations)
+        if is_late and cache.cut is None and not cache.is_replaying:
+            cache.mark_cut(search.evaluations)
 
     def assess(self, proposed: Masks, cutoff: float = -np.inf) -> Population:
         """Repair the subsets, score the new ones within the budget, and return one member per row."""
@@ -123,11 +121,14 @@ class Gate:
         rows = {key(mask): row for row, mask in enumerate(masks) if mask not in search.archive}
         new = masks[list(rows.values())]
         affordable = new if budget is None else new[: max(0, budget - search.evaluations)]
-        columns, runners = search.features.to_columns(affordable), self.thresholds.runners(affordable, cutoff)
-        if runners:
-            scores = self.evaluation_cache.race(columns, runners, self.scorer)
+        columns, entrants = (
+            search.features.to_columns(affordable),
+            self.thresholds.entrants(affordable, cutoff),
+        )
+        if entrants:
+            scores = self.cache.race(columns, entrants, self.scorer)
         else:
-            scores = self.evaluation_cache.scores(columns, self.scorer)
+            scores = self.cache.scores(columns, self.scorer)
         with closing(scores):
             for mask, score in zip(affordable, scores, strict=True):
                 search.archive.add(mask, score)

@@ -59,17 +59,17 @@ class Selector:
         plan: Plan,
         limits: Constraints,
         seconds: float | None = None,
-        evaluation_cache: EvaluationCache | None = None,
+        cache: EvaluationCache | None = None,
         observers: Sequence[Plugin] = (),
     ) -> None:
-        evaluation_cache = evaluation_cache or EvaluationCache()
-        if not evaluation_cache.is_replaying:
+        cache = cache or EvaluationCache()
+        if not cache.is_replaying:
             scorer.get_ready()  # Before the clock starts.
-        seconds_left = None if seconds is None else seconds - evaluation_cache.seconds
+        seconds_left = None if seconds is None else seconds - cache.seconds
         budget = _budget(plan, scorer.data, seconds_left)
         plugins = [*plan.new_plugins(), *observers]
         self._plan = plan
-        self._engine = Engine(scorer, limits, budget, plan.settings.seed, plugins, evaluation_cache)
+        self._engine = Engine(scorer, limits, budget, plan.settings.seed, plugins, cache)
 
     def run(self) -> Selection:
         params, search = self._plan.search, self._engine.search

@@ -19,7 +19,7 @@ from fsframe.evaluation.scorer import Scorer
 from fsframe.model.decisions import predict_as_stored
 from fsframe.search.cache import SharedCache
 from fsframe.search.selection import Selector, affordable_budget
-from fsframe.studies.context import SearchContext, paced
+from fsframe.studies.context import SearchContext, with_time_left
 from fsframe.studies.strategies import ALL_FEATURES, BASELINE
 from fsframe.validation.scores import unseen_score
 from fsframe.validation.splits import Splits, folds_of
@@ -27,7 +27,7 @@ from fsframe.validation.splits import Splits, folds_of
 BUDGET = 300
 
 
-class Attempt(NamedTuple):
+class StrategyResult(NamedTuple):
     """One strategy's result on one split. The all-features baseline has only the first four fields."""
 
     strategy: str
@@ -58,7 +58,7 @@ class Comparison:
         self.splits.limits(0, settings)  # Bad limits fail before any work.
         self.budget = settings.budget or min(BUDGET, affordable_budget(table.data))
         self.metric = self.plan.scoring.metric_for(table.data)
-        self.attempts: list[Attempt] = []
+        self.attempts: list[StrategyResult] = []
 
     @property
     def overlap(self) -> float:
@@ -68,21 +68,21 @@ class Comparison:
     def run(self, context: SearchContext) -> None:
         with self.splits.scorers(self.plan, context.workers) as scorer_of:
             n_splits = len(self.splits.views)
-            for repeat, remark in paced(range(n_splits)):
+            for repeat, remark in with_time_left(range(n_splits)):
                 phase = f"{self.splits.table.source}, split {repeat + 1} of {n_splits}{remark}"
                 self.attempts += self._on_split(repeat, phase, scorer_of(repeat), context)
 
-    def _on_split(self, repeat: int, phase: str, scorer: Scorer, context: SearchContext) -> Iterator[Attempt]:
-        evaluation_cache = SharedCache(context.caches(repeat))
+    def _on_split(
+        self, repeat: int, phase: str, scorer: Scorer, context: SearchContext
+    ) -> Iterator[StrategyResult]:
+        cache = SharedCache(context.caches(repeat))
         seen, settings = scorer.data, self.plan.settings
         unseen, limits = self.splits.unseen(repeat, seen), self.splits.limits(repeat, settings)
         assert unseen is not None
 
         def judged(masks: Masks) -> float:
-            recipe, folds = self.plan.recipe_for(seen), self.splits.views[repeat].folds
-            predicted = predict_as_stored(
-                recipe, seen, folds, unseen, masks, context.workers, evaluation_cache
-            )
+            fitting, folds = self.plan.fit_settings(seen), self.splits.views[repeat].folds
+            predicted = predict_as_stored(fitting, seen, folds, unseen, masks, context.workers, cache)
             return unseen_score(predicted, unseen, self.metric)
 
         # So that the first strategy does not pay for preparing and compiling.
@@ -93,11 +93,11 @@ class Comparison:
             seed = zlib.crc32(f"{settings.seed} {repeat} {name}".encode())
             own = replace(plan, settings=replace(plan.settings, seed=seed, budget=self.budget))
             # An evaluation that is found in the cache is charged the time that it once took.
-            started = time.perf_counter() + evaluation_cache.saved
-            found = Selector(scorer, own, limits, None, evaluation_cache, context.observers).run()
-            seconds = time.perf_counter() + evaluation_cache.saved - started
+            started = time.perf_counter() + cache.saved
+            found = Selector(scorer, own, limits, None, cache, context.observers).run()
+            seconds = time.perf_counter() + cache.saved - started
             fittest = found.leaders[0].columns
-            yield Attempt(
+            yield StrategyResult(
                 name,
                 repeat,
                 judged(found.masks),
@@ -111,7 +111,9 @@ class Comparison:
                 found.best_so_far,
             )
         everything = judged(np.ones((1, seen.n_features), bool))
-        yield Attempt(ALL_FEATURES, repeat, everything, seen.n_features + len(self.splits.table.constants))
+        yield StrategyResult(
+            ALL_FEATURES, repeat, everything, seen.n_features + len(self.splits.table.constants)
+        )
 
 
 def _repeated(data: Dataset, repeats: int, seed: int) -> list[Fold]:

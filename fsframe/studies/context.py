@@ -20,12 +20,12 @@ class SearchContext(NamedTuple):
     announce: Callable[[str], None] = lambda _: None  # Called with the name of each phase as it starts.
     caches: Callable[[int], EvaluationCache] = lambda _: EvaluationCache()  # From a search's number.
 
-    def from_page(self, first: int) -> "SearchContext":
+    def numbered_from(self, first: int) -> "SearchContext":
         """This context for searches that are numbered from `first` in the run's journal."""
         return self._replace(caches=lambda number: self.caches(first + number))
 
 
-def paced(steps: range) -> Iterator[tuple[int, str]]:
+def with_time_left(steps: range) -> Iterator[tuple[int, str]]:
     """Yield each step with a remark on the time left, which is empty if that is under a minute."""
     recent = deque[float](maxlen=RECENT_STEPS)
     for done, step in enumerate(steps):

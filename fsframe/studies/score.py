@@ -40,15 +40,15 @@ def calibrated_score(table: Table, mask: Mask, folds: list[Fold], plan: Plan) ->
     """Cross-validate a metric of probabilities, with each fold's model calibrated on its training rows."""
     plan.scoring.require_suited(table)
     data, outputs = weighted(table.data), []
-    recipe, tests = plan.recipe_for(data), [fold.test for fold in folds]
+    fitting, tests = plan.fit_settings(data), [fold.test for fold in folds]
     with Workers(plan.settings.jobs) as workers:
         for train, test in (map(data.take, fold) for fold in folds):
-            inner = make_folds(train, len(folds), recipe.seed)
-            predicted = predict_as_stored(recipe, train, inner, test, mask[None], workers, EvaluationCache())
+            inner = make_folds(train, len(folds), fitting.seed)
+            predicted = predict_as_stored(fitting, train, inner, test, mask[None], workers, EvaluationCache())
             outputs.append(predicted.outputs)
-    with Blame(recipe.metric.name, "on the folds", noun="metric"):
+    with Blame(fitting.metric.name, "on the folds", noun="metric"):
         tested = Targets.of_folds(data, tests, can_pool(data, tests))
-        return recipe.metric.score(tested, np.concatenate(outputs))
+        return fitting.metric.score(tested, np.concatenate(outputs))
 
 
 def score_subsets(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from fsframe.arrays import Masks
-from fsframe.config.plan import Plan, Recipe
+from fsframe.config.plan import FitSettings, Plan
 from fsframe.data.table import Table
 from fsframe.data.text.idf import weighted
 from fsframe.evaluation.parallel.threads import Workers
@@ -58,16 +58,16 @@ class SearchStudy:
     def run(self, context: SearchContext) -> Study:
         plan, splits, predictions = self.plan, self.splits, []
         workers, observers, announce, caches = context
-        n_searches, recipe = len(splits.views), plan.recipe_for(splits.data)
+        n_searches, fitting = len(splits.views), plan.fit_settings(splits.data)
         seconds_each = plan.settings.seconds and plan.settings.seconds / n_searches
         self._started, self._selections = time.monotonic(), []
         with splits.scorers(plan, workers) as scorer_of:
             for number in range(n_searches):
                 announce(f"Search {number + 1} of {n_searches}" if n_searches > 1 else "Search")
-                scorer, evaluation_cache = scorer_of(number), caches(number)
-                self._started -= evaluation_cache.seconds
+                scorer, cache = scorer_of(number), caches(number)
+                self._started -= cache.seconds
                 limits = splits.limits(number, plan.settings)
-                self._current = Selector(scorer, plan, limits, seconds_each, evaluation_cache, observers)
+                self._current = Selector(scorer, plan, limits, seconds_each, cache, observers)
                 found = self._current.run()
                 self._current = None
                 self._selections.append(found)
@@ -75,38 +75,36 @@ class SearchStudy:
                 unseen = splits.unseen(number, seen)
                 rule = None
                 if number < len(splits.outer):
-                    rule = quick_rule(scorer, found.winner.columns, recipe, evaluation_cache)
+                    rule = quick_rule(scorer, found.winner.columns, fitting, cache)
                 del scorer  # Frees the evaluator's prepared data before more models are fitted.
                 if unseen is not None:
                     announce("Scoring on unseen rows")
-                    predictor = BaselinePredictor(
-                        splits, number, seen, unseen, recipe, workers, evaluation_cache
-                    )
+                    predictor = BaselinePredictor(splits, number, seen, unseen, fitting, workers, cache)
                     predictions.append(predictor.predict_baselines(found, rule))
         validation = judge(predictions, splits, plan) if predictions else None
         model = None
         if plan.evaluator.trains_model:
             announce("Fitting the final model")
-            rule = self._final_rule(found.masks, validation, recipe, workers, evaluation_cache)
-            model = FinalModel.fit(self.table, found.masks, rule, recipe, workers)
+            rule = self._final_rule(found.masks, validation, fitting, workers, cache)
+            model = FinalModel.fit(self.table, found.masks, rule, fitting, workers)
         return self._study(self._selections, validation, model)
 
     def _final_rule(
         self,
         masks: Masks,
         validation: Validation | None,
-        recipe: Recipe,
+        fitting: FitSettings,
         workers: Workers,
-        evaluation_cache: EvaluationCache,
+        cache: EvaluationCache,
     ) -> DecisionRule | None:
         if not self.table.data.classes:
             return None
-        if validation is not None and validation.method == "nested" and recipe.metric.reads_order:
+        if validation is not None and validation.method == "nested" and fitting.metric.reads_order:
             # On few rows, columns fit the rows that they were chosen on. These predictions are free of that.
             entry = validation.entries.get("ensemble", validation.entries["selected"])
-            return DecisionRule.learn(entry.scores, self.splits.tested, recipe)
+            return DecisionRule.learn(entry.scores, self.splits.tested, fitting)
         data = weighted(self.table.data)
-        return DecisionRule.cross_fit(recipe, data, self.splits.whole, masks, workers, evaluation_cache)
+        return DecisionRule.cross_fit(fitting, data, self.splits.whole, masks, workers, cache)
 
     def so_far(self) -> Study | None:
         """The best so far, from any thread. None if nothing has been scored."""

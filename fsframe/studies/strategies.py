@@ -9,7 +9,7 @@ from fsframe.errors import InputError, flag
 
 BASELINE = "random"
 ALL_FEATURES = "all features"
-USUAL = default_of("algo", "compare")
+DEFAULT_STRATEGIES = default_of("algo", "compare")
 
 
 def shared_plans(settings: Settings) -> dict[str, Plan]:
@@ -27,7 +27,7 @@ def shared_plans(settings: Settings) -> dict[str, Plan]:
     return plans
 
 
-def contenders(listed: str, shared: Mapping[str, Plan]) -> dict[str, Plan]:
+def strategy_plans(listed: str, shared: Mapping[str, Plan]) -> dict[str, Plan]:
     """A plan for each listed strategy, by its name in the results."""
     plans: dict[str, Plan] = {}
     names = _names(listed)
@@ -49,7 +49,7 @@ def contenders(listed: str, shared: Mapping[str, Plan]) -> dict[str, Plan]:
 def _names(listed: str) -> list[str]:
     names = [name.strip() for name in listed.split(",") if name.strip()]
     if not names:
-        raise InputError(f"{flag('algo')} must name a strategy, as in {USUAL}.")
+        raise InputError(f"{flag('algo')} must name a strategy, as in {DEFAULT_STRATEGIES}.")
     return names if BASELINE in names else [*names, BASELINE]
 
 

@@ -22,7 +22,7 @@ from fsframe.evaluation.scorer import Scorer
 from fsframe.model.decisions import Predicted, needs_own_rule, predict_as_stored
 from fsframe.search.cache import EvaluationCache
 from fsframe.search.selection import Selector, affordable_budget
-from fsframe.studies.context import SearchContext, paced
+from fsframe.studies.context import SearchContext, with_time_left
 from fsframe.validation.intervals import Estimate, Intervals
 from fsframe.validation.scores import bootstrapped, unseen_score
 from fsframe.validation.splits import Splits
@@ -33,7 +33,7 @@ RANDOM_TRIALS = 8
 UNPRUNED_TRIALS = 4
 
 
-class Judgement(NamedTuple):
+class TuningScores(NamedTuple):
     """The scores of the tuned and of the default parameters, on rows that no trial saw."""
 
     tuned: Estimate
@@ -72,7 +72,7 @@ class Tuning:
     def run(self, study: optuna.Study, n_trials: int, context: SearchContext) -> None:
         """Go on from the trials that the study has. One that was cut short is taken up again."""
         study.pruner = optuna.pruners.MedianPruner(UNPRUNED_TRIALS)
-        for number, remark in paced(range(n_trials)):
+        for number, remark in with_time_left(range(n_trials)):
             context.announce(f"Trial {number}{remark}")
             # A sampler of its own makes each trial depend only on those before it, also after a kill.
             seed = zlib.crc32(f"{self.plan.settings.seed} {number}".encode())
@@ -85,7 +85,7 @@ class Tuning:
             elif not past[number].state.is_finished():
                 self._try(study, optuna.Trial(study, past[number]._trial_id), context)
 
-    def judge(self, params: Mapping[str, object], context: SearchContext) -> Judgement:
+    def judge(self, params: Mapping[str, object], context: SearchContext) -> TuningScores:
         """Search all the trials' rows with these parameters and with the defaults, and score on the rest."""
         context.announce("Scoring the winner and the defaults on unseen rows")
         tested, outputs = self.splits.tested, []
@@ -102,7 +102,7 @@ class Tuning:
         intervals = Intervals.for_metric(self.metric, tested, shared_rows=False)
         estimates = intervals.of_score(tuned), intervals.of_score(defaults)
         gain = intervals.of_difference(tuned - defaults)
-        return Judgement(*estimates, gain, len(tested.labels), self.metric.scale(tested).unit)
+        return TuningScores(*estimates, gain, len(tested.labels), self.metric.scale(tested).unit)
 
     def _try(self, study: optuna.Study, trial: optuna.Trial, context: SearchContext) -> None:
         params = {name: _suggest(trial, name, each) for name, each in self.space.items() if trial.number}
@@ -138,7 +138,7 @@ class Tuning:
             masks = Selector(scorer, plan, limits, observers=context.observers).run().masks
             folds = splits.views[number].folds
             return predict_as_stored(
-                plan.recipe_for(seen), seen, folds, unseen, masks, context.workers, EvaluationCache()
+                plan.fit_settings(seen), seen, folds, unseen, masks, context.workers, EvaluationCache()
             )
 
         with splits.scorers(plan, context.workers) as scorer_of:

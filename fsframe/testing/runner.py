@@ -60,7 +60,7 @@ def planted(n_rows: int, n_columns: int, n_classes: int = 2) -> Dataset:
     return Dataset(values, schema, labels, tuple(map(str, range(n_classes))))
 
 
-class Overdue(Exception):
+class TimeLimitReached(Exception):
     def __str__(self) -> str:
         return "still running at the time limit, so it may never end"
 
@@ -68,7 +68,7 @@ class Overdue(Exception):
 @contextmanager
 def _within(seconds: float) -> Iterator[None]:
     """Turns an endless loop into a failure. Unlike a signal, this works on any system and in any thread."""
-    target = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(Overdue)
+    target = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(TimeLimitReached)
     timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, target)
     timer.start()
     try:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
-from fsframe.config.plan import Recipe
+from fsframe.config.plan import FitSettings
 from fsframe.data.dataset import Dataset
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.scorer import Scorer
@@ -23,42 +23,42 @@ RANDOM_SUBSETS = 10
 SMALLER_SIZES = (1, 2, 3, *(digit * 10**power for power in range(6) for digit in (5, 10, 20)))
 
 
-class Entry(NamedTuple):
+class Outputs(NamedTuple):
     """The predictions of the selection, or of one baseline, for unseen rows."""
 
     scores: Array  # The evaluator's own.
     predicted: Predicted  # As its stored model would give them.
 
     @classmethod
-    def joined(cls, entries: Sequence[Self]) -> "Entry":
+    def joined(cls, entries: Sequence[Self]) -> "Outputs":
         scores, predicted = zip(*entries, strict=True)
         outputs, decisions = zip(*predicted, strict=True)
         decided = None if any(each is None for each in decisions) else np.concatenate(decisions)
-        return Entry(np.concatenate(scores), Predicted(np.concatenate(outputs), decided))
+        return Outputs(np.concatenate(scores), Predicted(np.concatenate(outputs), decided))
 
 
-class Predictions(NamedTuple):
+class SearchPredictions(NamedTuple):
     """The predictions of one search's selection and of all its baselines."""
 
     winner: Subset
-    entries: dict[str, Entry]
-    forward: dict[str, list[tuple[ForwardPrediction, Entry]]]  # The winner's, by date column.
+    entries: dict[str, Outputs]
+    forward: dict[str, list[tuple[ForwardPrediction, Outputs]]]  # The winner's, by date column.
     chosen_dates: list[str]
 
 
 def quick_rule(
-    scorer: Scorer, winner: Mask, recipe: Recipe, evaluation_cache: EvaluationCache
+    scorer: Scorer, winner: Mask, fitting: FitSettings, cache: EvaluationCache
 ) -> DecisionRule | None:
     """A decision rule from the winner's cross-validation, if the metric hardly depends on the rule."""
-    if not scorer.data.classes or needs_own_rule(recipe.metric, scorer.data):
+    if not scorer.data.classes or needs_own_rule(fitting.metric, scorer.data):
         return None
 
     def predict() -> Array:
         outputs = scorer.outputs(winner)
         return np.zeros(0) if outputs is None else outputs
 
-    scores = evaluation_cache.outputs("outputs", winner[np.newaxis], predict)
-    return DecisionRule.learn(scores, scorer.tested, recipe) if len(scores) else None
+    scores = cache.outputs("outputs", winner[np.newaxis], predict)
+    return DecisionRule.learn(scores, scorer.tested, fitting) if len(scores) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +69,16 @@ class BaselinePredictor:
     search: int
     seen: Dataset
     unseen: Dataset
-    recipe: Recipe
+    fitting: FitSettings
     workers: Workers
-    evaluation_cache: EvaluationCache
+    cache: EvaluationCache
 
-    def predict_baselines(self, found: Selection, shared_rule: DecisionRule | None) -> Predictions:
+    def predict_baselines(self, found: Selection, shared_rule: DecisionRule | None) -> SearchPredictions:
         """Fit and predict them all. `shared_rule` serves each, unless the metric needs it to have its own."""
-        needs_rule = needs_own_rule(self.recipe.metric, self.seen)
+        needs_rule = needs_own_rule(self.fitting.metric, self.seen)
         if self.splits.method == "test" and self.seen.classes and not needs_rule:
             shared_rule = self._cross_fit(found.masks)  # The final model needs the very same.
-        contenders, known = self._contenders(found), dict[bytes, tuple[Entry, DecisionRule | None]]()
+        contenders, known = self._contenders(found), dict[bytes, tuple[Outputs, DecisionRule | None]]()
         for masks in contenders.values():
             if masks.tobytes() not in known:
                 rule = self._cross_fit(masks) if needs_rule else shared_rule
@@ -88,11 +88,11 @@ class BaselinePredictor:
         winner = contenders["selected"]
         forward = self._forward(winner, known[winner.tobytes()][1])
         chosen = [name for name in forward if winner[0, self.seen.schema.names.index(name)]]
-        return Predictions(found.winner, entries, forward, chosen)
+        return SearchPredictions(found.winner, entries, forward, chosen)
 
     def _contenders(self, found: Selection) -> dict[str, Masks]:
         masks, limits = found.masks, found.limits
-        rng = np.random.default_rng([self.recipe.seed, 2, self.search])
+        rng = np.random.default_rng([self.fitting.seed, 2, self.search])
         random = limits.features.to_columns(_random_subsets(limits.required, found.winner.size, rng))
         contenders = {"selected": masks[:1], "all": np.ones_like(masks[:1])}
         contenders |= {f"random {number}": mask[np.newaxis] for number, mask in enumerate(random)}
@@ -107,7 +107,7 @@ class BaselinePredictor:
 
     def _forward(
         self, winner: Masks, rule: DecisionRule | None
-    ) -> dict[str, list[tuple[ForwardPrediction, Entry]]]:
+    ) -> dict[str, list[tuple[ForwardPrediction, Outputs]]]:
         dates, forward = self.splits.dates, {}
         for name in worth_checking(dates, self.seen, winner[0]):
 
@@ -120,24 +120,24 @@ class BaselinePredictor:
 
     def _predict(self, kind: str, masks: Masks, train: Dataset, test: Dataset) -> Array:
         predict = partial(
-            predict_unseen, self.recipe.evaluator, train, test, masks, self.recipe.seed, self.workers
+            predict_unseen, self.fitting.evaluator, train, test, masks, self.fitting.seed, self.workers
         )
-        return self.evaluation_cache.outputs(kind, masks, predict)
+        return self.cache.outputs(kind, masks, predict)
 
     def _cross_fit(self, masks: Masks) -> DecisionRule:
         view = self.splits.views[self.search]
         kind = "calibration" if view.rows is None else "validation calibration"
         return DecisionRule.cross_fit(
-            self.recipe, self.seen, view.folds, masks, self.workers, self.evaluation_cache, kind
+            self.fitting, self.seen, view.folds, masks, self.workers, self.cache, kind
         )
 
-    def _entry(self, scores: Array, rule: DecisionRule | None) -> Entry:
+    def _entry(self, scores: Array, rule: DecisionRule | None) -> Outputs:
         if rule is None:
-            return Entry(scores, Predicted(scores))
-        if self.recipe.metric.reads_order and scores.shape[1] == 2:
+            return Outputs(scores, Predicted(scores))
+        if self.fitting.metric.reads_order and scores.shape[1] == 2:
             # Calibration keeps two classes' order, and raw scores compare better between folds.
-            return Entry(scores, Predicted(scores, rule.decide(scores)))
-        return Entry(scores, rule.apply(scores))
+            return Outputs(scores, Predicted(scores, rule.decide(scores)))
+        return Outputs(scores, rule.apply(scores))
 
 
 def _random_subsets(required: Mask, size: int, rng: np.random.Generator) -> Masks:

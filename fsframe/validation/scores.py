@@ -9,10 +9,10 @@ from fsframe.arrays import Array
 from fsframe.config.plan import Plan
 from fsframe.data.dataset import Dataset
 from fsframe.errors import Blame, InputError
-from fsframe.evaluation.metrics import USUAL, Metric
+from fsframe.evaluation.metrics import DEFAULT_METRICS, Metric
 from fsframe.evaluation.targets import Targets, Weighted
 from fsframe.model.decisions import Predicted
-from fsframe.validation.baselines import SMALLER_SIZES, Entry, Predictions
+from fsframe.validation.baselines import SMALLER_SIZES, Outputs, SearchPredictions
 from fsframe.validation.forward import tested_forward
 from fsframe.validation.intervals import LEVEL, Estimate, Intervals
 from fsframe.validation.splits import Method, Splits
@@ -49,19 +49,19 @@ class Validation:
     all_features_beat_chance: bool
     without_leaks: Estimate | None = None  # Of all the other columns.
     forward: Forward | None = None
-    entries: dict[str, Entry] = field(default_factory=dict, compare=False)  # For all the tested rows.
+    entries: dict[str, Outputs] = field(default_factory=dict, compare=False)  # For all the tested rows.
 
 
-def judge(predictions: list[Predictions], splits: Splits, plan: Plan) -> Validation:
+def judge(predictions: list[SearchPredictions], splits: Splits, plan: Plan) -> Validation:
     """Score the selection and its baselines on all the unseen rows, with intervals."""
     tested, seed = splits.tested, plan.settings.seed
     largest = max(search.winner.size for search in predictions)
     shared = [name for name in predictions[0].entries if all(name in each.entries for each in predictions)]
     sizes = [size for size in SMALLER_SIZES if size < largest and f"within {size}" in shared]
     names = [name for name in shared if not name.startswith("within")] + [f"within {size}" for size in sizes]
-    entries = {name: Entry.joined([each.entries[name] for each in predictions]) for name in names}
+    entries = {name: Outputs.joined([each.entries[name] for each in predictions]) for name in names}
     # Whatever the metric, the AUC or R² says whether anything was found, since its chance level is known.
-    metric, (usual, chance) = plan.scoring.metric_for(splits.data), USUAL[splits.data.task]
+    metric, (usual, chance) = plan.scoring.metric_for(splits.data), DEFAULT_METRICS[splits.data.task]
     measures = {name: metric.measure(tested, *entry.predicted) for name, entry in entries.items()}
     if metric is not usual:
         measures |= {
@@ -97,7 +97,7 @@ def judge(predictions: list[Predictions], splits: Splits, plan: Plan) -> Validat
 
 
 def _lowest_forward(
-    predictions: list[Predictions], tested: Targets, metric: Metric, shuffled: Estimate, seed: int
+    predictions: list[SearchPredictions], tested: Targets, metric: Metric, shuffled: Estimate, seed: int
 ) -> Forward | None:
     offsets, found = np.cumsum([0, *(len(each.entries["selected"].scores) for each in predictions)]), []
     for date in dict.fromkeys(date for search in predictions for date in search.forward):
@@ -109,7 +109,7 @@ def _lowest_forward(
         *columns, entries = zip(*parts, strict=True)
         if (later := tested_forward(tested, *map(np.concatenate, columns))) is None:
             continue
-        measure = metric.measure(later, *Entry.joined(entries).predicted)
+        measure = metric.measure(later, *Outputs.joined(entries).predicted)
         (series,) = bootstrapped([measure], metric, later, seed)
         intervals = Intervals.for_metric(metric, later, shared_rows=False)
         # A date that no search chose is less of a suspect, and takes more evidence.

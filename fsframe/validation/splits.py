@@ -16,9 +16,16 @@ from fsframe.data.model_inputs import digest_of
 from fsframe.data.table import Table
 from fsframe.data.text.idf import as_taught, known_columns
 from fsframe.errors import InputError, flag
-from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, parts_units, resolve_folds
+from fsframe.evaluation.folds import (
+    HOLDOUT_PARTS,
+    Fold,
+    make_folds,
+    make_holdout,
+    resolve_folds,
+    splits_groups,
+)
 from fsframe.evaluation.parallel.threads import Workers
-from fsframe.evaluation.scorer import Scorer, Setup, View
+from fsframe.evaluation.scorer import Scorer, ScorerInputs, SearchRows
 from fsframe.evaluation.targets import Targets, can_pool
 from fsframe.search.constraints import Constraints
 from fsframe.validation.autocorrelation import in_time_blocks
@@ -40,14 +47,14 @@ class Splits:
     table: Table
     whole: list[Fold]  # A cross-validation of all the rows.
     outer: list[Fold]
-    views: list[View]
+    views: list[SearchRows]
 
     @classmethod
     def choose(cls, table: Table, settings: Settings) -> Self:
         data, cv, seed, validate = table.data, settings.folds, settings.seed, settings.validate
         whole = folds_of(table, cv, seed)
         table = table.warned(split_warnings(table, whole))
-        everything = [View(None, whole, known_columns(data, None, settings.include))]
+        everything = [SearchRows(None, whole, known_columns(data, None, settings.include))]
         if table.test is not None or validate == "none":
             return cls("none" if table.test is None else "test", table, whole, [], everything)
         is_number = isinstance(cv, int | np.integer)
@@ -82,7 +89,7 @@ class Splits:
                 f"cross-validate. Add data, or {way_out}.{_grouping_hint(table)}"
             ) from None
         views = [
-            View(rows, folds, known_columns(data, rows, settings.include))
+            SearchRows(rows, folds, known_columns(data, rows, settings.include))
             for (rows, _), folds in zip(outer, inner, strict=True)
         ]
         return cls("nested", table, outer, outer, views)
@@ -138,9 +145,9 @@ class Splits:
     def scorers(self, plan: Plan, workers: Workers) -> Iterator[Callable[[int], Scorer]]:
         """Give a function from a search's number to its scorer, which runs here or on the Dask cluster."""
         metric = plan.scoring.metric_for(self.data)
-        setup = Setup(self.data, self.views, plan.evaluator, metric, plan.settings.seed)
+        inputs = ScorerInputs(self.data, self.views, plan.evaluator, metric, plan.settings.seed)
         if plan.settings.scheduler is None:
-            yield lambda search: Scorer(*setup.arguments(search), workers)
+            yield lambda search: Scorer(*inputs.arguments(search), workers)
             return
         try:
             from fsframe.evaluation.parallel.dask_cluster import Cluster, RemoteScorer
@@ -148,8 +155,8 @@ class Splits:
             raise InputError(
                 f"{flag('scheduler')} needs Dask. Install it with: pip install 'fsframe[dask]'"
             ) from error
-        with Cluster.open(plan.settings.scheduler, setup) as cluster:
-            yield partial(RemoteScorer, cluster, setup)
+        with Cluster.open(plan.settings.scheduler, inputs) as cluster:
+            yield partial(RemoteScorer, cluster, inputs)
 
 
 def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
@@ -162,7 +169,7 @@ def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
 
 def split_warnings(table: Table, folds: list[Fold]) -> list[str]:
     """A warning if the user's own folds put a group, or copies of a row, on both sides."""
-    if not parts_units(table.data, folds):
+    if not splits_groups(table.data, folds):
         return []
     unit = "copies of a row" if table.data.groups is None else f'rows of one "{table.grouped_by or "group"}"'
     return [f"cv puts {unit} on both sides of a fold, which raises the scores. Give cv as a number."]

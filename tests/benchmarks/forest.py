@@ -15,7 +15,7 @@ from sklearnex.ensemble import RandomForestClassifier as IntelForest
 
 import fsframe
 from fsframe.data.sources import table_from_arrays
-from fsframe_plugins.evaluators.forest.training import Shape, Training
+from fsframe_plugins.evaluators.forest.training import ForestSettings, Training
 from harness import geometric_mean, half_subsets, load, print_table, timed
 
 SUBSETS = {"sylva": 3, "spambase": 8, "madelon": 8, "musk": 16, "sonar": 16}
@@ -24,7 +24,7 @@ TREES = 100
 
 def our_parts(X, y, folds):
     """The rows of each part of each fold, exactly as `rf_us` cuts them with seed 0."""
-    data, shape = table_from_arrays(X, y, 1, None, None).data, Shape(TREES, 0, None, False)
+    data, shape = table_from_arrays(X, y, 1, None, None).data, ForestSettings(TREES, 0, None, False)
     trainings = [
         Training(data, train, shape, np.random.SeedSequence([0, n])) for n, (train, _) in enumerate(folds)
     ]

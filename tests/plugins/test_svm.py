@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from fsframe import score_subsets
 from fsframe_plugins.estimators import SVMClassifier
 from fsframe_plugins.evaluators.svm.evaluator import Svm
-from fsframe_plugins.evaluators.svm.fast_exp2 import raise_two
+from fsframe_plugins.evaluators.svm.fast_exp2 import exp2_in_place
 from support import planted, table_of
 
 
@@ -118,7 +118,7 @@ def test_the_summary_says_when_feedback_is_on(cli, csv):
 def test_powers_of_two():
     exponents = np.linspace(-70, 0, 1001, dtype=np.float32)
     powers = exponents.copy()
-    raise_two(powers)
+    exp2_in_place(powers)
     assert powers / np.exp2(exponents.astype(float)) == pytest.approx(1, rel=1e-6)
 
 

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import fsframe
-from fsframe.evaluation.racing import Runner
+from fsframe.evaluation.racing import Entrant
 from support import RowSums, outcome_of, planted, scorer_for, table_of
 
 OPTIONS = ("--budget=200", "--validate=none", "--json")
@@ -28,7 +28,7 @@ def test_a_runner_stops_at_the_first_bar_that_it_misses():
         return pytest.approx(roc_auc_score(data.labels[rows], data.values[rows][:, columns].sum(axis=1)))
 
     finishes = scorer.race(
-        [Runner(columns, 4, thresholds) for thresholds in ((1, 0, 0), (0, 1, 0), (0, 0, 0))]
+        [Entrant(columns, 4, thresholds) for thresholds in ((1, 0, 0), (0, 1, 0), (0, 0, 0))]
     )
     assert list(finishes) == [(auc(4), True), (auc(4, 0), True), (auc(*range(5)), False)]
 
@@ -48,7 +48,7 @@ def test_folds_that_share_work_are_not_asked_for_once_a_runner_is_behind():
 
             return fsframe.AllFolds(predict)
 
-    (finish,) = scorer_for(data, InTurn()).race([Runner(np.array([0]), 4, (0, 3, 0))])
+    (finish,) = scorer_for(data, InTurn()).race([Entrant(np.array([0]), 4, (0, 3, 0))])
     assert (finish, log) == ((2, True), [4, 0, "closed"])
 
 
@@ -104,6 +104,6 @@ def test_a_refused_answer_lets_go_of_the_lock_that_its_folds_hold():
             return fsframe.AllFolds(predict)
 
     with pytest.raises(fsframe.PluginError) as raised:
-        list(scorer_for(table_of(planted()).data, Locking()).race([Runner(np.array([0]), 0, (0, 0, 0))]))
+        list(scorer_for(table_of(planted()).data, Locking()).race([Entrant(np.array([0]), 0, (0, 0, 0))]))
     assert raised.value.__cause__ is not None
     assert not lock.locked()

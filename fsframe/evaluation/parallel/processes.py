@@ -25,7 +25,7 @@ from fsframe.evaluation.protocol import Prediction, Score
 PATIENCE_SECONDS = 0.5  # Starting processes takes longer than a short job does.
 IDLE_SECONDS = 60
 
-Recipe = Callable[[Workers], Predictor]
+Prepare = Callable[[Workers], Predictor]
 
 _prepared: dict[str, Predictor] = {}  # In a worker: what it last worked for.
 
@@ -36,14 +36,14 @@ class ProcessPredictor:
     An evaluator that cannot be sent to another process goes on working here.
     """
 
-    def __init__(self, name: str, recipe: Recipe, workers: Workers) -> None:
-        self._name, self._recipe, self._workers = name, recipe, workers
-        self.local, self._turn = recipe(Workers(1)), threading.Lock()
+    def __init__(self, name: str, prepare: Prepare, workers: Workers) -> None:
+        self._name, self._prepare, self._workers = name, prepare, workers
+        self.local, self._lock = prepare(Workers(1)), threading.Lock()
         self._start_at = time.monotonic() + (0 if _pool_of.cache_info().currsize else PATIENCE_SECONDS)
         self._token, self._warm_up = uuid4().hex, list[Future[Any]]()
 
     def predict(self, columns: Array, folds: Sequence[int]) -> list[Prediction | Score]:
-        with self._turn:
+        with self._lock:
             if time.monotonic() >= self._start_at:
                 self._start_at = float("inf")
                 with suppress(Exception):
@@ -53,14 +53,14 @@ class ProcessPredictor:
         with Blame(self._name, "in a worker process"):
             # A worker that does not know the job says so, and only then is the data sent.
             answers = self._pool.submit(_predict, self._token, None, columns, folds).result()
-            return answers or self._pool.submit(_predict, self._token, self._parcel, columns, folds).result()
+            return answers or self._pool.submit(_predict, self._token, self._pickled, columns, folds).result()
 
     def _start(self) -> None:
-        self._parcel = cloudpickle.dumps(self._recipe)
+        self._pickled = cloudpickle.dumps(self._prepare)
         self._pool = _pool_of(self._workers.count)
         self._workers.on_abort(self._abort)
         self._warm_up = [
-            self._pool.submit(_load, self._token, self._parcel) for _ in range(self._workers.count)
+            self._pool.submit(_load, self._token, self._pickled) for _ in range(self._workers.count)
         ]
 
     def _abort(self) -> None:
@@ -70,10 +70,10 @@ class ProcessPredictor:
 
 @lru_cache(maxsize=1)
 def _pool_of(count: int) -> Any:
-    return ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=_settle_in)
+    return ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=_init_worker)
 
 
-def _settle_in() -> None:
+def _init_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to handle.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a model prints must not spoil the JSON.
     threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
@@ -86,17 +86,17 @@ def _die_with(parent: int) -> None:
     os._exit(1)
 
 
-def _load(token: str, parcel: bytes) -> None:
+def _load(token: str, pickled: bytes) -> None:
     if token not in _prepared:
-        recipe = cloudpickle.loads(parcel)
+        prepare = cloudpickle.loads(pickled)
         threadpool_limits(1)  # Only now are the model's libraries loaded.
         _prepared.clear()
-        _prepared[token] = recipe(Workers(1))
+        _prepared[token] = prepare(Workers(1))
 
 
 def _predict(
-    token: str, parcel: bytes | None, columns: Array, folds: Sequence[int]
+    token: str, pickled: bytes | None, columns: Array, folds: Sequence[int]
 ) -> list[Prediction | Score]:
-    if parcel is not None:
-        _load(token, parcel)
+    if pickled is not None:
+        _load(token, pickled)
     return _prepared[token].predict(columns, folds) if token in _prepared else []

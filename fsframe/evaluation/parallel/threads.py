@@ -67,7 +67,7 @@ class Workers:
     def __init__(self, jobs: int | None) -> None:
         self.count = count_threads(jobs)
         self._thread = threading.local()
-        self._pool = ThreadPoolExecutor(self.count, initializer=self._settle_in)
+        self._pool = ThreadPoolExecutor(self.count, initializer=self._init_thread)
         self._on_abort: list[Callable[[], None]] = []
         self._is_aborted = False
 
@@ -92,7 +92,7 @@ class Workers:
         """Have `stop` end work that the threads are waiting for, should the block end in an error."""
         self._on_abort.append(stop)
 
-    def _settle_in(self) -> None:
+    def _init_thread(self) -> None:
         self._thread.ours = True
         _one_blas_thread.limit_this_thread()
 

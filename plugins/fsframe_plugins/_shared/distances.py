@@ -10,7 +10,7 @@ def centre_of(points: Matrix) -> Array:
     return np.asarray(points.mean(axis=0)).ravel()
 
 
-def remoteness(points: Matrix, centre: Array) -> Array:
+def squared_distances(points: Matrix, centre: Array) -> Array:
     """Each point's squared distance from the centre."""
     if isinstance(points, np.ndarray):
         return squared_norms(points - centre)
@@ -26,7 +26,7 @@ def distinct(points: Matrix) -> tuple[Array, Array]:
 
 
 def nearest(points: Matrix, centre: Array, count: int) -> Array:
-    return np.argsort(remoteness(points, centre), kind="stable")[:count]
+    return np.argsort(squared_distances(points, centre), kind="stable")[:count]
 
 
 def nearest_by_cluster(clusters: Array, distances: Array, count: int) -> Array:

@@ -25,7 +25,7 @@ class Encoder(NamedTuple):
         columns, levels = dimensions(data)
         is_scaled = columns < data.schema.n_plain if standardise is None else standardise
         if data.is_sparse:
-            values = _clipped(spread_out(data.values, columns, levels), HUGE)
+            values = _clipped(one_hot(data.values, columns, levels), HUGE)
             n_known = data.n_rows - by_column(values, np.isnan(values.data))
             means = filled(values, np.zeros(len(columns))).sum(axis=0) / np.maximum(n_known, 1)
             values = filled(values, means)
@@ -34,7 +34,7 @@ class Encoder(NamedTuple):
             squares = shifted(values, centres).power(2).sum(axis=0) / data.n_rows
             variances = np.maximum(squares - (means - centres) ** 2, 0)
         else:
-            spread = _clipped(spread_out(data.values, columns, levels), HUGE)
+            spread = _clipped(one_hot(data.values, columns, levels), HUGE)
             is_missing = np.isnan(spread)
             spread[is_missing] = 0
             centres = spread.sum(axis=0) / np.maximum(data.n_rows - is_missing.sum(axis=0), 1)
@@ -48,10 +48,10 @@ class Encoder(NamedTuple):
     def encode(self, values: Matrix) -> Matrix:
         """Points in float32, sparse if the values are."""
         if not isinstance(values, np.ndarray):
-            points = filled(_clipped(spread_out(values, self.columns, self.levels), HUGE), self.centres)
+            points = filled(_clipped(one_hot(values, self.columns, self.levels), HUGE), self.centres)
             points = shifted(points, self.centres).multiply(self.scales).tocsc()
         else:
-            points = _clipped(spread_out(values, self.columns, self.levels), HUGE)
+            points = _clipped(one_hot(values, self.columns, self.levels), HUGE)
             points -= self.centres
             points[np.isnan(points)] = 0
             points *= self.scales
@@ -75,7 +75,7 @@ def dimensions(data: Dataset, most_levels: int = MOST_LEVELS) -> tuple[Array, Ar
     return columns, levels
 
 
-def spread_out(values: Matrix, columns: Array, levels: Array) -> Matrix:
+def one_hot(values: Matrix, columns: Array, levels: Array) -> Matrix:
     """A copy with a column for each dimension, in which a level is 1 or 0."""
     spread, is_level = values.T[columns].T, ~np.isnan(levels)
     if isinstance(spread, np.ndarray):

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from fsframe import Array, Dataset, Fold, FoldPredictor, InputError, Prediction, Workers
-from fsframe_plugins.adapters.fitted import Fitted, Restorer, importances_of
-from fsframe_plugins.adapters.inputs import AsGiven, Numbers
+from fsframe_plugins.adapters.fitted import FittedEstimator, Restorer, importances_of
+from fsframe_plugins.adapters.inputs import NumericInputs, PipelineInputs
 from fsframe_plugins.adapters.template import Template, running
 
 TASKS = {"classifier": ("classification",), "regressor": ("regression",)}
@@ -50,24 +50,24 @@ class AnyEstimator:
 
         return predict
 
-    def fit(self, data: Dataset, seed: int, workers: Workers) -> "Fitted":
+    def fit(self, data: Dataset, seed: int, workers: Workers) -> "FittedEstimator":
         template, options = self._template, {}
         if data.weights is not None:
             if self._weights_name is None:
                 raise InputError(f"{template.name} takes no sample_weight. Drop the weights, or use another.")
             options[self._weights_name] = data.weights
-        inputs: AsGiven | Numbers
+        inputs: PipelineInputs | NumericInputs
         if self._has_pipeline:
-            inputs = AsGiven(replace(data.schema, vocabulary=None))
+            inputs = PipelineInputs(replace(data.schema, vocabulary=None))
         else:
-            inputs = Numbers.learn(data, self._allows_nan)
+            inputs = NumericInputs.learn(data, self._allows_nan)
         rows, owners = inputs(data.values), getattr(inputs, "columns", np.arange(data.n_features))
         with running(template.config):
             estimator = template.copy(seed)
             estimator.fit(rows, template.targets(data), **options)
             importances = importances_of(estimator, rows, owners)
         labels = template.labels_by_name(data)
-        return Fitted(
+        return FittedEstimator(
             template.config, inputs, estimator, labels, len(data.classes), self._decides, importances
         )
 

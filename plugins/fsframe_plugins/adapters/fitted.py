@@ -9,7 +9,7 @@ import numpy as np
 from fsframe import Array, InputError, Matrix, Schema, Workers, flag
 from fsframe_plugins._shared.margins import as_probabilities, linear_importances
 from fsframe_plugins._shared.preprocessing import squared_norms
-from fsframe_plugins.adapters.inputs import AsGiven, Numbers
+from fsframe_plugins.adapters.inputs import NumericInputs, PipelineInputs
 from fsframe_plugins.adapters.template import running
 
 DECISION_SHARE = 0.501  # Over half, so the model's own decision is the likeliest class.
@@ -17,9 +17,9 @@ SPREAD_ROWS = 500  # Enough to measure a column's spread.
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedEstimator:
     config: Mapping[str, object]
-    inputs: AsGiven | Numbers
+    inputs: PipelineInputs | NumericInputs
     estimator: Any
     labels: dict[Any, int]  # For each class as the estimator knows it.
     n_classes: int
@@ -47,7 +47,9 @@ class Fitted:
     def to_arrays(self) -> dict[str, Array]:
         from skops.io import dumps  # Slow to import.
 
-        plain = asdict(self.inputs.schema) if isinstance(self.inputs, AsGiven) else self.inputs._asdict()
+        plain = (
+            asdict(self.inputs.schema) if isinstance(self.inputs, PipelineInputs) else self.inputs._asdict()
+        )
         return {"skops": np.frombuffer(dumps(vars(self) | {"inputs": plain}), np.uint8)}
 
     def _ask(self, method: str, values: Matrix) -> Array:
@@ -62,7 +64,7 @@ class Restorer:
     trusted: Collection[str]
     takes_sparse: bool
 
-    def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> Fitted:
+    def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> FittedEstimator:
         from skops.io import get_untrusted_types, loads
 
         stored = arrays["skops"].tobytes()
@@ -76,7 +78,9 @@ class Restorer:
         except ImportError as error:
             raise InputError(f"this model needs the module {error.name}, which is not installed.") from error
         inputs = parts.pop("inputs")
-        return Fitted(inputs=AsGiven(Schema(**inputs)) if "names" in inputs else Numbers(**inputs), **parts)
+        if "names" in inputs:
+            return FittedEstimator(inputs=PipelineInputs(Schema(**inputs)), **parts)
+        return FittedEstimator(inputs=NumericInputs(**inputs), **parts)
 
 
 def importances_of(model: Any, rows: Matrix, owners: Array) -> Array | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsframe import Array, Dataset, Matrix, Schema, as_columns
-from fsframe_plugins._shared.preprocessing import MOST_LEVELS, dimensions, filled, spread_out
+from fsframe_plugins._shared.preprocessing import MOST_LEVELS, dimensions, filled, one_hot
 
 LEVEL_CELLS = 20_000_000  # For one categorical column. Beyond that, its rarest levels count as none.
 DECADE_SECONDS = 3652.5 * 86_400
@@ -16,7 +16,7 @@ def in_decades(seconds: Array) -> Array:
     return seconds / DECADE_SECONDS - 5
 
 
-class Numbers(NamedTuple):
+class NumericInputs(NamedTuple):
     """A bare model's inputs: a 0/1 column for each level, and the training mean for a missing number."""
 
     columns: Array
@@ -45,7 +45,7 @@ class Numbers(NamedTuple):
         return unfilled._replace(fills=means)
 
     def __call__(self, values: Matrix) -> Matrix:
-        spread = spread_out(values, self.columns, self.levels)
+        spread = one_hot(values, self.columns, self.levels)
         if self.dates is not None and isinstance(spread, np.ndarray):
             spread[:, self.dates] = in_decades(spread[:, self.dates])
         elif self.dates is not None:
@@ -70,7 +70,7 @@ class Numbers(NamedTuple):
         return values
 
 
-class AsGiven(NamedTuple):
+class PipelineInputs(NamedTuple):
     """A pipeline's inputs, which it prepares itself: a data frame, unless the columns have no names."""
 
     schema: Schema

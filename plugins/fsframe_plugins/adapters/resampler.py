@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fsframe import Array, Dataset, InputError
-from fsframe_plugins.adapters.inputs import Numbers
+from fsframe_plugins.adapters.inputs import NumericInputs
 from fsframe_plugins.adapters.template import Template, running
 
 
@@ -24,7 +24,7 @@ class AnyResampler:
 
     def sample(self, data: Dataset, seed: int, evaluator: object = None) -> Array | Dataset:
         template = self._template
-        inputs = Numbers.learn(data, self._allows_nan, keeps_codes=self._reads_text)
+        inputs = NumericInputs.learn(data, self._allows_nan, keeps_codes=self._reads_text)
         with running(template.config):
             sampler = _suited(template.copy(seed), data.schema.is_categorical)
             rows, targets = sampler.fit_resample(inputs(data.values), template.targets(data))

@@ -31,12 +31,14 @@ class NSGA2(Genetic):
             # Ahead are the members that hold the record so far, at the size that set it.
             is_ahead = (fitness == record) & (sizes == sizes[np.searchsorted(record, record)])
             front, left = left[is_ahead], left[~is_ahead]
-            room = _gaps(population.fitness[front]) + _gaps(np.log(population.sizes[front]))
+            room = _crowding_distances(population.fitness[front]) + _crowding_distances(
+                np.log(population.sizes[front])
+            )
             fronts.append(front[np.argsort(-room, kind="stable")])
         return population[np.concatenate(fronts)] if fronts else population
 
 
-def _gaps(rising: Array) -> Array:
+def _crowding_distances(rising: Array) -> Array:
     """Crowding distances: between each value's neighbours, as a share of the range. Infinite at the ends."""
     gaps = np.full(len(rising), np.inf)
     if len(rising) > 2 and -np.inf < rising[0] < rising[-1]:

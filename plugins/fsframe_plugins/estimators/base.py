@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from fsframe import Array, Dataset, Matrix, Schema, Workers, as_columns, configure, with_text_names
 
 
-class OnPlugin(BaseEstimator):  # type: ignore[misc]
+class PluginEstimator(BaseEstimator):  # type: ignore[misc]
     """An estimator whose parameters are those of a plugin, and perhaps `n_jobs` and `random_state`."""
 
     _plugin: ClassVar[Any]
@@ -36,7 +36,7 @@ def as_values(rows: Any, schema: Schema | None = None) -> tuple[Matrix, Schema]:
     return schema.encode(frame.set_axis(list(schema.names), axis=1)), schema
 
 
-class OnEvaluator(OnPlugin):
+class EvaluatorEstimator(PluginEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         y = validate_data(self, y=y)
         values, self.schema_ = as_values(self._checked(X, reset=True))
@@ -83,7 +83,7 @@ class OnEvaluator(OnPlugin):
         return tags
 
 
-class Classifier(ClassifierMixin, OnEvaluator):  # type: ignore[misc]
+class Classifier(ClassifierMixin, EvaluatorEstimator):  # type: ignore[misc]
     def _labels(self, y: Array) -> tuple[Array, tuple[str, ...]]:
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)

@@ -8,12 +8,12 @@ from sklearn.base import ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from fsframe_plugins.estimators.base import OnPlugin
+from fsframe_plugins.estimators.base import PluginEstimator
 from fsframe_plugins.samplers.nsdc import cluster
 from fsframe_plugins.samplers.undersampling import DensityRows
 
 
-class NSDC(ClusterMixin, OnPlugin):  # type: ignore[misc]
+class NSDC(ClusterMixin, PluginEstimator):  # type: ignore[misc]
     """Negative-selection density clustering (Qiu, Shen, Wang and Wang). It does not scale the columns.
 
     Parameters

@@ -5,11 +5,11 @@ from typing import Any
 from sklearn.base import RegressorMixin
 
 from fsframe import Array
-from fsframe_plugins.estimators.base import Classifier, OnEvaluator
+from fsframe_plugins.estimators.base import Classifier, EvaluatorEstimator
 from fsframe_plugins.evaluators.forest.evaluator import Forest, UndersampledForest
 
 
-class Voting(Classifier):
+class VotingClassifierBase(Classifier):
     def predict_proba(self, X: Any) -> Array:
         return self._call("predict", X)
 
@@ -18,7 +18,7 @@ class Voting(Classifier):
         return self.classes_[most_likely]
 
 
-class UndersampledForestClassifier(Voting):
+class UndersampledForestClassifier(VotingClassifierBase):
     """Random forests on balanced parts of the rows, averaged: the `rf_us` evaluator's model.
 
     Its probabilities are those of balanced classes, so they overstate a rare one.
@@ -64,7 +64,7 @@ class UndersampledForestClassifier(Voting):
         return self.model_.n_forests
 
 
-class OneForest(OnEvaluator):
+class BaseForest(EvaluatorEstimator):
     _plugin = Forest
 
     def __init__(
@@ -83,7 +83,7 @@ class OneForest(OnEvaluator):
         self.random_state = random_state
 
 
-class ForestClassifier(Voting, OneForest):
+class ForestClassifier(VotingClassifierBase, BaseForest):
     """A random forest: the `rf` evaluator's model for classes.
 
     `trees` is 500 by default, and `tried` is the share of columns that a node tries. The other parameters
@@ -91,7 +91,7 @@ class ForestClassifier(Voting, OneForest):
     """
 
 
-class ForestRegressor(RegressorMixin, OneForest):  # type: ignore[misc]
+class ForestRegressor(RegressorMixin, BaseForest):  # type: ignore[misc]
     """A random forest: the `rf` evaluator's model for regression. Its parameters are ForestClassifier's."""
 
     def predict(self, X: Any) -> Array:

@@ -6,12 +6,12 @@ import numpy as np
 from imblearn.base import BaseSampler
 
 from fsframe import Array, Dataset, Workers
-from fsframe_plugins.estimators.base import OnPlugin, as_values
+from fsframe_plugins.estimators.base import PluginEstimator, as_values
 from fsframe_plugins.evaluators.svm.evaluator import Svm
 from fsframe_plugins.samplers.undersampling import Centroid, DensityRows, KMeansRows, RandomRows
 
 
-class RowSampler(OnPlugin, BaseSampler):  # type: ignore[misc]
+class RowSampler(PluginEstimator, BaseSampler):  # type: ignore[misc]
     _sampling_type = "bypass"  # `ratio` stands in for imbalanced-learn's strategies.
     _parameter_constraints: ClassVar[dict[str, Any]] = {}
     sampling_strategy = "auto"

@@ -13,7 +13,7 @@ from fsframe_plugins.evaluators.nbsvm.evaluator import Nbsvm
 from fsframe_plugins.evaluators.svm.evaluator import Svm
 
 
-class Machine(Classifier):
+class MarginClassifier(Classifier):
     def decision_function(self, X: Any) -> Array:
         """Margins: the second class's of two, and otherwise each class's against the rest."""
         margins = self._call("margins", X)
@@ -24,7 +24,7 @@ class Machine(Classifier):
         return self.classes_[(margins > 0).astype(np.intp) if margins.ndim == 1 else margins.argmax(axis=1)]
 
 
-class SVMClassifier(Machine):
+class SVMClassifier(MarginClassifier):
     """The `svm` evaluator's model. `fsframe plugins svm` explains the parameters.
 
     As in SVC, `class_weight` may also be a dict, and a row's weights multiply its C.
@@ -73,7 +73,7 @@ class SVMClassifier(Machine):
         return replace(svm, C=svm.C * data.row_weights.mean()), data  # The evaluator scales weights to 1.
 
 
-class NBSVMClassifier(Machine):
+class NBSVMClassifier(MarginClassifier):
     """The `nbsvm` evaluator's model (Wang and Manning). `fsframe plugins nbsvm` explains the parameters.
 
     Attributes

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from fsframe import Array, Matrix
-from fsframe_plugins._shared.distances import centre_of, distinct, remoteness
+from fsframe_plugins._shared.distances import centre_of, distinct, squared_distances
 from fsframe_plugins._shared.jit import inlined, kernel
 from fsframe_plugins._shared.preprocessing import squared_norms
 
@@ -22,7 +22,7 @@ BORDER_DROP = np.e  # Clusters end where the density falls to this part of the u
 class Clusters(NamedTuple):
     labels: Array  # From 0 for the cluster with the densest centre, and -1 for an isolated point.
     centres: Array  # The number of each cluster's densest point.
-    unlikeness: Array  # The length of a link from each point to its centre.
+    centre_distances: Array  # The length of a link from each point to its centre.
 
 
 def cluster(points: Matrix, n_neighbours: int, threshold: float | None) -> Clusters:
@@ -51,13 +51,13 @@ def cluster(points: Matrix, n_neighbours: int, threshold: float | None) -> Clust
     centres = by_density[np.sort(np.unique(groups.parents[by_density], return_index=True)[1])]
     numbers = np.full(len(firsts), -1)
     numbers[groups.parents[centres]] = np.arange(len(centres))
-    labels, unlikeness = numbers[groups.parents], reaches.copy()
+    labels, centre_distances = numbers[groups.parents], reaches.copy()
     by_cluster = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels + 1))[:-1])
     for centre, members in zip(centres, by_cluster[1:], strict=True):
         if len(members) > 1:
-            squares = remoteness(points[members], centre_of(points[[centre]]))
-            unlikeness[members] = np.maximum(reaches[members], np.sqrt(squares.clip(0)))
-    return Clusters(labels[copies], firsts[centres], unlikeness[copies])
+            squares = squared_distances(points[members], centre_of(points[[centre]]))
+            centre_distances[members] = np.maximum(reaches[members], np.sqrt(squares.clip(0)))
+    return Clusters(labels[copies], firsts[centres], centre_distances[copies])
 
 
 def _reaches(distances: Array, own_sizes: Array, sizes: Array, n_neighbours: int) -> Array:

@@ -100,4 +100,4 @@ class DensityRows(Undersampler):
 
     def choose(self, points: Matrix, minority: Matrix, count: int, seed: int) -> Array:
         clusters = self._cluster(points, self.neighbours, self.threshold)
-        return nearest_by_cluster(clusters.labels, clusters.unlikeness, count)
+        return nearest_by_cluster(clusters.labels, clusters.centre_distances, count)

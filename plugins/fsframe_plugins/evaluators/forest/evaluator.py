@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 
 from fsframe import Array, Dataset, Fold, FoldPredictor, Prediction, Workers, hookimpl, param
-from fsframe_plugins.evaluators.forest.importances import grade_columns, levelled
+from fsframe_plugins.evaluators.forest.importances import debiased_importances, grade_columns
 from fsframe_plugins.evaluators.forest.model import ForestModel
-from fsframe_plugins.evaluators.forest.sparse_filter import Narrowing
-from fsframe_plugins.evaluators.forest.training import Shape, Training
-from fsframe_plugins.evaluators.forest.trees import Tally, sum_votes
+from fsframe_plugins.evaluators.forest.sparse_filter import SparseFilter
+from fsframe_plugins.evaluators.forest.training import ForestSettings, Training
+from fsframe_plugins.evaluators.forest.trees import VoteCounter, sum_votes
 
 SEARCH_TREES = 50
 FINAL_TREES = 500
@@ -22,38 +22,40 @@ SPARSE_TREE_ROWS = 5_000  # Each split peels off a few rows, so these trees are 
 
 
 class PreparedFold:
-    def __init__(self, data: Dataset, fold: Fold, shape: Shape, seed: np.random.SeedSequence) -> None:
-        self._training, self._hard_votes = Training(data, fold.train, shape, seed), shape.hard_votes
+    def __init__(
+        self, data: Dataset, fold: Fold, settings: ForestSettings, seed: np.random.SeedSequence
+    ) -> None:
+        self._training, self._hard_votes = Training(data, fold.train, settings, seed), settings.hard_votes
         self._codes = self._training.bins.encode(data.values, fold.test)
         self._grades = grade_columns(self._training.bins.cuts[0])
 
     def predict(self, columns: Array, workers: Workers) -> Prediction:
         training, codes = self._training, self._codes
-        tally = Tally(training.n_classes, codes.shape[1], self._hard_votes, training.voter_batches)
+        counter = VoteCounter(training.n_classes, codes.shape[1], self._hard_votes, training.voter_batches)
         total = np.zeros((2, len(columns)))
         for votes, gains in training.grow(columns, lambda nodes: sum_votes(nodes, codes), workers):
-            tally.add(votes)
+            counter.add(votes)
             total += gains
-        importances = levelled(total[0], total[1], self._grades[columns])
-        return Prediction(tally.outputs(training.standard), importances)
+        importances = debiased_importances(total[0], total[1], self._grades[columns])
+        return Prediction(counter.outputs(training.target_scale), importances)
 
 
 class ForestEvaluator(ABC):
     takes_sparse = True
 
     @abstractmethod
-    def shape(self, total_trees: int) -> Shape: ...
+    def settings(self, total_trees: int) -> ForestSettings: ...
 
     def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> FoldPredictor:
-        shape = self._shape_for(data, SEARCH_TREES)
+        settings = self._settings_for(data, SEARCH_TREES)
 
         def prepare_fold(rows: Dataset, number: int) -> PreparedFold:
-            return PreparedFold(rows, folds[number], shape, np.random.SeedSequence([seed, number]))
+            return PreparedFold(rows, folds[number], settings, np.random.SeedSequence([seed, number]))
 
         if not data.is_sparse:
             prepared = list(workers.map(partial(prepare_fold, data), range(len(folds))))
             return lambda columns, fold: prepared[fold].predict(columns, workers)
-        narrowings = [Narrowing(data, fold.train) for fold in folds]
+        filters = [SparseFilter(data, fold.train) for fold in folds]
 
         @lru_cache(len(folds))  # While the guide drops the weakest of many columns, the same ones are read.
         def predict_read(columns: tuple[int, ...], fold: int) -> Prediction:
@@ -61,24 +63,24 @@ class ForestEvaluator(ABC):
             return prepared.predict(np.arange(len(columns)), workers)
 
         def predict_sparse(columns: Array, fold: int) -> Prediction:
-            read = narrowings[fold].positions(columns)
+            read = filters[fold].positions(columns)
             outputs, gains = predict_read(tuple(columns[read].tolist()), fold)
             assert gains is not None
-            return Prediction(outputs, narrowings[fold].widened(gains, read, columns))
+            return Prediction(outputs, filters[fold].all_importances(gains, read, columns))
 
         return predict_sparse
 
     def fit(self, data: Dataset, seed: int, workers: Workers) -> ForestModel:
-        return ForestModel.fit(data, self._shape_for(data, FINAL_TREES), seed, workers)
+        return ForestModel.fit(data, self._settings_for(data, FINAL_TREES), seed, workers)
 
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> ForestModel:
         return ForestModel.from_arrays(arrays, n_features, n_classes)
 
-    def _shape_for(self, data: Dataset, total_trees: int) -> Shape:
-        shape = self.shape(total_trees)
-        if shape.tree_rows != 0:
-            return shape
-        return replace(shape, tree_rows=SPARSE_TREE_ROWS if data.is_sparse else TREE_ROWS)
+    def _settings_for(self, data: Dataset, total_trees: int) -> ForestSettings:
+        settings = self.settings(total_trees)
+        if settings.tree_rows != 0:
+            return settings
+        return replace(settings, tree_rows=SPARSE_TREE_ROWS if data.is_sparse else TREE_ROWS)
 
 
 @dataclass
@@ -101,8 +103,10 @@ class Forest(ForestEvaluator):
         0, "The most rows that one tree draws; 0 adapts, and none is all", minimum=0
     )
 
-    def shape(self, total_trees: int) -> Shape:
-        return Shape(self.trees, total_trees, self.tree_rows, undersamples=False, tried_share=self.tried)
+    def settings(self, total_trees: int) -> ForestSettings:
+        return ForestSettings(
+            self.trees, total_trees, self.tree_rows, undersamples=False, tried_share=self.tried
+        )
 
 
 @dataclass
@@ -115,8 +119,8 @@ class UndersampledForest(ForestEvaluator):
         0, "The most rows that one tree draws; 0 adapts, and none is all", minimum=0
     )
 
-    def shape(self, total_trees: int) -> Shape:
-        return Shape(self.trees, total_trees, self.tree_rows, self.votes == "hard")
+    def settings(self, total_trees: int) -> ForestSettings:
+        return ForestSettings(self.trees, total_trees, self.tree_rows, self.votes == "hard")
 
 
 @hookimpl

@@ -15,7 +15,7 @@ def grade_columns(cuts: Array) -> Array:
     return np.searchsorted(GRADE_CUTS, np.isfinite(cuts).sum(axis=1), side="right")
 
 
-def levelled(gains: Array, small_gains: Array, grades: Array) -> Array:
+def debiased_importances(gains: Array, small_gains: Array, grades: Array) -> Array:
     """Each column's gain, raised by the small gains that its grade misses. Within a grade, order is kept."""
     if (grades == grades[0]).all():
         return gains

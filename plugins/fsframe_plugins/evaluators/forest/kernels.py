@@ -15,7 +15,7 @@ import numpy as np
 from fsframe import Array
 from fsframe_plugins._shared.jit import inlined, kernel
 from fsframe_plugins._shared.simd import LANES, load, lowest_bit, spread, store, where_greater
-from fsframe_plugins.evaluators.forest.layout import Nodes, Rare, Rows, Scratch
+from fsframe_plugins.evaluators.forest.layout import Nodes, RareRows, Rows, Scratch
 
 BINS = 64
 MISSING = BINS - 1  # The last bin holds missing values.
@@ -137,7 +137,7 @@ def _mark(entries: Array, tag: int, marks: Array) -> None:
 
 
 @inlined
-def _list_drawn(rare: Rare, tag: int, scratch: Scratch) -> None:
+def _list_drawn(rare: RareRows, tag: int, scratch: Scratch) -> None:
     """Keep the unusual rows that this tree drew, at the start of each column's own stretch."""
     for column in scratch.candidates[:-LANES]:
         end = rare.starts[column]
@@ -160,7 +160,7 @@ def _are_rare(block: Array, n_entries: int, scratch: Scratch) -> bool:
 
 @inlined
 def _count_rare(
-    rows: Rows, rare: Rare, targets: Any, entries: Array, block: Array, depth: int, scratch: Scratch
+    rows: Rows, rare: RareRows, targets: Any, entries: Array, block: Array, depth: int, scratch: Scratch
 ) -> Any:
     """As `_count`. Every entry starts in a column's usual bin, and the unusual ones are then moved."""
     histogram, marks, totals = scratch.histogram, scratch.marks, scratch.totals[depth]

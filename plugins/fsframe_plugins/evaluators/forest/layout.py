@@ -5,7 +5,7 @@ from typing import NamedTuple
 from fsframe import Array
 
 
-class Rare(NamedTuple):
+class RareRows(NamedTuple):
     """For each column that is nearly always in one bin, the rows that are not."""
 
     usual: Array  # That bin, or -1 for any other column.
@@ -49,6 +49,6 @@ class Scratch(NamedTuple):
     pending: Array  # A stack of (node, first entry, end, tag).
     totals: Array  # The class counts of each pending node.
     # These three are empty unless columns are rare.
-    listed: Array  # Laid out like `Rare.rows`: those that the tree drew.
+    listed: Array  # Laid out like `RareRows.rows`: those that the tree drew.
     visits: Array  # By column, how many those are.
     marks: Array  # By row: its node's tag, its draws and its deviation.

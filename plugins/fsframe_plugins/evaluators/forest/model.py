@@ -12,12 +12,12 @@ from fsframe import Array, Dataset, Matrix, Workers
 from fsframe_plugins._shared.stored_arrays import require_below
 from fsframe_plugins.evaluators.forest.binning import N_CUTS, Bins
 from fsframe_plugins.evaluators.forest.layout import Nodes
-from fsframe_plugins.evaluators.forest.sparse_filter import Narrowing
-from fsframe_plugins.evaluators.forest.training import Shape, Training
+from fsframe_plugins.evaluators.forest.sparse_filter import SparseFilter
+from fsframe_plugins.evaluators.forest.training import ForestSettings, Training
 from fsframe_plugins.evaluators.forest.trees import (
     VOTING_BLOCK,
-    Standard,
-    Tally,
+    TargetScale,
+    VoteCounter,
     join_trees,
     stay_in_bounds,
     sum_votes,
@@ -33,22 +33,24 @@ class ForestModel:
     n_forests: int
     hard_votes: bool
     importances: Array
-    standard: Standard | None
+    target_scale: TargetScale | None
     columns: Array  # The columns that the trees read.
 
     @classmethod
-    def fit(cls, data: Dataset, shape: Shape, seed: int, workers: Workers) -> Self:
+    def fit(cls, data: Dataset, settings: ForestSettings, seed: int, workers: Workers) -> Self:
         rows, columns = np.arange(data.n_rows), np.arange(data.n_features)
         if data.is_sparse:
-            columns = Narrowing(data, rows).positions(columns)
-        training = Training(data.select(columns), rows, shape, np.random.SeedSequence(seed))
+            columns = SparseFilter(data, rows).positions(columns)
+        training = Training(data.select(columns), rows, settings, np.random.SeedSequence(seed))
         # The copy frees each batch's spare capacity.
         grown = training.grow(np.arange(len(columns)), lambda nodes: join_trees([nodes]), workers)
         batches, gains = zip(*grown, strict=True)
         total, importances = np.sum(gains, axis=0)[0], np.zeros(data.n_features)
         importances[columns] = total / (total.sum() or 1.0)
         nodes, n_forests = join_trees(batches), len(training.parts)
-        return cls(training.bins, nodes, n_forests, shape.hard_votes, importances, training.standard, columns)
+        return cls(
+            training.bins, nodes, n_forests, settings.hard_votes, importances, training.target_scale, columns
+        )
 
     def predict(self, values: Matrix, workers: Workers) -> Array:
         values = values if len(self.columns) == values.shape[1] else values[:, self.columns]
@@ -59,10 +61,10 @@ class ForestModel:
             block = values[start : start + VOTING_BLOCK]
             block = np.asfortranarray(block) if isinstance(block, np.ndarray) else block.tocsc()
             codes = self.bins.encode(block, np.arange(block.shape[0]))
-            tally = Tally(self.nodes.shares.shape[1], block.shape[0], self.hard_votes)
+            counter = VoteCounter(self.nodes.shares.shape[1], block.shape[0], self.hard_votes)
             for votes in workers.map(partial(sum_votes, codes=codes), voters):
-                tally.add(votes)
-            return tally.outputs(self.standard)
+                counter.add(votes)
+            return counter.outputs(self.target_scale)
 
         starts = range(0, max(1, values.shape[0]), VOTING_BLOCK)
         return np.concatenate(list(workers.map(predict_block, starts)))
@@ -76,7 +78,7 @@ class ForestModel:
             "n_forests": np.array(self.n_forests),
             "hard_votes": np.array(self.hard_votes),
             "importances": self.importances,
-            **({"standard": np.array(self.standard)} if self.standard else {}),
+            **({"standard": np.array(self.target_scale)} if self.target_scale else {}),
         }
 
     @classmethod
@@ -94,5 +96,5 @@ class ForestModel:
         if not 0 < n_forests <= len(nodes.roots) or len(nodes.roots) % n_forests:
             raise ValueError("its trees do not divide into its forests")
         hard_votes = bool(arrays["hard_votes"])
-        standard = None if n_classes else Standard(*arrays["standard"])
-        return cls(bins, nodes, n_forests, hard_votes, arrays["importances"], standard, columns)
+        target_scale = None if n_classes else TargetScale(*arrays["standard"])
+        return cls(bins, nodes, n_forests, hard_votes, arrays["importances"], target_scale, columns)

@@ -10,7 +10,7 @@ from fsframe import Array, Dataset, filter_scores
 MOST_COLUMNS = 1000
 
 
-class Narrowing:
+class SparseFilter:
     """Ranks the columns by their chi-squared score on the training rows."""
 
     def __init__(self, data: Dataset, train: Array) -> None:
@@ -22,7 +22,7 @@ class Narrowing:
             return np.arange(len(columns))
         return np.sort(np.argpartition(self._ranks[columns], MOST_COLUMNS)[:MOST_COLUMNS])
 
-    def widened(self, importances: Array, positions: Array, columns: Array) -> Array:
+    def all_importances(self, importances: Array, positions: Array, columns: Array) -> Array:
         """Importances for all of `columns`. Those that no tree used come last, in the filter's order."""
         spread = 1e-9 * (importances.sum() or 1) / (1 + self._ranks[columns])
         spread[positions] += importances

@@ -10,8 +10,8 @@ import numpy as np
 from fsframe import Array, Dataset, InputError, Workers
 from fsframe_plugins.evaluators.forest.binning import learn_bins
 from fsframe_plugins.evaluators.forest.kernels import MAX_CLASSES, MAX_DRAWS
-from fsframe_plugins.evaluators.forest.layout import Nodes, Rare, Rows
-from fsframe_plugins.evaluators.forest.trees import Standard, grow_trees
+from fsframe_plugins.evaluators.forest.layout import Nodes, RareRows, Rows
+from fsframe_plugins.evaluators.forest.trees import TargetScale, grow_trees
 
 BATCH_ROWS = 100_000  # Rows times trees in one kernel call: some milliseconds of work.
 REGRESSION_TRIES = 128  # A regression tree cuts by the best of all columns, up to this many.
@@ -24,7 +24,7 @@ BLOCK_CELLS = 2**20
 
 
 @dataclass(frozen=True)
-class Shape:
+class ForestSettings:
     """How large the forests are, and how they vote."""
 
     trees: int | None  # In each part's forest; None shares `total_trees` between the parts.
@@ -38,8 +38,10 @@ class Shape:
 class Training:
     """Training rows that are binned and cut into parts, with a seed for each tree."""
 
-    def __init__(self, data: Dataset, rows: Array, shape: Shape, seed: np.random.SeedSequence) -> None:
-        self.n_classes, self._tried_share = len(data.classes) or 2, shape.tried_share
+    def __init__(
+        self, data: Dataset, rows: Array, settings: ForestSettings, seed: np.random.SeedSequence
+    ) -> None:
+        self.n_classes, self._tried_share = len(data.classes) or 2, settings.tried_share
         if self.n_classes > MAX_CLASSES:
             raise InputError(f"the forest takes at most {MAX_CLASSES} classes, not {self.n_classes}.")
         rng = np.random.default_rng(seed)
@@ -47,14 +49,14 @@ class Training:
         labels = data.labels[rows].astype(np.uint8) if data.classes else np.zeros(len(rows), np.uint8)
         # Sorted by class, a part is a few unbroken runs of rows, which stay in cache.
         self.rows, labels = rows[np.argsort(labels, kind="stable")], np.sort(labels, kind="stable")
-        self.standard, self._targets = None, None
+        self.target_scale, self._targets = None, None
         if not data.classes:
             targets = data.labels[self.rows]
-            self.standard = Standard(float(np.median(targets)), float(targets.std()) or 1.0)
-            self._targets = (targets - self.standard.centre) / self.standard.spread
-        parts = balanced_parts(labels) if shape.undersamples else [np.arange(len(labels))]
+            self.target_scale = TargetScale(float(np.median(targets)), float(targets.std()) or 1.0)
+            self._targets = (targets - self.target_scale.centre) / self.target_scale.spread
+        parts = balanced_parts(labels) if settings.undersamples else [np.arange(len(labels))]
         # Sharing the trees must not multiply them, or a rarer class would cost more without limit.
-        self.parts = parts[: None if shape.trees else shape.total_trees]
+        self.parts = parts[: None if settings.trees else settings.total_trees]
         self.bins, codes = learn_bins(data, self.rows)
         self._binned = Rows(
             codes,
@@ -65,13 +67,13 @@ class Training:
             n_grids=len(self.bins.cuts),
         )
         self._rare = find_rare(codes)
-        self._max_draws = min(shape.tree_rows or MAX_DRAWS, MAX_DRAWS)
-        self.trees = shape.trees or math.ceil(shape.total_trees / len(self.parts))
+        self._max_draws = min(settings.tree_rows or MAX_DRAWS, MAX_DRAWS)
+        self.trees = settings.trees or math.ceil(settings.total_trees / len(self.parts))
         self._tree_parts = np.repeat(np.arange(len(self.parts)), self.trees)
         self._seeds = rng.integers(2**64, size=len(self._tree_parts), dtype=np.uint64)
 
         # A voter is one part's forest under hard votes, and otherwise all the trees together.
-        self.voter_trees = self.trees if shape.hard_votes else len(self._seeds)
+        self.voter_trees = self.trees if settings.hard_votes else len(self._seeds)
         n_batches = math.ceil(self.voter_trees * min(len(self.parts[0]), self._max_draws) / BATCH_ROWS)
         voters = np.arange(len(self._seeds)).reshape(-1, self.voter_trees)
         self.voter_batches = min(n_batches, self.voter_trees)
@@ -127,7 +129,7 @@ def balanced_parts(labels: Array) -> list[Array]:
     return [np.concatenate([piece, others]) for piece in np.array_split(np.flatnonzero(is_majority), n_parts)]
 
 
-def find_rare(codes: Array) -> Rare | None:
+def find_rare(codes: Array) -> RareRows | None:
     """List the unusual rows of columns such as words and flags, so that a large node counts only those."""
     n_columns, n_rows = codes.shape
     glances = codes[:, np.linspace(0, n_rows - 1, GLANCES).astype(int)]
@@ -142,6 +144,6 @@ def find_rare(codes: Array) -> Rare | None:
     if is_rare.mean() < LEAST_COLUMNS:
         return None
     starts = np.append(0, np.cumsum(counts * is_rare))
-    return Rare(
+    return RareRows(
         np.where(is_rare, usual.astype(np.int8), -1), starts, np.concatenate(listed).astype(np.uint32)
     )

@@ -9,7 +9,7 @@ from fsframe import Array
 from fsframe_plugins._shared.simd import LANES
 from fsframe_plugins.evaluators.forest import kernels
 from fsframe_plugins.evaluators.forest.kernels import CELLS, LEAF
-from fsframe_plugins.evaluators.forest.layout import Nodes, Rare, Rows, Scratch
+from fsframe_plugins.evaluators.forest.layout import Nodes, RareRows, Rows, Scratch
 
 VOTING_BLOCK = 32_768  # Rows that go down the trees together, few enough to stay in cache.
 
@@ -23,7 +23,7 @@ def grow_trees(
     tries: int,
     max_draws: int,
     targets: Array | None = None,
-    rare: Rare | None = None,
+    rare: RareRows | None = None,
     first_tree: int = 0,
 ) -> tuple[Nodes, Array]:
     """One tree per seed, and two rows by `columns`: the Gini gain, and the part that could be chance.
@@ -103,14 +103,14 @@ def stay_in_bounds(nodes: Nodes, n_columns: int, n_classes: int) -> bool:
     )
 
 
-class Standard(NamedTuple):
+class TargetScale(NamedTuple):
     """The centre and spread that standardise a regression target, so that it suits float32."""
 
     centre: float
     spread: float
 
 
-class Tally:
+class VoteCounter:
     """Averages the trees' class shares, or under hard votes gives each part's forest one vote."""
 
     def __init__(self, n_classes: int, n_rows: int, hard_votes: bool, voter_batches: int = 1) -> None:
@@ -129,8 +129,8 @@ class Tally:
             self._total += self._voter.argmax(axis=0) == np.arange(len(self._total))[:, None]
             self._voter[:] = 0
 
-    def outputs(self, standard: Standard | None) -> Array:
+    def outputs(self, target_scale: TargetScale | None) -> Array:
         """Probabilities by row and then class, or the predicted values in regression."""
-        if standard is None:
+        if target_scale is None:
             return (self._total / self._total.sum(axis=0)).T
-        return standard.centre + standard.spread * self._total[1] / self._total.sum(axis=0).round()
+        return target_scale.centre + target_scale.spread * self._total[1] / self._total.sum(axis=0).round()

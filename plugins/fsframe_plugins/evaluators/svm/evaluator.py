@@ -26,7 +26,7 @@ from fsframe_plugins._shared.preprocessing import Encoder
 from fsframe_plugins.evaluators.svm.feedback import FeedbackModel
 from fsframe_plugins.evaluators.svm.gram import LINEAR, Gram, cached_rows
 from fsframe_plugins.evaluators.svm.model import SvmModel
-from fsframe_plugins.evaluators.svm.training import Goals, solve
+from fsframe_plugins.evaluators.svm.training import SvmProblems, solve
 
 MANY_ROWS = 20_000
 MATRICES = 4  # Each gets at most this part of the memory, however many threads there are.
@@ -79,7 +79,7 @@ class Svm:
             return lambda columns, fold: self._refit(data.select(columns), folds[fold])
         encoder = Encoder.learn(data.unsampled or data, self.standardise)
         points = encoder.encode(data.values)
-        goals = [self._goals(data, fold.train) for fold in folds]
+        problems = [self._problems(data, fold.train) for fold in folds]
         matrix_bytes = 4 * data.n_rows * cached_rows(data.n_rows, self._matrix_bytes)
         room = threading.Semaphore(max(1, int(self.memory * 1e6 / matrix_bytes)))
 
@@ -89,7 +89,7 @@ class Svm:
             with room:
                 gram = Gram(subset, self._gamma(variances), self._matrix_bytes)
                 for number in numbers:
-                    solution, importances = solve(gram, goals[number]), None
+                    solution, importances = solve(gram, problems[number]), None
                     if self.kernel == "linear":
                         weights = solution.coefficients.T @ subset
                         importances = linear_importances(weights, encoder.columns[dimensions], variances)
@@ -104,7 +104,9 @@ class Svm:
             )
         whole = data.unsampled or data
         encoder = Encoder.learn(whole, self.standardise)
-        model = self._train(encoder, encoder.encode(data.values), *_weighed(data, np.arange(data.n_rows)))
+        model = self._train(
+            encoder, encoder.encode(data.values), *_labels_and_weights(data, np.arange(data.n_rows))
+        )
         if not self.feedback:
             return model
         return FeedbackModel(
@@ -124,15 +126,15 @@ class Svm:
     def _gamma(self, variances: Array) -> float:
         return LINEAR if self.kernel == "linear" else self.gamma or 1 / float(variances.sum() or 1)
 
-    def _goals(self, data: Dataset, train: Array) -> Goals:
-        return Goals.of(*_weighed(data, train), self.C, self.class_weight == "balanced")
+    def _problems(self, data: Dataset, train: Array) -> SvmProblems:
+        return SvmProblems.of(*_labels_and_weights(data, train), self.C, self.class_weight == "balanced")
 
     def _train(
         self, encoder: Encoder, points: Matrix, labels: Array, weights: Array, masses: Array
     ) -> SvmModel:
         gamma = self._gamma(encoder.variances)
-        goals = Goals.of(labels, weights, masses, self.C, self.class_weight == "balanced")
-        return SvmModel.of(encoder, gamma, points, solve(Gram(points, gamma, self._matrix_bytes), goals))
+        problems = SvmProblems.of(labels, weights, masses, self.C, self.class_weight == "balanced")
+        return SvmModel.of(encoder, gamma, points, solve(Gram(points, gamma, self._matrix_bytes), problems))
 
     def _refit(self, data: Dataset, fold: Fold) -> Prediction:
         train = replace(data.take(fold.train), unsampled=data.unsampled, is_condensed=data.is_condensed)
@@ -140,7 +142,7 @@ class Svm:
         return Prediction(model.predict(data.take(fold.test).values, Workers(1)), model.importances)
 
 
-def _weighed(data: Dataset, train: Array) -> tuple[Array, Array, Array]:
+def _labels_and_weights(data: Dataset, train: Array) -> tuple[Array, Array, Array]:
     """Every row's label and weight, which is 0 outside `train`, and each class's total weight."""
     weights = np.bincount(train, data.row_weights[train], data.n_rows)
     basis, rows = (data.unsampled, slice(None)) if data.unsampled and data.is_condensed else (data, train)

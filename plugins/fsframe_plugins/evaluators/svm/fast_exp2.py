@@ -20,7 +20,7 @@ SERIES = tuple(
 
 
 @kernel
-def raise_two(cells: Array) -> None:
+def exp2_in_place(cells: Array) -> None:
     """Replace each exponent, taken as 0 at most, with that power of 2."""
     for i in range(len(cells)):
         exponent = min(max(cells[i], LEAST), f32(0))

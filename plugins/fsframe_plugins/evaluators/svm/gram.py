@@ -4,7 +4,7 @@ import numpy as np
 
 from fsframe import Array, Matrix
 from fsframe_plugins._shared.preprocessing import squared_norms, stacked
-from fsframe_plugins.evaluators.svm.fast_exp2 import raise_two
+from fsframe_plugins.evaluators.svm.fast_exp2 import exp2_in_place
 from fsframe_plugins.evaluators.svm.smo import Cache
 
 LINEAR = 0.0  # In place of gamma.
@@ -34,7 +34,7 @@ class Kernel:
             products = self._left[rows] @ self._right
             out[:] = products if isinstance(products, np.ndarray) else products.toarray()
         if not self._is_linear:
-            raise_two(out.reshape(-1))
+            exp2_in_place(out.reshape(-1))
 
 
 class Gram:

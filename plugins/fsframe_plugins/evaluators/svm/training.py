@@ -13,14 +13,14 @@ from fsframe_plugins.evaluators.svm.gram import WORKING_ROWS, Gram
 MOST_STEPS = 10_000_000  # As in LIBSVM, or 100 for each row if that is more.
 
 
-class Goals(NamedTuple):
+class SvmProblems(NamedTuple):
     """Each row's sign and cost, by problem and then row. A row that is not trained on has a cost of 0."""
 
     signs: Array
     costs: Array
 
     @classmethod
-    def of(cls, labels: Array, weights: Array, masses: Array, c: float, is_balanced: bool) -> "Goals":
+    def of(cls, labels: Array, weights: Array, masses: Array, c: float, is_balanced: bool) -> "SvmProblems":
         """`masses` holds each class's total weight, and `weights` a mean of 1 over the rows behind it."""
         positives = np.array(positive_classes(len(masses)))[:, np.newaxis]
         is_positive, shares = labels == positives, masses[positives] / masses.sum()
@@ -34,8 +34,8 @@ class Solution(NamedTuple):
     margins: Array
 
 
-def solve(gram: Gram, goals: Goals) -> Solution:
-    solved = [_solve(gram, signs, costs) for signs, costs in zip(goals.signs, goals.costs, strict=True)]
+def solve(gram: Gram, problems: SvmProblems) -> Solution:
+    solved = [_solve(gram, signs, costs) for signs, costs in zip(problems.signs, problems.costs, strict=True)]
     coefficients, biases, margins = zip(*solved, strict=True)
     return Solution(np.column_stack(coefficients), np.array(biases), np.column_stack(margins))
 
