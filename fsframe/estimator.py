@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from fsframe.arrays import Array, Matrix
 from fsframe.data.checks.ranges import range_warnings
 from fsframe.data.sources import rows_like
-from fsframe.errors import InputError, warn_of
+from fsframe.errors import InputError, python_names, warn_of
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.model.decisions import as_spamicity
 from fsframe.model.final import FinalModel
@@ -148,4 +148,5 @@ def load_model(
     An evaluator's file must be named again, in `plugins`. `trust` names the types that another library's
     model may hold, beyond those that skops knows to be safe.
     """
-    return as_estimator(read_model(Path(run), plugins, trust))
+    with python_names():
+        return as_estimator(read_model(Path(run), plugins, trust))

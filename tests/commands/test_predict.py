@@ -12,6 +12,7 @@ from sklearn import metrics
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file, load_wine
 
 import fsframe
+from fsframe import InputError, load_model
 from support import planted
 
 
@@ -169,6 +170,8 @@ def test_a_libsvm_run_reads_the_file_and_scikit_learns_matrix_alike(cli):
 def test_another_librarys_model_is_stored_and_its_risky_types_need_trust(cli, train):
     train(towns(planted()), "--min-features=12", "--evaluator=sklearn.tree:DecisionTreeClassifier")
     assert "--trust sklearn.tree._tree.Tree" in cli("predict", "run", "data.csv").err
+    with pytest.raises(InputError, match=r"add `trust` sklearn\.tree\._tree\.Tree"):
+        load_model("run")
     result = cli("predict", "run", "data.csv", "--trust=sklearn.tree._tree.Tree", "--json").json
     assert result["metrics"]["accuracy"] == 1
 
