@@ -10,7 +10,7 @@ from fsframe.evaluation.targets import Targets
 
 FLOOR = 1e-3  # Added to each score, since no model's 0 means never.
 LEAST_SLOPE = 0.01  # Even on noise, the rows keep their order.
-NEWTON_STEPS = 50
+TOLERANCES = {"ftol": 1e-15, "gtol": 1e-10}  # SciPy's own stop early where a class is rare.
 CANDIDATES = 50  # Thresholds to try from each class's probabilities.
 ONE_SIDED = ("precision", "recall")  # Either is best when almost all rows get one label.
 
@@ -23,28 +23,28 @@ class Calibration(NamedTuple):
 
     @classmethod
     def learn(cls, scores: Array, tested: Targets) -> Self:
-        n_rows, n_classes = scores.shape
+        from scipy.optimize import minimize  # Slow to import.
+
+        n_classes = scores.shape[1]
         logs = _logs(scores)
         counts = np.bincount(tested.labels, minlength=n_classes)
-        weights = tested.weights / tested.weights.mean()
+        weights = (tested.weights / tested.weights.sum())[:, np.newaxis]
         # Platt's targets stop short of certainty, so that a flawless model gets a finite slope.
         doubts = (1 / (counts + 2))[tested.labels, np.newaxis]
         targets = np.where(tested.perfect_outputs, 1 - doubts, doubts / (n_classes - 1))
-        weighted = targets * weights[:, np.newaxis]
 
-        def loss(point: Array) -> float:
-            return -float((weighted * np.log(_softmax(point[0] * logs + point[1:]) + 1e-300)).sum())
+        def loss_and_gradient(point: Array) -> tuple[float, Array]:
+            """The mean cross-entropy. `point` is the slope, followed by the biases."""
+            shares = _softmax(point[0] * logs + point[1:])
+            errors = weights * (shares - targets)
+            loss = -(weights * targets * np.log(shares + 1e-300)).sum()
+            return loss, np.append((errors * logs).sum(), errors.sum(axis=0))
 
-        point = np.append(LEAST_SLOPE, np.log(weighted.sum(axis=0) / n_rows))
-        for _ in range(NEWTON_STEPS):
-            step, before = _newton_step(point, logs, targets, weights), loss(point)
-            trials = (point - step / 2**halvings for halvings in range(20))
-            better = next(
-                (each for each in trials if each[0] >= LEAST_SLOPE and loss(each) < before - 1e-9), None
-            )
-            if better is None:
-                break
-            point = better
+        start = np.append(LEAST_SLOPE, np.log((weights * targets).sum(axis=0)))
+        bounds = [(LEAST_SLOPE, None)] + [(None, None)] * n_classes
+        point = minimize(
+            loss_and_gradient, start, method="L-BFGS-B", jac=True, bounds=bounds, options=TOLERANCES
+        ).x
         return cls(float(point[0]), point[1:])
 
     def __call__(self, scores: Array) -> Array:
@@ -79,19 +79,3 @@ def _logs(scores: Array) -> Array:
 def _softmax(logits: Array) -> Array:
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
-
-
-def _newton_step(point: Array, logs: Array, targets: Array, weights: Array) -> Array:
-    shares = _softmax(point[0] * logs + point[1:])
-    errors, masses = (shares - targets) * weights[:, np.newaxis], shares * weights[:, np.newaxis]
-    centred = logs - (shares * logs).sum(axis=1, keepdims=True)
-    mixed = (masses * centred).sum(axis=0)
-    hessian = np.block(
-        [
-            [(masses * centred**2).sum(), mixed],
-            [mixed[:, np.newaxis], np.diag(masses.sum(axis=0)) - masses.T @ shares],
-        ]
-    )
-    return np.linalg.solve(
-        hessian + 1e-6 * np.eye(len(point)), np.append((errors * logs).sum(), errors.sum(axis=0))
-    )

@@ -38,6 +38,11 @@ def test_a_flawless_model_stops_short_of_certainty_and_a_backward_one_keeps_its_
     assert Calibration.learn(scores, drawn(scores[:, ::-1])).slope > 0
 
 
+def test_a_flawless_model_of_many_classes_gets_platts_targets():
+    scores = np.eye(100)[np.arange(2000) % 100]
+    assert Calibration.learn(scores, drawn(scores))(scores).max() == pytest.approx(21 / 22, abs=1e-4)
+
+
 def test_the_threshold_is_about_the_best_that_brute_force_finds():
     scores = RNG.dirichlet([4, 1], 600)
     calibration = Calibration.learn(scores, targets := drawn(scores))
