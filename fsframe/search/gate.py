@@ -121,10 +121,8 @@ class Gate:
         rows = {key(mask): row for row, mask in enumerate(masks) if mask not in search.archive}
         new = masks[list(rows.values())]
         affordable = new if budget is None else new[: max(0, budget - search.evaluations)]
-        columns, entrants = (
-            search.features.to_columns(affordable),
-            self.thresholds.entrants(affordable, cutoff),
-        )
+        columns = search.features.to_columns(affordable)
+        entrants = self.thresholds.entrants(affordable, cutoff)
         if entrants:
             scores = self.cache.race(columns, entrants, self.scorer)
         else:

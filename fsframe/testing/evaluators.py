@@ -67,11 +67,12 @@ def no_leaks(new: Maker) -> None:
     data, tasks = _planted(new, ROWS, COLUMNS), [(columns, 0) for columns in SUBSETS]
     labels = data.labels.copy()
     labels[FOLDS[0].test] = 1 - labels[FOLDS[0].test]
-    # A Score has to read the test labels, but its importances still must not.
-    honest, misled = (
-        [each[1:] if isinstance(each, Score) else each for each in _answers(new, rows, tasks)]
-        for rows in (data, replace(data, labels=labels))
-    )
+
+    def answers_for(rows: Dataset) -> list[Sequence[Any]]:
+        # A Score has to read the test labels, but its importances still must not.
+        return [each[1:] if isinstance(each, Score) else each for each in _answers(new, rows, tasks)]
+
+    honest, misled = answers_for(data), answers_for(replace(data, labels=labels))
     require(_same(honest, misled), "it learns from the labels of a fold's test rows. Use fold.train alone.")
 
 

@@ -51,12 +51,13 @@ class Counts(NamedTuple):
         sizes = is_known.sum(axis=2, keepdims=True)
         first = positive_classes(self.masses.shape[1]).start
         inside, mass = self.by_class[:, first:], self.masses[:, first:, np.newaxis]
-        sides = (inside, mass), (totals - inside, self.masses.sum(axis=1).reshape(-1, 1, 1) - mass)
-        # A row counts as at least one term. Or a lone word would be all that either class ever says.
-        p, q = (
-            (counts + alpha) / (np.maximum(counts.sum(axis=2, keepdims=True), rows) + alpha * sizes)
-            for counts, rows in sides
-        )
+
+        def shares(counts: Array, rows: Array) -> Array:
+            # A row counts as at least one term. Or a lone word would be all that either class ever says.
+            return (counts + alpha) / (np.maximum(counts.sum(axis=2, keepdims=True), rows) + alpha * sizes)
+
+        p = shares(inside, mass)
+        q = shares(totals - inside, self.masses.sum(axis=1).reshape(-1, 1, 1) - mass)
         return np.log(p / q) * (totals > 0), sizes.ravel()
 
     def spreads(self, values: Array) -> Array:
