@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from fsframe.arrays import Array, Matrix
 from fsframe.data.checks.ranges import range_warnings
 from fsframe.data.sources import rows_like
-from fsframe.errors import InputError, warn_of
+from fsframe.errors import InputError, python_names, warn_of
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.model.decisions import as_spamicity
 from fsframe.model.final import FinalModel
@@ -34,7 +34,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def columns(self) -> list[str]:
-        """Those that it reads. An ensemble reads more than the selected ones."""
+        """The columns that the model reads. An ensemble reads more than the selected ones."""
         return self.template.inputs.schema.sources
 
     @property
@@ -51,7 +51,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def feature_importances_(self) -> Array:
-        """Each column's share, in the order of `columns`. With text, each term's follows those."""
+        """Each column's share of the importance, in the order of `columns`. Any text terms follow."""
         ensemble = self._fitted.ensemble
         shares = np.zeros(ensemble.masks.shape)
         for own, mask, member in zip(shares, ensemble.masks, ensemble.models, strict=True):
@@ -95,7 +95,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """Their names, in the same order."""
+        """The labels as text, in the order of `classes_`."""
         return tuple(self._fitted.classes[number] for number in self._order)
 
     @property
@@ -148,4 +148,5 @@ def load_model(
     An evaluator's file must be named again, in `plugins`. `trust` names the types that another library's
     model may hold, beyond those that skops knows to be safe.
     """
-    return as_estimator(read_model(Path(run), plugins, trust))
+    with python_names():
+        return as_estimator(read_model(Path(run), plugins, trust))

@@ -12,14 +12,9 @@ from typing import Annotated
 
 import typer
 
-from fsframe.cli.plugins import plugins
-from fsframe.cli.predict import predict
-from fsframe.cli.report import report
-from fsframe.cli.resume import resume
-from fsframe.cli.searching import compare, score, search, tune
-from fsframe.cli.transform import transform
+from fsframe.cli.commands import compare, plugins, predict, report, resume, score, search, transform, tune
 from fsframe.errors import InputError
-from fsframe.reports.text import printable
+from fsframe.reports.console import printable
 
 BAD_INPUT = 2
 OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -59,15 +54,14 @@ def main(arguments: list[str] | None = None) -> int:
         if error.errno not in OUT_OF_ROOM:
             raise
         message = f"{error.filename or 'standard output'} cannot be written: {error.strerror}."
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # Or Python would try again as it exits.
+        # Discard what is buffered, or Python would try to write it again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     print(f"error: {printable(message)}", file=sys.stderr)
     return BAD_INPUT
 
 
 def run() -> None:
-    """As a process of its own, in which SIGTERM acts like Ctrl-C."""
+    """The console script's entry point: run `main`, with SIGTERM treated like Ctrl-C."""
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:

@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeVar
 from fsframe.data.table import Table
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.registry.hooks import Plugin
+from fsframe.reports.console import new_console, print_line
 from fsframe.reports.progress import Progress
 from fsframe.reports.results import Result
-from fsframe.reports.terminal import print_table
-from fsframe.reports.text import new_console, print_line
+from fsframe.reports.terminal import print_data_summary
 from fsframe.runs.folder import Run
 from fsframe.search.cache import EvaluationCache
 from fsframe.studies.context import SearchContext
@@ -34,14 +34,15 @@ class Display:
     shown_warnings: list[str] = field(default_factory=list)  # So that the summary need not repeat them.
 
     def show(self, table: Result) -> None:
-        """What was read, before the work starts."""
+        """Print the summary of the data, before the work starts."""
         if self.shows_table:
-            print_table(new_console(), table)
+            print_data_summary(new_console(), table)
             self.shown_warnings.extend(table.get("warnings", ()))
 
     def show_notes(self, notes: list[str]) -> None:
-        for note in notes if self.shows_table else ():
-            print_line(new_console(), note, "dim")
+        if self.shows_table:
+            for note in notes:
+                print_line(new_console(), note, "dim")
 
 
 class Outcome(NamedTuple):
@@ -50,17 +51,18 @@ class Outcome(NamedTuple):
 
 
 class Interrupted(KeyboardInterrupt):
-    """`result` holds the best so far, unvalidated. It is None if nothing had been scored."""
+    """Raised on Ctrl-C. `result` holds the best so far, unvalidated, or None if nothing had been scored."""
 
     def __init__(self, outcome: Outcome | None, run: Run | None) -> None:
         self.outcome, self.result = outcome, outcome.result if outcome else None
         self.run_dir = str(run.folder.resolve()) if run else None
         self.resume_command = run.resume_command if run else None
-        super().__init__("the search was interrupted" + f", and is stored in {self.run_dir}" * bool(run))
+        stored = f", and is stored in {self.run_dir}" if run else ""
+        super().__init__(f"the search was interrupted{stored}")
 
 
 class Runner:
-    """One attempt at a search, a comparison or a tuning run."""
+    """Holds the workers and the progress line of one search, comparison or tuning run."""
 
     def __init__(
         self,
@@ -68,27 +70,27 @@ class Runner:
         display: Display,
         jobs: int | None,
         seconds: float | None = None,
-        is_series: bool = False,
+        logs_ends: bool = True,
     ) -> None:
-        """`seconds` is the time limit, for the run's journal. A series logs no single search's end."""
-        self._run, self._manner, self._started = run, display, time.monotonic()
-        self._progress = Progress(new_console(stderr=True), display.shows_progress, logs_ends=not is_series)
-        self._bench = SearchContext(
+        """`seconds` is the time limit, which the run's journal records. `logs_ends` is as in Progress."""
+        self._run, self._display, self._started = run, display, time.monotonic()
+        self._progress = Progress(new_console(stderr=True), display.shows_progress, logs_ends)
+        self._context = SearchContext(
             Workers(jobs),
             [Plugin("progress", self._progress)],
             self._progress.announce,
-            lambda search: run.journal.page(search, seconds) if run else EvaluationCache(),
+            lambda search: run.journal.cache_for(search, seconds) if run else EvaluationCache(),
         )
 
     def execute(
         self, work: Callable[[], Answer], best_so_far: Callable[[], Outcome | None] = lambda: None
     ) -> Answer:
-        """On Ctrl-C, the workers stop and `Interrupted` carries the best so far."""
+        """Do the work. On Ctrl-C, stop the workers and raise `Interrupted` with the best so far."""
         try:
-            return _in_background(work) if self._manner.in_background else work()
+            return _in_background(work) if self._display.in_background else work()
         except KeyboardInterrupt:
             self._progress.close()
-            self._bench.workers.abort()
+            self._context.workers.abort()
             raise Interrupted(best_so_far(), self._run) from None
 
     def read(self, reader: Callable[[], Table]) -> Table:
@@ -98,9 +100,9 @@ class Runner:
 
     @contextmanager
     def searching(self) -> Iterator[SearchContext]:
-        """Only once the data is read, so that the limit on threads covers the libraries that this loaded."""
-        with self._progress, self._bench.workers:
-            yield self._bench
+        """Start the workers. Call it after reading, so that the thread limit covers what that loaded."""
+        with self._progress, self._context.workers:
+            yield self._context
 
     @property
     def seconds(self) -> float:

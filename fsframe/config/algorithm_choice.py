@@ -5,13 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from fsframe.errors import InputError, flag, suggestion
-from fsframe.faults import PluginError
+from fsframe.errors import InputError, PluginError, flag, suggestion
 from fsframe.params import configure
 from fsframe.registry.hooks import Plugin, hooks_of, replaces, require_stages
 from fsframe.registry.registry import PluginEntry, Registry
 
-Values = dict[str, dict[str, object]]  # By owner, then parameter.
+ParamValues = dict[str, dict[str, object]]  # By owner, then parameter.
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class AlgorithmChoice:
 
     @classmethod
     def gather(cls, registry: Registry, algo: str, param_names: Iterable[str]) -> Self:
-        """An add-on joins when its plugin is asked for, or when one of its parameters is set."""
+        """Find the algorithm, and each add-on that was asked for or has one of its parameters set."""
         owners = {name.rpartition(".")[0] for name in param_names}
         names = [entry.name for entry in registry.requested if entry.kind == "add-on"]
         names += [name for name in registry.names("add-on") if name in owners - {algo}]
@@ -33,8 +32,8 @@ class AlgorithmChoice:
     def owners(self) -> list[str]:
         return [entry.name for entry in self.entries if inspect.isclass(entry.thing)]
 
-    def start(self, values: Values) -> list[Plugin]:
-        """New instances, for one search."""
+    def start(self, values: ParamValues) -> list[Plugin]:
+        """New instances of the algorithm and its add-ons, for one search."""
         plugins = [
             Plugin(name, configure(thing, name, values[name]))
             if inspect.isclass(thing)
@@ -54,9 +53,9 @@ class AlgorithmChoice:
         return plugins
 
 
-def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
+def split_params(params: Mapping[str, object], owners: list[str]) -> ParamValues:
     """From `{"clonal.elite": 7}` to `{"clonal": {"elite": 7}}`, with an entry for every owner."""
-    values: Values = {owner: {} for owner in owners}
+    values: ParamValues = {owner: {} for owner in owners}
     if len(values) < len(owners):
         name = next(owner for owner in owners if owners.count(owner) > 1)
         raise PluginError(f'two things in use are named "{name}", so their parameters would mix. Rename one.')
@@ -77,12 +76,12 @@ def split_params(params: Mapping[str, object], owners: list[str]) -> Values:
     return values
 
 
-def flattened(values: Values) -> dict[str, object]:
+def flattened(values: ParamValues) -> dict[str, object]:
     return {f"{owner}.{key}": value for owner in values for key, value in values[owner].items()}
 
 
 def applicable(params: Mapping[str, object], owners: list[str], registry: Registry) -> dict[str, object]:
-    """Of a preset's or a config file's parameters, those of the plugins in use. Others may stand by."""
+    """Keep those of a preset's or a config file's parameters that belong to plugins in use."""
     known = [*owners, "sampler", "text", *registry.names("algorithm", "evaluator", "sampler", "add-on")]
     for name in params:
         if (owner := name.rpartition(".")[0]) not in known:

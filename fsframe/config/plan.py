@@ -9,10 +9,9 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
-from fsframe.config.algorithm_choice import AlgorithmChoice, Values, applicable, split_params
-from fsframe.config.evaluator_choice import DEFAULT_EVALUATORS, Choices
+from fsframe.config.algorithm_choice import AlgorithmChoice, ParamValues, applicable, split_params
 from fsframe.config.options import default_of
-from fsframe.config.scoring import Scoring
+from fsframe.config.scoring import DEFAULT_EVALUATORS, Scoring, ScoringChoice
 from fsframe.data.dataset import Dataset, Task
 from fsframe.data.table import Roles
 from fsframe.data.text.tokens import TextParams
@@ -54,10 +53,10 @@ class SearchParams:
 
 @dataclass(frozen=True)
 class Settings:
+    """The options that say how to search and score. Those about columns are in `Roles`."""
+
     algo: str = default_of("algo")
-    evaluator: object = default_of(
-        "evaluator"
-    )  # A name, a "module:Class" or an estimator, as the sampler is.
+    evaluator: object = default_of("evaluator")  # A name, a "module:Class" or an estimator.
     sampler: object = None
     preset: str | None = None
     params: Mapping[str, object] = field(default_factory=dict)
@@ -84,11 +83,12 @@ class Settings:
             raise InputError(f'{flag("validate")} cannot be "{self.validate}". {hint}')
         if self.test is not None and self.validate != "auto":
             raise InputError(f"{flag('test')} contradicts {flag('validate')} {self.validate}. Drop one.")
-        checked_seed(self.seed)
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InputError(f"the seed must be a whole number of 0 or more, not {self.seed}.")
         count_threads(self.jobs)
 
 
-class Recipe(NamedTuple):
+class FitSettings(NamedTuple):
     """All that it takes to fit a final model, beside the rows and the columns."""
 
     evaluator: CheckedEvaluator
@@ -99,7 +99,7 @@ class Recipe(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """Settings, with their names turned into the things they name."""
+    """Settings, with their names resolved into configured plugins."""
 
     settings: Settings
     search: SearchParams
@@ -112,13 +112,13 @@ class Plan:
     def resolve(cls, settings: Settings) -> Self:
         registry = Registry(settings.plugins)
         preset = registry.find("preset", settings.preset).thing if settings.preset else {}
-        choices = Choices.of(registry, settings.evaluator, settings.sampler, settings.params)
-        standing, given = (
-            choices.renamed(params, [settings.algo])
-            for params in ({**preset, **settings.config_params}, settings.params)
-        )
+        choices = ScoringChoice.of(registry, settings.evaluator, settings.sampler, settings.params)
+        standing = choices.renamed({**preset, **settings.config_params}, [settings.algo])
+        given = choices.renamed(settings.params, [settings.algo])
         algorithm_choice = AlgorithmChoice.gather(registry, settings.algo, [*standing, *given])
-        owners = ["search", *algorithm_choice.owners, *choices.owners, *["text"] * settings.reads_text]
+        owners = ["search", *algorithm_choice.owners, *choices.owners]
+        if settings.reads_text:
+            owners.append("text")
         values = split_params({**applicable(standing, owners, registry), **given}, owners)
         algorithm_choice.start(values)  # A bad plugin or parameter fails now, not after the data is read.
         scoring = Scoring.start(choices, values, settings.metric)
@@ -136,7 +136,11 @@ class Plan:
             configure(TextParams, "text", values.get("text", {})),
             scoring,
             partial(algorithm_choice.start, values),
-            (*scoring.notes, *_unused(registry, settings), *_idle(standing, owners)),
+            (
+                *scoring.notes,
+                *_unused_plugin_notes(registry, settings),
+                *_unused_param_notes(standing, owners),
+            ),
         )
 
     @property
@@ -144,31 +148,30 @@ class Plan:
         return self.scoring.evaluator
 
     def for_task(self, task: Task) -> Self:
-        """With the task's own default evaluator, unless the user chose one."""
+        """This plan with the task's default evaluator, unless the user chose one."""
         if not self.scoring.choices.follows_task:
             return self
         return self.resolve(replace(self.settings, evaluator=DEFAULT_EVALUATORS[task]))
 
-    def recipe_for(self, data: Dataset) -> Recipe:
+    def fit_settings(self, data: Dataset) -> FitSettings:
         metric, by_votes = self.scoring.metric_for(data), self.search.labels == "votes"
-        return Recipe(self.evaluator, metric, self.settings.seed, by_votes)
+        return FitSettings(self.evaluator, metric, self.settings.seed, by_votes)
 
     def completed(self, roles: Roles) -> Roles:
-        """With what the evaluator and the parameters say about reading the data."""
+        """The roles, with the task that the scoring allows and the parameters for reading text."""
         return replace(roles, suited_task=self.scoring.suited_task, text_params=self.text_params)
 
     @property
-    def params(self) -> Values:
+    def params(self) -> ParamValues:
         """Every parameter in force, by owner."""
-        owners = [
-            ("search", self.search),
-            *[("text", self.text_params)] * self.settings.reads_text,
-            *self.new_plugins(),
-        ]
-        return {name: current_values(thing) for name, thing in owners} | self.scoring.params
+        values = {"search": current_values(self.search)}
+        if self.settings.reads_text:
+            values["text"] = current_values(self.text_params)
+        values |= {name: current_values(thing) for name, thing in self.new_plugins()}
+        return values | self.scoring.params
 
 
-def _unused(registry: Registry, settings: Settings) -> Iterator[str]:
+def _unused_plugin_notes(registry: Registry, settings: Settings) -> Iterator[str]:
     """A reminder, where a plugin was loaded for its algorithm, evaluator or sampler and another one runs."""
     for kind, option, chosen in (
         ("algorithm", "algo", settings.algo),
@@ -181,19 +184,13 @@ def _unused(registry: Registry, settings: Settings) -> Iterator[str]:
             yield f"The {kind} is {chosen}. To use the one in {source.name}, add --{option} {name}."
 
 
-def _idle(params: Mapping[str, object], owners: list[str]) -> Iterator[str]:
+def _unused_param_notes(params: Mapping[str, object], owners: list[str]) -> Iterator[str]:
     if idle := sorted({name.rpartition(".")[0] for name in params} - set(owners)):
         yield f"Parameters for {listing(idle)} do not apply to this run."
 
 
 def as_seed(random_state: Any) -> int:
-    """From a whole number, a RandomState or None, as scikit-learn takes them."""
+    """A seed from scikit-learn's `random_state`: a whole number, a RandomState or None."""
     if random_state is None:
         return int(np.random.default_rng().integers(2**31 - 1))
     return int(random_state.randint(2**31 - 1)) if hasattr(random_state, "randint") else random_state
-
-
-def checked_seed(seed: int) -> int:
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"the seed must be a whole number of 0 or more, not {seed}.")
-    return seed

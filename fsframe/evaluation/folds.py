@@ -19,7 +19,7 @@ class Fold(NamedTuple):
 
 
 def require_enough_rows(data: Dataset, n_folds: int) -> None:
-    """Two classes must reach every fold. Any further ones may be as rare as they like."""
+    """Refuse data in which fewer than two classes, or too few groups, could reach every fold."""
     if n_folds < 2:
         raise InputError(f"{flag('folds')} must be at least 2, not {n_folds}.")
     amounts = [("the data", data.n_rows, "row")]
@@ -37,7 +37,10 @@ def require_enough_rows(data: Dataset, n_folds: int) -> None:
 
 
 def make_folds(data: Dataset, n_folds: int, seed: int, least_rows: int = 1) -> list[Fold]:
-    """Forward in time, early folds are left out until two classes have `least_rows` to train on."""
+    """Stratified folds or, for rows in time order, forward ones.
+
+    Early forward folds are left out until two classes have `least_rows` to train on.
+    """
     if data.order is None:
         blocks = _deal(data, n_folds, seed)
         folds = [Fold(np.flatnonzero(blocks != b), np.flatnonzero(blocks == b)) for b in np.unique(blocks)]
@@ -64,7 +67,7 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
         return make_folds(data, int(cv), seed)
     rows = np.arange(data.n_rows)
     try:
-        with warnings.catch_warnings():  # `parts_units` tells whether ignoring them did any harm.
+        with warnings.catch_warnings():  # `splits_groups` tells whether ignoring them did any harm.
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
             pairs = cv.split(data.values, data.labels, data.groups) if hasattr(cv, "split") else cv
             folds = [Fold(rows[train], rows[test]) for train, test in pairs]
@@ -76,27 +79,27 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
         raise InputError("cv gave no folds. A generator can be used only once, so pass a list.")
     if any(np.isin(fold.test, fold.train).any() for fold in folds):
         raise InputError("cv puts a row on both sides of a fold. Keep training and test rows apart.")
-    if data.copies is not None and not names_rows(cv):
+    if data.copies is not None and not has_fixed_rows(cv):
         firsts = first_copies(data.copies)  # Each copy goes wherever the splitter put the first.
         folds = [Fold(*(rows[np.isin(firsts, side)] for side in fold)) for fold in folds]
     return _checked(data, [fold for fold in folds if len(fold.test)])
 
 
-def names_rows(cv: Any) -> bool:
-    """Whether it fixes each row's fold by the row's number."""
-    return not isinstance(cv, int | np.integer | None) and (
-        hasattr(cv, "test_fold") or not hasattr(cv, "split")
-    )
+def has_fixed_rows(cv: Any) -> bool:
+    """Whether `cv` assigns rows to folds by their numbers, as PredefinedSplit and a list of pairs do."""
+    if isinstance(cv, int | np.integer | None):
+        return False
+    return hasattr(cv, "test_fold") or not hasattr(cv, "split")
 
 
 def require_every_row(data: Dataset, n_rows: int, cv: Any) -> None:
-    if data.n_rows < n_rows and names_rows(cv):
+    if data.n_rows < n_rows and has_fixed_rows(cv):
         raise InputError(
             "rows of weight 0 are dropped, which would shift cv's row numbers. Remove them first."
         )
 
 
-def parts_units(data: Dataset, folds: list[Fold]) -> bool:
+def splits_groups(data: Dataset, folds: list[Fold]) -> bool:
     """Whether a fold tests on a group or a record that it also trains on."""
     units = data.units
     return units is not None and any(np.isin(units[test], units[train]).any() for train, test in folds)
@@ -131,6 +134,7 @@ def _forward(data: Dataset, blocks: Array, block: int) -> Fold:
 
 
 def is_varied(data: Dataset, rows: Array, least_rows: int = 1) -> bool:
+    """Whether these rows hold `least_rows` of two classes, or a regression target that varies."""
     labels = data.labels[rows]
     if not data.classes:
         return len(rows) >= 2 * least_rows and bool(labels.min() < labels.max())

@@ -9,7 +9,7 @@ import numpy as np
 from fsframe.arrays import Array
 from fsframe.data.dataset import Dataset
 from fsframe.data.sparse import as_columns, stacked
-from fsframe.errors import InputError
+from fsframe.errors import BadAnswer, Blame, InputError, PluginError, describe
 from fsframe.evaluation.checked_evaluator import (
     CheckedEvaluator,
     CheckedModel,
@@ -20,7 +20,6 @@ from fsframe.evaluation.checked_evaluator import (
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
-from fsframe.faults import BadAnswer, Blame, PluginError, describe
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +76,8 @@ class SampledEvaluator(CheckedEvaluator):
                 if answer.n_features != data.n_features or len(answer.labels) != answer.n_rows:
                     raise BadAnswer("a Dataset without the same columns, or without a label for each row")
                 if answer.is_sparse:
-                    answer = replace(
-                        answer, values=as_columns(answer.values, "the sample", allows_missing=True)
-                    )
+                    values = as_columns(answer.values, "the sample", allows_missing=True)
+                    answer = replace(answer, values=values)
                 labels = answer.labels
             else:
                 answer = np.asarray(answer)

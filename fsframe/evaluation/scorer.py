@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import chain, pairwise
 from statistics import fmean
@@ -11,14 +12,15 @@ import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
 from fsframe.data.dataset import Dataset
+from fsframe.data.text.idf import weighted
+from fsframe.errors import Blame
 from fsframe.evaluation.checked_evaluator import CheckedEvaluator, OnColumns, Predictor
 from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric, Scale
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
-from fsframe.evaluation.racing import Finish, Runner, checks, first_fold, turns
+from fsframe.evaluation.racing import Entrant, RaceResult, checkpoints, first_fold, fold_order
 from fsframe.evaluation.targets import Targets, can_pool
-from fsframe.faults import Blame
 
 LEAST_RESAMPLES, NOISE_RESAMPLES = 15, 100
 RESAMPLED_CELLS = 1_250_000  # For each subset. Many rows have little noise, and get fewer resamples.
@@ -69,7 +71,7 @@ class Scorer:
         return self._metric.scale(self.tested)
 
     def scores(self, masks: Masks) -> Generator[float, None, None]:
-        """One for each subset, in order. Closing the generator drops the work not yet begun."""
+        """Yield each subset's score, in order. Closing the generator drops the work not yet begun."""
         subsets = [[columns] * len(self.folds) for columns in map(np.flatnonzero, masks)]
         with closing(self._measure(subsets)) as measurements:
             yield from (measurement.score for measurement in measurements)
@@ -79,30 +81,26 @@ class Scorer:
         is_varied = all(len(np.unique(self.data.labels[fold.test])) > 1 for fold in self.folds)
         return len(self.folds) > 2 and is_varied and self.can_stop()
 
-    def split_scores(self, mask: Mask) -> Array:
-        """What a subset has at each check, by first fold and then check."""
+    def checkpoint_scores(self, mask: Mask) -> Array:
+        """A subset's score at each checkpoint of a race, by first fold and then checkpoint."""
         columns, n_folds = np.flatnonzero(mask), len(self.folds)
         (whole,) = self._measure([[columns] * n_folds])
         answers = dict(enumerate(whole.by_fold))
-        return np.array(
-            [
-                [self._pool(answers, folds, columns).score for folds in checks(n_folds, start)]
-                for start in range(n_folds)
-            ]
-        )
+        by_start = [checkpoints(n_folds, start) for start in range(n_folds)]
+        return np.array([[self._pool(answers, folds, columns).score for folds in each] for each in by_start])
 
     def outputs(self, mask: Mask) -> Array | None:
         """A subset's predictions for the rows of `tested`. None from an evaluator that gives only scores."""
         (whole,) = self._measure([[np.flatnonzero(mask)] * len(self.folds)])
         return whole.outputs
 
-    def race(self, runners: Sequence[Runner]) -> Generator[Finish, None, None]:
-        """As `scores`. One that is not abandoned gets the very same score."""
+    def race(self, entrants: Sequence[Entrant]) -> Generator[RaceResult, None, None]:
+        """Score subsets with racing. One that is not abandoned gets exactly the score of `scores`."""
         self.prepare()
-        return self._workers.map(self._run, runners)
+        return self._workers.map(self._run, entrants)
 
     def details(self, masks: Masks, resamples: bool) -> list[Evaluation]:
-        """`masks` goes by subset and then fold, so that each fold can have columns of its own."""
+        """Scores with importances. `masks` goes by subset and then fold, so folds can differ in columns."""
         return [
             Evaluation(
                 each.score,
@@ -124,23 +122,23 @@ class Scorer:
         return self.prepare().shares_work
 
     def can_stop(self) -> bool:
-        """Between the folds of a subset."""
+        """Whether the evaluator can stop between the folds of a subset."""
         return not self.shares_work() or self.prepare().in_turn is not None
 
-    def _run(self, runner: Runner) -> Finish:
+    def _run(self, entrant: Entrant) -> RaceResult:
         answers: dict[int, Prediction | Score] = {}
-        order = turns(len(self.folds), runner.start)
-        stages = [*checks(len(order), runner.start), tuple(range(len(order)))]
-        with closing((self.prepare().in_turn or self._in_turn)(runner.columns, order)) as stream:
-            for folds, threshold in zip(stages, [*runner.thresholds, -np.inf], strict=True):
+        order = fold_order(len(self.folds), entrant.start)
+        stages = [*checkpoints(len(order), entrant.start), tuple(range(len(order)))]
+        with closing((self.prepare().in_turn or self._in_turn)(entrant.columns, order)) as stream:
+            for folds, threshold in zip(stages, [*entrant.thresholds, -np.inf], strict=True):
                 answers |= zip(order[len(answers) : len(folds)], stream, strict=False)
-                if (score := self._pool(answers, folds, runner.columns).score) < threshold:
-                    return Finish(score, is_partial=True)
-        return Finish(score, is_partial=False)
+                if (score := self._pool(answers, folds, entrant.columns).score) < threshold:
+                    return RaceResult(score, is_partial=True)
+        return RaceResult(score, is_partial=False)
 
     def _in_turn(self, columns: Array, order: Sequence[int]) -> Generator[Prediction | Score, None, None]:
-        """The folds between two checks are predicted side by side."""
-        for start, end in pairwise([0, *map(len, checks(len(order), 0)), len(order)]):
+        """Yield each fold's answer. The folds between two checkpoints are predicted in parallel."""
+        for start, end in pairwise([0, *map(len, checkpoints(len(order), 0)), len(order)]):
             yield from chain.from_iterable(self.answers([(columns, [fold]) for fold in order[start:end]]))
 
     def _resample(self, measurement: Measurement) -> Array:
@@ -166,7 +164,7 @@ class Scorer:
         # Shared work may round differently. So it never goes by the workers, and has the order of a race.
         if self.shares_work() and all(np.array_equal(by_fold[0], each) for each in by_fold[1:]):
             start = first_fold(by_fold[0], self.data.n_features, len(by_fold))
-            return [(by_fold[0], turns(len(by_fold), start))]
+            return [(by_fold[0], fold_order(len(by_fold), start))]
         return [(columns, [fold]) for fold, columns in enumerate(by_fold)]
 
     def _pool(
@@ -185,9 +183,33 @@ def _prepare(
 ) -> Predictor:
     if not evaluator.holds_gil or workers.count == 1:
         return evaluator.prepare(data, folds, seed, workers)
-    from fsframe.evaluation.parallel.processes import (
-        ProcessPredictor,  # Slow to import, and compiled evaluators never need it.
-    )
+    # Slow to import, and compiled evaluators never need it.
+    from fsframe.evaluation.parallel.processes import ProcessPredictor
 
-    spread = ProcessPredictor(evaluator.name, partial(evaluator.prepare, data, folds, seed), workers)
-    return spread.local._replace(predict=spread.predict)
+    processes = ProcessPredictor(evaluator.name, partial(evaluator.prepare, data, folds, seed), workers)
+    return processes.local._replace(predict=processes.predict)
+
+
+class SearchRows(NamedTuple):
+    """The rows, folds and columns of one search."""
+
+    rows: Array | None  # None for all.
+    folds: list[Fold]  # Numbered within those rows.
+    columns: Array  # Without the terms that those rows lack.
+
+
+@dataclass(frozen=True, eq=False)
+class ScorerInputs:
+    """The inputs of all a command's scorers, in a form that can be sent to another machine."""
+
+    data: Dataset
+    views: Sequence[SearchRows]
+    evaluator: CheckedEvaluator
+    metric: Metric
+    seed: int
+
+    def arguments(self, search: int) -> tuple[Dataset, list[Fold], CheckedEvaluator, Metric, int]:
+        """The arguments of that search's Scorer, apart from the workers."""
+        rows, folds, columns = self.views[search]
+        data = weighted((self.data if rows is None else self.data.take(rows)).select(columns))
+        return data, folds, self.evaluator, self.metric, self.seed

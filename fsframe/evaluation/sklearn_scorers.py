@@ -15,7 +15,7 @@ from fsframe.arrays import Array
 from fsframe.data.dataset import Task
 from fsframe.errors import InputError, suggestion
 from fsframe.evaluation.metrics import METRICS, SHORT_NAMES, Metric
-from fsframe.evaluation.quiet import quietly
+from fsframe.evaluation.suppress_output import quietly
 from fsframe.evaluation.targets import Targets, Weighted
 
 REGRESSION_SCORERS = re.compile(r"_error$|_error_score$|_deviance$|^explained_variance$")
@@ -24,7 +24,7 @@ REPEAT_BOUNDS = -poisson.logsf(np.arange(20), 1)
 
 
 def foreign_metric(scoring: Any) -> Metric:
-    """From a scorer's name, or anything that is called as `scoring(estimator, X, y)`."""
+    """A Metric from a scorer's name, or from anything that is called as `scoring(estimator, X, y)`."""
     task: Task | None = None
     if isinstance(scoring, str) and scoring in get_scorer_names():
         name, scorer = scoring, get_scorer(scoring)

@@ -4,8 +4,7 @@ import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from fsframe.errors import InputError, suggestion
-from fsframe.faults import BadAnswer, Blame, PluginError, describe
+from fsframe.errors import BadAnswer, Blame, InputError, PluginError, describe, suggestion
 from fsframe.registry import sources
 from fsframe.registry.hooks import Plugin, hooks_of
 
@@ -76,7 +75,7 @@ class Registry:
         return entries
 
     def _add(self, source: sources.Source) -> list[PluginEntry]:
-        """A module that comes by two routes is added once."""
+        """Load a source and list what it offers. A module that comes by two routes is added once."""
         plugin = source.load()
         identity = getattr(plugin.thing, "__file__", None) or id(plugin.thing)
         if identity not in self._loaded:

@@ -12,8 +12,7 @@ from pathlib import Path
 
 from cloudpickle import register_pickle_by_value
 
-from fsframe.errors import InputError, suggestion
-from fsframe.faults import Blame
+from fsframe.errors import Blame, InputError, suggestion
 from fsframe.registry.hooks import Plugin
 
 
@@ -36,7 +35,7 @@ def installed() -> Iterator[Source]:
 
 
 def requested(request: object) -> Source:
-    """From a file's path, an entry point's name, a module's name, or a module or object itself."""
+    """The source for a file's path, an entry point's name, a module's name, or a module or object itself."""
     if not isinstance(request, str | PathLike):
         return Source(getattr(request, "__name__", type(request).__name__), "Python", lambda: request)
     name, path = fspath(request), Path(request)

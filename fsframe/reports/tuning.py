@@ -1,37 +1,35 @@
-"""What `fsframe tune` says, as plain data."""
+"""The result of `fsframe tune`, as plain data."""
 
 import optuna
 from optuna.trial import FrozenTrial
 
 from fsframe.errors import plural
 from fsframe.reports.results import Result, describe_table
-from fsframe.studies.tune import Judgement, Tuning
+from fsframe.studies.tune import Tuning, TuningScores
 from fsframe.validation.verdict import amount
 
 STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
 LEAST_TRIALS = 5  # To say which parameters mattered.
 
 
-def describe_tuning(tuning: Tuning, study: optuna.Study, judgement: Judgement) -> Result:
-    trials, best = (
-        [_trial(each, tuning) for each in study.trials if each.state.is_finished()],
-        study.best_trial,
-    )
-    estimates = {"tuned": judgement.tuned, "defaults": judgement.defaults, "gain": judgement.gain}
+def describe_tuning(tuning: Tuning, study: optuna.Study, scores: TuningScores) -> Result:
+    trials = [_trial(each, tuning) for each in study.trials if each.state.is_finished()]
+    best = study.best_trial
+    estimates = {"tuned": scores.tuned, "defaults": scores.defaults, "gain": scores.gain}
     errors = [each["error"] for each in trials if each["error"]]
     notes = [f"{plural(len(errors), 'trial')} failed, first because {errors[0]}"] if errors else []
     return {
         "command": "tune",
-        "verdict": _verdict(best.number, judgement),
-        "gained": bool(best.number) and judgement.gain.low > 0,
+        "verdict": _verdict(best.number, scores),
+        "gained": bool(best.number) and scores.gain.low > 0,
         "best_trial": best.number,
         "best_params": best.params or tuning.defaults,
         "default_params": tuning.defaults,
         "validation": {
             "method": tuning.splits.method,
             "metric": tuning.metric.name,
-            "unit": judgement.unit,
-            "n_rows": judgement.n_rows,
+            "unit": scores.unit,
+            "n_rows": scores.n_rows,
             **{name: each.value for name, each in estimates.items()},
             "intervals": {name: [each.low, each.high] for name, each in estimates.items()},
         },
@@ -49,7 +47,7 @@ def describe_tuning(tuning: Tuning, study: optuna.Study, judgement: Judgement) -
 
 
 def _importances(study: optuna.Study) -> dict[str, float] | None:
-    """By fANOVA, from each trial's first search, so that the pruned ones show what does harm."""
+    """Each parameter's fANOVA importance, from each trial's first search, so that pruned trials count."""
     firsts = [
         optuna.create_trial(
             params=each.params, distributions=each.distributions, value=each.intermediate_values[0]
@@ -59,7 +57,8 @@ def _importances(study: optuna.Study) -> dict[str, float] | None:
     ]
     if len(firsts) < LEAST_TRIALS or len({each.value for each in firsts}) < 2:
         return None
-    (alike := optuna.create_study()).add_trials(firsts)
+    alike = optuna.create_study()
+    alike.add_trials(firsts)
     evaluator = optuna.importance.FanovaImportanceEvaluator(n_trees=32, seed=0)
     shares = optuna.importance.get_param_importances(alike, evaluator=evaluator)
     return {name: float(share) for name, share in shares.items()}
@@ -75,8 +74,8 @@ def _trial(trial: FrozenTrial, tuning: Tuning) -> Result:
     }
 
 
-def _verdict(best: int, judgement: Judgement) -> str:
-    gain, unit = judgement.gain, judgement.unit
+def _verdict(best: int, scores: TuningScores) -> str:
+    gain, unit = scores.gain, scores.unit
     if not best:
         return "Tuning gained nothing. No trial beat the defaults."
     if gain.low > 0:

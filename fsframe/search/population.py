@@ -1,6 +1,7 @@
-"""Subsets with their scores."""
+"""A population of scored subsets, and the statistics that are recorded for each generation."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from fsframe.search.archive import key
 @dataclass(frozen=True, eq=False)
 class Population:
     masks: Masks
-    scores: Array  # NaN where the evaluator gave no number, or the allowance ran out first.
+    scores: Array  # NaN where the evaluator gave no number, or the budget ran out first.
     fitness: Array  # What the affinity made of the scores; -inf for a NaN.
 
     def __len__(self) -> int:
@@ -36,19 +37,19 @@ class Population:
         return self[np.lexsort((self.sizes, -self.fitness))[:count]]
 
     def distinct(self) -> "Population":
-        """The first of each subset that occurs more than once, and all the others."""
+        """The population without repeated subsets."""
         first: dict[bytes, int] = {}
         for member, mask in enumerate(self.masks):
             first.setdefault(key(mask), member)
         return self[np.fromiter(first.values(), np.intp)]
 
     def front(self) -> "Population":
-        """Those that are fitter than every smaller member, smallest first."""
+        """The Pareto front: the members that are fitter than every smaller one, smallest first."""
         rising = self[np.lexsort((-self.fitness, self.sizes))]
         return rising[rising.fitness > np.maximum.accumulate(np.append(-np.inf, rising.fitness))[:-1]]
 
     def frozen(self) -> "Population":
-        """Itself, safe from a plugin that changes arrays in place."""
+        """This population, made read-only so that no plugin can change it in place."""
         for array in (self.masks, self.scores, self.fitness):
             array.flags.writeable = False
         return self
@@ -63,3 +64,24 @@ def diversity(masks: Masks) -> float:
     """The share of one member's features that another lacks, over all pairs: 0 for copies, 1 if disjoint."""
     holders, n = masks[:, masks.any(axis=0)].sum(axis=0), len(masks)
     return float(holders @ (n - holders) / (holders.sum() * (n - 1))) if n > 1 else 0.0
+
+
+class Generation(NamedTuple):
+    generation: int
+    evaluations: int
+    best_fitness: float  # Of the fittest subset so far, as are the next two.
+    best_score: float
+    best_size: int
+    mean_score: float
+    mean_size: float
+    diversity: float
+
+    @classmethod
+    def of(cls, number: int, evaluations: int, leaders: Population, population: Population) -> Self:
+        best = np.nan, np.nan, 0
+        if len(leaders):
+            best = float(leaders.fitness[0]), float(leaders.scores[0]), int(leaders.sizes[0])
+        scores = population.scores[~np.isnan(population.scores)]
+        mean_score = float(scores.mean()) if len(scores) else np.nan
+        mean_size = float(population.sizes.mean())
+        return cls(number, evaluations, *best, mean_score, mean_size, diversity(population.masks))

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
-from fsframe.config.evaluator_choice import AUTO
 from fsframe.config.plan import Plan, Settings, as_seed
+from fsframe.config.scoring import AUTO
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Table
 from fsframe.data.text.idf import weighted
-from fsframe.errors import InputError, warn_of
+from fsframe.errors import Blame, InputError, warn_of
 from fsframe.evaluation.folds import Fold, make_folds, require_every_row
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.scorer import Scorer
 from fsframe.evaluation.targets import Targets, can_pool
-from fsframe.faults import Blame
 from fsframe.model.decisions import predict_as_stored
 from fsframe.search.cache import EvaluationCache
 from fsframe.validation.forward import shuffling_warnings
@@ -38,22 +37,18 @@ def cross_validate(table: Table, masks: Masks, folds: list[Fold], plan: Plan) ->
 
 
 def calibrated_score(table: Table, mask: Mask, folds: list[Fold], plan: Plan) -> float:
-    """For a metric of probabilities. Each fold's model is calibrated on its own training rows."""
+    """Cross-validate a metric of probabilities, with each fold's model calibrated on its training rows."""
     plan.scoring.require_suited(table)
     data, outputs = weighted(table.data), []
-    recipe, tests = plan.recipe_for(data), [fold.test for fold in folds]
+    fitting, tests = plan.fit_settings(data), [fold.test for fold in folds]
     with Workers(plan.settings.jobs) as workers:
         for train, test in (map(data.take, fold) for fold in folds):
-            inner = make_folds(train, len(folds), recipe.seed)
-            outputs.append(
-                predict_as_stored(
-                    recipe, train, inner, test, mask[np.newaxis], workers, EvaluationCache()
-                ).outputs
-            )
-    with Blame(recipe.metric.name, "on the folds", noun="metric"):
-        return recipe.metric.score(
-            Targets.of_folds(data, tests, can_pool(data, tests)), np.concatenate(outputs)
-        )
+            inner = make_folds(train, len(folds), fitting.seed)
+            predicted = predict_as_stored(fitting, train, inner, test, mask[None], workers, EvaluationCache())
+            outputs.append(predicted.outputs)
+    with Blame(fitting.metric.name, "on the folds", noun="metric"):
+        tested = Targets.of_folds(data, tests, can_pool(data, tests))
+        return fitting.metric.score(tested, np.concatenate(outputs))
 
 
 def score_subsets(
@@ -100,13 +95,12 @@ def score_subsets(
     table = table_from_arrays(X, y, positive, sample_weight, groups, task, plan.scoring.suited_task, order)
     require_every_row(table.data, np.shape(X)[0], cv)
     # A splitter's folds stay exactly as they are, so that the scores compare with other libraries'.
-    as_given = (
-        table if isinstance(cv, int | np.integer) else replace(table, data=replace(table.data, copies=None))
-    )
+    is_number = isinstance(cv, int | np.integer)
+    as_given = table if is_number else replace(table, data=replace(table.data, copies=None))
     masks, folds = _as_masks(subsets, table.data.n_features), folds_of(as_given, cv, seed)
     scores = cross_validate(table, masks, folds, plan.for_task(table.data.task))
     warn_of([*table.warnings, *split_warnings(table, folds)])
-    if isinstance(cv, int | np.integer):  # There is no summary to say how these rows were split.
+    if is_number:  # There is no summary to say how these rows were split.
         grouping = f'The folds keep the rows of each "{table.grouped_by}" together, unless groups="none".'
         warn_of([*shuffling_warnings(table), *([grouping] if table.grouped_by else [])])
     return scores

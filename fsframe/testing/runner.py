@@ -45,13 +45,13 @@ def run_checks(
 
 
 def require(condition: Any, otherwise: str) -> None:
-    """Unlike `assert`, it still checks under `python -O`."""
+    """Like `assert`, but it still checks under `python -O`."""
     if not condition:
         raise AssertionError(otherwise)
 
 
 def planted(n_rows: int, n_columns: int, n_classes: int = 2) -> Dataset:
-    """The first class is the commonest, and only the first two columns tell the classes apart."""
+    """Data in which the first class is the commonest, and only the first two columns tell classes apart."""
     rng = np.random.default_rng(0)
     labels = rng.permutation(np.arange(n_rows) % (n_classes + 1) % n_classes)
     values = np.asfortranarray(rng.random((n_rows, n_columns)))
@@ -60,7 +60,7 @@ def planted(n_rows: int, n_columns: int, n_classes: int = 2) -> Dataset:
     return Dataset(values, schema, labels, tuple(map(str, range(n_classes))))
 
 
-class Overdue(Exception):
+class TimeLimitReached(Exception):
     def __str__(self) -> str:
         return "still running at the time limit, so it may never end"
 
@@ -68,7 +68,7 @@ class Overdue(Exception):
 @contextmanager
 def _within(seconds: float) -> Iterator[None]:
     """Turns an endless loop into a failure. Unlike a signal, this works on any system and in any thread."""
-    target = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(Overdue)
+    target = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(TimeLimitReached)
     timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, target)
     timer.start()
     try:

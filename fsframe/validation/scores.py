@@ -8,12 +8,11 @@ import numpy as np
 from fsframe.arrays import Array
 from fsframe.config.plan import Plan
 from fsframe.data.dataset import Dataset
-from fsframe.errors import InputError
-from fsframe.evaluation.metrics import USUAL, Metric
+from fsframe.errors import Blame, InputError
+from fsframe.evaluation.metrics import DEFAULT_METRICS, Metric
 from fsframe.evaluation.targets import Targets, Weighted
-from fsframe.faults import Blame
 from fsframe.model.decisions import Predicted
-from fsframe.validation.baselines import SMALLER_SIZES, Entry, Predictions
+from fsframe.validation.baselines import SMALLER_SIZES, Outputs, SearchPredictions
 from fsframe.validation.forward import tested_forward
 from fsframe.validation.intervals import LEVEL, Estimate, Intervals
 from fsframe.validation.splits import Method, Splits
@@ -50,18 +49,19 @@ class Validation:
     all_features_beat_chance: bool
     without_leaks: Estimate | None = None  # Of all the other columns.
     forward: Forward | None = None
-    entries: dict[str, Entry] = field(default_factory=dict, compare=False)  # For all the tested rows.
+    entries: dict[str, Outputs] = field(default_factory=dict, compare=False)  # For all the tested rows.
 
 
-def judge(predictions: list[Predictions], splits: Splits, plan: Plan) -> Validation:
+def judge(predictions: list[SearchPredictions], splits: Splits, plan: Plan) -> Validation:
+    """Score the selection and its baselines on all the unseen rows, with intervals."""
     tested, seed = splits.tested, plan.settings.seed
-    largest = max(contest.winner.size for contest in predictions)
+    largest = max(search.winner.size for search in predictions)
     shared = [name for name in predictions[0].entries if all(name in each.entries for each in predictions)]
     sizes = [size for size in SMALLER_SIZES if size < largest and f"within {size}" in shared]
     names = [name for name in shared if not name.startswith("within")] + [f"within {size}" for size in sizes]
-    entries = {name: Entry.joined([each.entries[name] for each in predictions]) for name in names}
+    entries = {name: Outputs.joined([each.entries[name] for each in predictions]) for name in names}
     # Whatever the metric, the AUC or R² says whether anything was found, since its chance level is known.
-    metric, (usual, chance) = plan.scoring.metric_for(splits.data), USUAL[splits.data.task]
+    metric, (usual, chance) = plan.scoring.metric_for(splits.data), DEFAULT_METRICS[splits.data.task]
     measures = {name: metric.measure(tested, *entry.predicted) for name, entry in entries.items()}
     if metric is not usual:
         measures |= {
@@ -70,15 +70,15 @@ def judge(predictions: list[Predictions], splits: Splits, plan: Plan) -> Validat
     series = dict(zip(measures, bootstrapped(list(measures.values()), metric, tested, seed), strict=True))
     selected_usual, all_usual = (series.get(f"usual {name}", series[name]) for name in ("selected", "all"))
     random = _mean_of_sample(np.array([series[name] for name in names if name.startswith("random")]), seed)
-    intervals, signal = (
-        Intervals.for_metric(each, tested, splits.method == "nested") for each in (metric, usual)
-    )
+    intervals = Intervals.for_metric(metric, tested, splits.method == "nested")
+    signal = Intervals.for_metric(usual, tested, splits.method == "nested")
     scores = {name: intervals.of_score(series[name]) for name in names}
     beats_chance = signal.of_score(selected_usual, SIGNAL_LEVEL).low > chance
+    forward = _lowest_forward(predictions, tested, metric, scores["selected"], seed) if beats_chance else None
     return Validation(
         splits.method,
         len(tested.labels),
-        [int(contest.winner.columns.sum()) for contest in predictions],
+        [int(search.winner.columns.sum()) for search in predictions],
         selected=scores["selected"],
         all_features=scores["all"],
         random_subsets=intervals.of_score(random),
@@ -91,32 +91,29 @@ def judge(predictions: list[Predictions], splits: Splits, plan: Plan) -> Validat
         selected_beats_chance=beats_chance,
         all_features_beat_chance=signal.of_score(all_usual, SIGNAL_LEVEL).low > chance,
         without_leaks=scores.get("without leaks"),
-        forward=_lowest_forward(predictions, tested, metric, scores["selected"], seed)
-        if beats_chance
-        else None,
+        forward=forward,
         entries={name: entries[name] for name in ("selected", "all", "ensemble") if name in entries},
     )
 
 
 def _lowest_forward(
-    predictions: list[Predictions], tested: Targets, metric: Metric, shuffled: Estimate, seed: int
+    predictions: list[SearchPredictions], tested: Targets, metric: Metric, shuffled: Estimate, seed: int
 ) -> Forward | None:
     offsets, found = np.cumsum([0, *(len(each.entries["selected"].scores) for each in predictions)]), []
-    for date in dict.fromkeys(date for contest in predictions for date in contest.forward):
+    for date in dict.fromkeys(date for search in predictions for date in search.forward):
         parts = [
             (offset + each.rows, each.periods, each.times, entry)
-            for offset, contest in zip(offsets, predictions, strict=False)
-            for each, entry in contest.forward.get(date, ())
+            for offset, search in zip(offsets, predictions, strict=False)
+            for each, entry in search.forward.get(date, ())
         ]
         *columns, entries = zip(*parts, strict=True)
         if (later := tested_forward(tested, *map(np.concatenate, columns))) is None:
             continue
-        (series,) = bootstrapped(
-            [metric.measure(later, *Entry.joined(entries).predicted)], metric, later, seed
-        )
+        measure = metric.measure(later, *Outputs.joined(entries).predicted)
+        (series,) = bootstrapped([measure], metric, later, seed)
         intervals = Intervals.for_metric(metric, later, shared_rows=False)
         # A date that no search chose is less of a suspect, and takes more evidence.
-        level = LEVEL if any(date in contest.chosen_dates for contest in predictions) else SIGNAL_LEVEL
+        level = LEVEL if any(date in search.chosen_dates for search in predictions) else SIGNAL_LEVEL
         is_clear = shuffled.value - series[0] > CLEAR_DROP * metric.scale(tested).unit
         is_clear &= intervals.of_score(series, level).high < shuffled.value
         found.append(Forward(date, intervals.of_score(series), bool(is_clear)))

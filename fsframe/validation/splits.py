@@ -16,10 +16,16 @@ from fsframe.data.model_inputs import digest_of
 from fsframe.data.table import Table
 from fsframe.data.text.idf import as_taught, known_columns
 from fsframe.errors import InputError, flag
-from fsframe.evaluation.folds import HOLDOUT_PARTS, Fold, make_folds, make_holdout, parts_units, resolve_folds
+from fsframe.evaluation.folds import (
+    HOLDOUT_PARTS,
+    Fold,
+    make_folds,
+    make_holdout,
+    resolve_folds,
+    splits_groups,
+)
 from fsframe.evaluation.parallel.threads import Workers
-from fsframe.evaluation.scorer import Scorer
-from fsframe.evaluation.setup import Setup, View
+from fsframe.evaluation.scorer import Scorer, ScorerInputs, SearchRows
 from fsframe.evaluation.targets import Targets, can_pool
 from fsframe.search.constraints import Constraints
 from fsframe.validation.autocorrelation import in_time_blocks
@@ -41,19 +47,20 @@ class Splits:
     table: Table
     whole: list[Fold]  # A cross-validation of all the rows.
     outer: list[Fold]
-    views: list[View]
+    views: list[SearchRows]
 
     @classmethod
     def choose(cls, table: Table, settings: Settings) -> Self:
         data, cv, seed, validate = table.data, settings.folds, settings.seed, settings.validate
         whole = folds_of(table, cv, seed)
         table = table.warned(split_warnings(table, whole))
-        everything = [View(None, whole, known_columns(data, None, settings.include))]
+        everything = [SearchRows(None, whole, known_columns(data, None, settings.include))]
         if table.test is not None or validate == "none":
             return cls("none" if table.test is None else "test", table, whole, [], everything)
         is_number = isinstance(cv, int | np.integer)
         # A splitter knows which rows belong together, so it sets the unseen ones aside too.
-        if is_holdout := validate == "holdout" or (validate == "auto" and _suits_holdout(data)):
+        is_holdout = validate == "holdout" or (validate == "auto" and _suits_holdout(data))
+        if is_holdout:
             outer = [make_holdout(data, seed)] if is_number else whole[-1:]
         else:
             outer = make_folds(data, cv, seed, cv) if is_number else whole
@@ -64,7 +71,7 @@ class Splits:
 
     @classmethod
     def around(cls, table: Table, outer: list[Fold], settings: Settings, way_out: str) -> Self:
-        """A search on each of these folds' training rows."""
+        """Splits with one search on each of these folds' training rows."""
         data, cv, seed = table.data, settings.folds, settings.seed
         bare, is_number = data.select(np.arange(0)), isinstance(cv, int | np.integer)
         if not is_number and not hasattr(cv, "split"):
@@ -82,7 +89,7 @@ class Splits:
                 f"cross-validate. Add data, or {way_out}.{_grouping_hint(table)}"
             ) from None
         views = [
-            View(rows, folds, known_columns(data, rows, settings.include))
+            SearchRows(rows, folds, known_columns(data, rows, settings.include))
             for (rows, _), folds in zip(outer, inner, strict=True)
         ]
         return cls("nested", table, outer, outer, views)
@@ -108,7 +115,7 @@ class Splits:
 
     @property
     def fingerprint(self) -> str:
-        """Of the data as it was read, and of how its rows are split."""
+        """A digest of the data as it was read, and of how its rows are split."""
         parts: list[object] = []
         for data in filter(None, (self.data, self.table.test)):
             parts += [data.schema.names, dict(data.schema.categories), data.classes]
@@ -136,11 +143,11 @@ class Splits:
 
     @contextmanager
     def scorers(self, plan: Plan, workers: Workers) -> Iterator[Callable[[int], Scorer]]:
-        """Gives each search's scorer, here or on the cluster."""
+        """Give a function from a search's number to its scorer, which runs here or on the Dask cluster."""
         metric = plan.scoring.metric_for(self.data)
-        setup = Setup(self.data, self.views, plan.evaluator, metric, plan.settings.seed)
+        inputs = ScorerInputs(self.data, self.views, plan.evaluator, metric, plan.settings.seed)
         if plan.settings.scheduler is None:
-            yield lambda search: Scorer(*setup.arguments(search), workers)
+            yield lambda search: Scorer(*inputs.arguments(search), workers)
             return
         try:
             from fsframe.evaluation.parallel.dask_cluster import Cluster, RemoteScorer
@@ -148,8 +155,8 @@ class Splits:
             raise InputError(
                 f"{flag('scheduler')} needs Dask. Install it with: pip install 'fsframe[dask]'"
             ) from error
-        with Cluster.open(plan.settings.scheduler, setup) as cluster:
-            yield partial(RemoteScorer, cluster, setup)
+        with Cluster.open(plan.settings.scheduler, inputs) as cluster:
+            yield partial(RemoteScorer, cluster, inputs)
 
 
 def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
@@ -161,8 +168,8 @@ def folds_of(table: Table, cv: Any, seed: int) -> list[Fold]:
 
 
 def split_warnings(table: Table, folds: list[Fold]) -> list[str]:
-    """Only folds that the user made can part a group or a record."""
-    if not parts_units(table.data, folds):
+    """A warning if the user's own folds put a group, or copies of a row, on both sides."""
+    if not splits_groups(table.data, folds):
         return []
     unit = "copies of a row" if table.data.groups is None else f'rows of one "{table.grouped_by or "group"}"'
     return [f"cv puts {unit} on both sides of a fold, which raises the scores. Give cv as a number."]

@@ -74,7 +74,7 @@ def _row_names(cells: pd.DataFrame) -> tuple[list[str], bool]:
 def _sample_columns(cells: pd.DataFrame, decimal: str | None) -> list[str]:
     """Without the columns that name or describe each feature."""
     values = cells.iloc[:, int(_row_names(cells)[1]) :]
-    return [name for name, own in values.items() if own.dtype.kind != "O" or _is_mostly_numbers(own, decimal)]
+    return [str(name) for name, own in values.items() if own.dtype.kind != "O" or _is_mostly_numbers(own, decimal)]
 
 
 def _is_mostly_numbers(cells: "pd.Series[str]", decimal: str | None) -> bool:

@@ -11,7 +11,7 @@ HUGE = 1e140  # Larger values are cut to this, so that their squares can be summ
 
 
 class Encoder(NamedTuple):
-    """Each field has an entry for each dimension: a numeric column, or one level of a categorical one."""
+    """Imputes, one-hot encodes and scales. Each field goes by dimension: a numeric column, or one level."""
 
     columns: Array
     levels: Array  # NaN for a numeric column.
@@ -21,11 +21,11 @@ class Encoder(NamedTuple):
 
     @classmethod
     def learn(cls, data: Dataset, standardise: bool | None = True) -> Self:
-        """None standardises all but a text's terms, among which the rare words would get too much say."""
+        """Fit it. `standardise=None` scales all but a text's terms, where rare words would dominate."""
         columns, levels = dimensions(data)
         is_scaled = columns < data.schema.n_plain if standardise is None else standardise
         if data.is_sparse:
-            values = _clipped(spread_out(data.values, columns, levels), HUGE)
+            values = _clipped(one_hot(data.values, columns, levels), HUGE)
             n_known = data.n_rows - by_column(values, np.isnan(values.data))
             means = filled(values, np.zeros(len(columns))).sum(axis=0) / np.maximum(n_known, 1)
             values = filled(values, means)
@@ -34,7 +34,7 @@ class Encoder(NamedTuple):
             squares = shifted(values, centres).power(2).sum(axis=0) / data.n_rows
             variances = np.maximum(squares - (means - centres) ** 2, 0)
         else:
-            spread = _clipped(spread_out(data.values, columns, levels), HUGE)
+            spread = _clipped(one_hot(data.values, columns, levels), HUGE)
             is_missing = np.isnan(spread)
             spread[is_missing] = 0
             centres = spread.sum(axis=0) / np.maximum(data.n_rows - is_missing.sum(axis=0), 1)
@@ -48,10 +48,10 @@ class Encoder(NamedTuple):
     def encode(self, values: Matrix) -> Matrix:
         """Points in float32, sparse if the values are."""
         if not isinstance(values, np.ndarray):
-            points = filled(_clipped(spread_out(values, self.columns, self.levels), HUGE), self.centres)
+            points = filled(_clipped(one_hot(values, self.columns, self.levels), HUGE), self.centres)
             points = shifted(points, self.centres).multiply(self.scales).tocsc()
         else:
-            points = _clipped(spread_out(values, self.columns, self.levels), HUGE)
+            points = _clipped(one_hot(values, self.columns, self.levels), HUGE)
             points -= self.centres
             points[np.isnan(points)] = 0
             points *= self.scales
@@ -75,7 +75,7 @@ def dimensions(data: Dataset, most_levels: int = MOST_LEVELS) -> tuple[Array, Ar
     return columns, levels
 
 
-def spread_out(values: Matrix, columns: Array, levels: Array) -> Matrix:
+def one_hot(values: Matrix, columns: Array, levels: Array) -> Matrix:
     """A copy with a column for each dimension, in which a level is 1 or 0."""
     spread, is_level = values.T[columns].T, ~np.isnan(levels)
     if isinstance(spread, np.ndarray):
@@ -89,7 +89,7 @@ def spread_out(values: Matrix, columns: Array, levels: Array) -> Matrix:
 
 
 def by_column(values: Matrix, flags: Array) -> Array:
-    """How many of each CSC column's stored cells are flagged."""
+    """Count the flagged cells among each CSC column's stored ones."""
     counts, is_filled = np.zeros(values.shape[1], np.intp), np.diff(values.indptr) > 0
     counts[is_filled] = np.add.reduceat(flags, values.indptr[:-1][is_filled], dtype=np.intp)
     return counts
@@ -114,11 +114,9 @@ def by_range(points: Matrix) -> Matrix:
 
 
 def squared_norms(points: Matrix) -> Array:
-    return (
-        np.einsum("ij,ij->i", points, points)
-        if isinstance(points, np.ndarray)
-        else points.power(2).sum(axis=1)
-    )
+    if isinstance(points, np.ndarray):
+        return np.einsum("ij,ij->i", points, points)
+    return points.power(2).sum(axis=1)
 
 
 def stacked(blocks: list[list[Matrix]]) -> Matrix:
@@ -131,7 +129,7 @@ def stacked(blocks: list[list[Matrix]]) -> Matrix:
 
 
 def _clipped(values: Matrix, limit: float) -> Matrix:
-    """An array is changed in place."""
+    """The values clipped to ±limit. A dense array is changed in place."""
     if isinstance(values, np.ndarray):
         return values.clip(-limit, limit, out=values)
     return type(values)((values.data.clip(-limit, limit), values.indices, values.indptr), values.shape)

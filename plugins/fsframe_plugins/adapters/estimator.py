@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from fsframe import Array, Dataset, Fold, FoldPredictor, InputError, Prediction, Workers
-from fsframe_plugins.adapters.fitted import Fitted, Restorer
-from fsframe_plugins.adapters.importances import importances_of
-from fsframe_plugins.adapters.inputs import AsGiven, Numbers
+from fsframe_plugins.adapters.fitted import FittedEstimator, Restorer, importances_of
+from fsframe_plugins.adapters.inputs import NumericInputs, PipelineInputs
 from fsframe_plugins.adapters.template import Template, running
 
 TASKS = {"classifier": ("classification",), "regressor": ("regression",)}
@@ -36,7 +35,7 @@ class AnyEstimator:
         self._weights_name = _weights_name(estimator)
 
     def for_decisions(self) -> Self:
-        """A model's own `predict` need not pick its likeliest class."""
+        """A copy that uses the model's own `predict`, which need not pick its likeliest class."""
         deciding = copy(self)
         deciding._decides = "classification" in self.tasks
         return deciding
@@ -51,24 +50,24 @@ class AnyEstimator:
 
         return predict
 
-    def fit(self, data: Dataset, seed: int, workers: Workers) -> "Fitted":
+    def fit(self, data: Dataset, seed: int, workers: Workers) -> "FittedEstimator":
         template, options = self._template, {}
         if data.weights is not None:
             if self._weights_name is None:
                 raise InputError(f"{template.name} takes no sample_weight. Drop the weights, or use another.")
             options[self._weights_name] = data.weights
-        inputs = (
-            AsGiven(replace(data.schema, vocabulary=None))
-            if self._has_pipeline
-            else Numbers.learn(data, self._allows_nan)
-        )
+        inputs: PipelineInputs | NumericInputs
+        if self._has_pipeline:
+            inputs = PipelineInputs(replace(data.schema, vocabulary=None))
+        else:
+            inputs = NumericInputs.learn(data, self._allows_nan)
         rows, owners = inputs(data.values), getattr(inputs, "columns", np.arange(data.n_features))
         with running(template.config):
             estimator = template.copy(seed)
             estimator.fit(rows, template.targets(data), **options)
             importances = importances_of(estimator, rows, owners)
         labels = template.labels_by_name(data)
-        return Fitted(
+        return FittedEstimator(
             template.config, inputs, estimator, labels, len(data.classes), self._decides, importances
         )
 

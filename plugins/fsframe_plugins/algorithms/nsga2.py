@@ -22,7 +22,7 @@ class NSGA2(Genetic):
         return np.vstack([search.front.masks, search.moves.resize(masks, sizes.round().astype(int))])
 
     def ordered(self, population: Population) -> Population:
-        """By front, and within a front the least crowded first."""
+        """The population by non-dominated front, and within a front the least crowded first."""
         left = np.lexsort((-population.fitness, population.sizes))
         fronts = []
         while len(left):
@@ -31,13 +31,15 @@ class NSGA2(Genetic):
             # Ahead are the members that hold the record so far, at the size that set it.
             is_ahead = (fitness == record) & (sizes == sizes[np.searchsorted(record, record)])
             front, left = left[is_ahead], left[~is_ahead]
-            room = _gaps(population.fitness[front]) + _gaps(np.log(population.sizes[front]))
+            room = _crowding_distances(population.fitness[front]) + _crowding_distances(
+                np.log(population.sizes[front])
+            )
             fronts.append(front[np.argsort(-room, kind="stable")])
         return population[np.concatenate(fronts)] if fronts else population
 
 
-def _gaps(rising: Array) -> Array:
-    """The distance between each value's neighbours, as a share of the range. The ends have endless room."""
+def _crowding_distances(rising: Array) -> Array:
+    """Crowding distances: between each value's neighbours, as a share of the range. Infinite at the ends."""
     gaps = np.full(len(rising), np.inf)
     if len(rising) > 2 and -np.inf < rising[0] < rising[-1]:
         gaps[1:-1] = (rising[2:] - rising[:-2]) / (rising[-1] - rising[0])

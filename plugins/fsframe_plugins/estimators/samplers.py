@@ -6,15 +6,12 @@ import numpy as np
 from imblearn.base import BaseSampler
 
 from fsframe import Array, Dataset, Workers
-from fsframe_plugins.estimators.base import OnPlugin, as_values
+from fsframe_plugins.estimators.base import PluginEstimator, as_values
 from fsframe_plugins.evaluators.svm.evaluator import Svm
-from fsframe_plugins.samplers.centroid import Centroid
-from fsframe_plugins.samplers.kmeans import KMeansRows
-from fsframe_plugins.samplers.nsdc.sampler import DensityRows
-from fsframe_plugins.samplers.random import RandomRows
+from fsframe_plugins.samplers.undersampling import Centroid, DensityRows, KMeansRows, RandomRows
 
 
-class RowSampler(OnPlugin, BaseSampler):  # type: ignore[misc]
+class RowSampler(PluginEstimator, BaseSampler):  # type: ignore[misc]
     _sampling_type = "bypass"  # `ratio` stands in for imbalanced-learn's strategies.
     _parameter_constraints: ClassVar[dict[str, Any]] = {}
     sampling_strategy = "auto"
@@ -105,7 +102,6 @@ class SupportVectorSampler(RowSampler):
         model = plugin.fit(data, 0, Workers(1))
         self.gamma_, self.class_weight_ = model.gamma, self.class_weight
         if self.class_weight == "balanced" and len(classes) == 2:
-            self.class_weight_ = dict(
-                zip(classes.tolist(), data.n_rows / (2 * data.class_counts), strict=True)
-            )
+            weights = data.n_rows / (2 * data.class_counts)
+            self.class_weight_ = dict(zip(classes.tolist(), weights, strict=True))
         return model.support

@@ -4,7 +4,7 @@ import numpy as np
 
 from fsframe import Array, Matrix
 from fsframe_plugins._shared.preprocessing import squared_norms, stacked
-from fsframe_plugins.evaluators.svm.fast_exp2 import raise_two
+from fsframe_plugins.evaluators.svm.fast_exp2 import exp2_in_place
 from fsframe_plugins.evaluators.svm.smo import Cache
 
 LINEAR = 0.0  # In place of gamma.
@@ -14,7 +14,7 @@ SMALL = 600  # So few rows are computed in one go.
 
 
 class Kernel:
-    """Between any of the `left` points and all of the `right` ones."""
+    """Computes the kernel between any of the `left` points and all of the `right` ones."""
 
     def __init__(self, left: Matrix, right: Matrix, gamma: float) -> None:
         self._is_linear = gamma == LINEAR
@@ -34,11 +34,11 @@ class Kernel:
             products = self._left[rows] @ self._right
             out[:] = products if isinstance(products, np.ndarray) else products.toarray()
         if not self._is_linear:
-            raise_two(out.reshape(-1))
+            exp2_in_place(out.reshape(-1))
 
 
 class Gram:
-    """Rows are computed when a problem first needs them. A full cache is emptied."""
+    """The kernel matrix. Its rows are computed when first needed, and a full cache is emptied."""
 
     def __init__(self, points: Matrix, gamma: float, most_bytes: float) -> None:
         self.n_rows = n = points.shape[0]
