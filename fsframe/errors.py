@@ -11,6 +11,20 @@ from types import TracebackType
 MOST_LISTED = 12
 PYTHON_PARAMETERS = {"set": "params", "range": "ranges"}
 
+# The options that scikit-learn has other names for, in a constructor and in `fit`.
+CONSTRUCTOR_NAMES = {
+    "folds": "cv",
+    "metric": "scoring",
+    "jobs": "n_jobs",
+    "seed": "random_state",
+    "plugin": "plugins",
+}
+ESTIMATOR_NAMES = CONSTRUCTOR_NAMES | {
+    "weights": "sample_weight",
+    "order_by": "order",
+    "target": "y",
+    "data": "X",
+}
 _renamed: ContextVar[Mapping[str, str] | None] = ContextVar("renamed", default=None)
 CALLERS = ("fsframe", "importlib", "dataclasses")  # What stands between a command and a plugin's code.
 

@@ -22,7 +22,7 @@ from fsframe.data.frames import has_names, with_text_names
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Roles, Table
 from fsframe.data.target import SURELY_CLASSES
-from fsframe.errors import python_names, require_columns, warn_of
+from fsframe.errors import CONSTRUCTOR_NAMES, ESTIMATOR_NAMES, python_names, require_columns, warn_of
 from fsframe.estimator import as_estimator
 from fsframe.evaluation.folds import require_every_row
 from fsframe.model.final import FinalModel
@@ -31,9 +31,6 @@ from fsframe.reports.terminal import summary
 from fsframe.runs.files import SETTINGS_FILE
 from fsframe.runs.folder import HISTORY_FILE, read_record
 from fsframe.runs.model_files import read_model
-
-RENAMED = {"folds": "cv", "metric": "scoring", "jobs": "n_jobs", "seed": "random_state", "plugin": "plugins"}
-ELSEWHERE = {"weights": "sample_weight", "order_by": "order", "target": "y", "data": "X"}  # In `fit`.
 
 
 class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -180,7 +177,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
         goes_on = self.resume and self.out is not None and (Path(self.out) / SETTINGS_FILE).exists()
         try:
-            with python_names(**RENAMED, **ELSEWHERE):
+            with python_names(**ESTIMATOR_NAMES):
                 if goes_on:
                     if self.random_state is None:
                         options["seed"] = read_record(Path(str(self.out)))["options"]["seed"]
@@ -231,7 +228,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         def named(items: Any) -> list[str]:
             return list(map(name_of, [items] if isinstance(items, str | Integral) else items))
 
-        own, flags = self.get_params(deep=False), {name: flag for flag, name in RENAMED.items()}
+        own, flags = self.get_params(deep=False), {name: flag for flag, name in CONSTRUCTOR_NAMES.items()}
         options = {flags.get(name, name): own[name] for name in own.keys() - {"resume", "verbose"}}
         if not isinstance(self.random_state, Integral):
             options["seed"] = int(check_random_state(self.random_state).randint(2**31 - 1))

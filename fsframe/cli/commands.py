@@ -72,6 +72,7 @@ def resume(
         list[Path] | None, Option(metavar="FILE", help="Where the data lies now, if it has moved.")
     ] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="Where the test file lies now.")] = None,
+    labels: Annotated[Path | None, Option(metavar="FILE", help="Where the labels lie now.")] = None,
     evaluator: Annotated[
         str | None, Option(metavar="NAME", help="The run's package.module:Class, again.")
     ] = None,

@@ -128,7 +128,7 @@ def require_unchanged(stored: Options, now: Options, folder: Path, changeable: C
             return list(map(short_name, [value] if isinstance(value, str) else value))
         return None if value in ([], {}) else value
 
-    for name in sorted((stored.keys() | now.keys()) - {"data", "test", "jobs", *changeable}):
+    for name in sorted((stored.keys() | now.keys()) - {*SOURCES, "jobs", *changeable}):
         if comparable(name, stored.get(name)) != comparable(name, now.get(name)):
             was = stored.get(name, "the default")
             raise InputError(

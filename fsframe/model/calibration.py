@@ -10,7 +10,7 @@ from fsframe.evaluation.targets import Targets
 
 FLOOR = 1e-3  # Added to each score, since no model's 0 means never.
 LEAST_SLOPE = 0.01  # Even on noise, the rows keep their order.
-TOLERANCES = {"ftol": 1e-15, "gtol": 1e-10}  # SciPy's own stop early where a class is rare.
+TOLERANCES = {"ftol": 1e-13, "gtol": 1e-8}  # SciPy's own stop early where a class is rare.
 CANDIDATES = 50  # Thresholds to try from each class's probabilities.
 ONE_SIDED = ("precision", "recall")  # Either is best when almost all rows get one label.
 
@@ -33,19 +33,24 @@ class Calibration(NamedTuple):
         doubts = (1 / (counts + 2))[tested.labels, np.newaxis]
         targets = np.where(tested.perfect_outputs, 1 - doubts, doubts / (n_classes - 1))
 
-        def loss_and_gradient(point: Array) -> tuple[float, Array]:
-            """The mean cross-entropy. `point` is the slope, followed by the biases."""
+        # The solver works in these units. In raw ones, a rare class's bias would take it many more steps.
+        base_rates = (weights * targets).sum(axis=0)
+        units = np.append(1.0, 1 / np.sqrt(base_rates))
+
+        def loss_and_gradient(scaled: Array) -> tuple[float, Array]:
+            """The mean cross-entropy, of a slope that is followed by the biases."""
+            point = scaled * units
             shares = _softmax(point[0] * logs + point[1:])
             errors = weights * (shares - targets)
             loss = -(weights * targets * np.log(shares + 1e-300)).sum()
-            return loss, np.append((errors * logs).sum(), errors.sum(axis=0))
+            return loss, units * np.append((errors * logs).sum(), errors.sum(axis=0))
 
-        start = np.append(LEAST_SLOPE, np.log((weights * targets).sum(axis=0)))
+        start = np.append(LEAST_SLOPE, np.log(base_rates)) / units
         bounds = [(LEAST_SLOPE, None)] + [(None, None)] * n_classes
-        point = minimize(
+        found = minimize(
             loss_and_gradient, start, method="L-BFGS-B", jac=True, bounds=bounds, options=TOLERANCES
-        ).x
-        return cls(float(point[0]), point[1:])
+        )
+        return cls(float(found.x[0]), (found.x * units)[1:])
 
     def __call__(self, scores: Array) -> Array:
         return _softmax(self.slope * _logs(scores) + self.biases)

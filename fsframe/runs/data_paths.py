@@ -11,7 +11,7 @@ from fsframe.config.toml import read_config
 from fsframe.data.io.excel import split_sheet
 from fsframe.runs.files import SETTINGS_FILE, read_sealed
 
-SOURCES = ("data", "test")
+SOURCES = ("data", "test", "labels")
 
 
 def places(stored: str, run: Path) -> Iterator[Path]:

@@ -13,7 +13,7 @@ from fsframe.config.scoring import AUTO
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Table
 from fsframe.data.text.idf import weighted
-from fsframe.errors import Blame, InputError, warn_of
+from fsframe.errors import ESTIMATOR_NAMES, Blame, InputError, python_names, warn_of
 from fsframe.evaluation.folds import Fold, make_folds, require_every_row
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.scorer import Scorer
@@ -51,6 +51,7 @@ def calibrated_score(table: Table, mask: Mask, folds: list[Fold], plan: Plan) ->
         return fitting.metric.score(tested, np.concatenate(outputs))
 
 
+@python_names(**ESTIMATOR_NAMES)
 def score_subsets(
     X: Any,
     y: Any,
@@ -99,10 +100,10 @@ def score_subsets(
     as_given = table if is_number else replace(table, data=replace(table.data, copies=None))
     masks, folds = _as_masks(subsets, table.data.n_features), folds_of(as_given, cv, seed)
     scores = cross_validate(table, masks, folds, plan.for_task(table.data.task))
-    warn_of([*table.warnings, *split_warnings(table, folds)])
+    warn_of([*table.warnings, *split_warnings(table, folds)], depth=2)
     if is_number:  # There is no summary to say how these rows were split.
         grouping = f'The folds keep the rows of each "{table.grouped_by}" together, unless groups="none".'
-        warn_of([*shuffling_warnings(table), *([grouping] if table.grouped_by else [])])
+        warn_of([*shuffling_warnings(table), *([grouping] if table.grouped_by else [])], depth=2)
     return scores
 
 

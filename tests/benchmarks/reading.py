@@ -7,9 +7,9 @@ import sys
 from functools import partial
 from pathlib import Path
 
-import arff
 import numpy as np
 import pandas as pd
+from scipy.io.arff import loadarff
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import fsframe
@@ -69,7 +69,11 @@ FORMATS = {  # How to write each, and the library's own reader.
         lambda frame, path: frame.to_excel(path, index=False),
         partial(pd.read_excel, engine="calamine"),
     ),
-    "arff": (write_arff, lambda path: arff.loads(path.read_text())),
+    "arff": (write_arff, loadarff),
+    "jsonl": (
+        lambda frame, path: frame.to_json(path, orient="records", lines=True),
+        partial(pd.read_json, lines=True),
+    ),
     "libsvm": (
         lambda frame, path: dump_svmlight_file(frame.iloc[:, :-1], frame["label"], str(path)),
         load_svmlight_file,

@@ -8,7 +8,7 @@ from fsframe import FeatureSearch
 from fsframe.config.options import KINDS, OPTIONS, default_of
 from fsframe.config.plan import Settings
 from fsframe.data.table import Roles
-from fsframe.selector import RENAMED
+from fsframe.errors import CONSTRUCTOR_NAMES
 
 # Settings holds these under another name, or as the parameter `search.guide`.
 CONVERTED = {"plugin", "time", "guide"}
@@ -39,7 +39,7 @@ def test_every_field_of_settings_is_an_option_or_follows_from_one():
 
 
 def test_the_selector_has_the_tables_defaults_but_does_not_validate():
-    options = {parameter: option for option, parameter in RENAMED.items()}
+    options = {parameter: option for option, parameter in CONSTRUCTOR_NAMES.items()}
     defaults = {
         options.get(name, name): as_in_table(value)
         for name, value in FeatureSearch().get_params().items()

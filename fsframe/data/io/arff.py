@@ -251,7 +251,7 @@ def _numbers(cells: Array, lines: Sequence[int] | Array) -> Array:
         texts = pd.Series(list(map(_unquoted, cells.ravel())), dtype=object)
     numbers = to_floats(texts)
     if (is_word := np.isnan(numbers) & ~texts.str.lower().isin([*MISSING, "nan"])).any():
-        line = lines[is_word.argmax() * len(cells) // cells.size]
+        line = lines[int(is_word.argmax()) * len(cells) // cells.size]
         raise Malformed(line, f'has "{texts[is_word.argmax()]}" where a number should be')
     return numbers.reshape(cells.shape)
 

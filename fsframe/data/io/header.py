@@ -136,7 +136,14 @@ def _looks_like_data(first: list[str], body: Rows, named: Collection[str]) -> bo
 
     numeric = _above_numbers(first, body)
     if not numeric:
-        return all(map(recurs, range(len(first))))
+        # Names and documents never recur, but a class does.
+        varied = [
+            n
+            for n in range(len(first))
+            if 2 * len({tuple(row[n : n + 1]) for row in body}) > max(len(body), 8)
+        ]
+        others = set(range(len(first))).difference(varied)
+        return bool(others) and all(map(recurs, others))
     if _rises(numeric) and not all(_rises([cell for cell in row if _is_number(cell)]) for row in body):
         return False  # Years, wavelengths or numbered questions.
     return all(map(_is_number, numeric)) and (_is_number(first[-1]) or recurs(len(first) - 1))

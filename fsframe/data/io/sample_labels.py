@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from fsframe.data.cells import NumberReading, spelling
+from fsframe.data.io.compression import unpacked, unreadable
+from fsframe.data.io.encodings import find_codec
 from fsframe.data.io.formats import open_table
 from fsframe.data.io.libsvm import LibsvmFile
 from fsframe.data.io.table_file import SAMPLE, SparseFile, TableFile
@@ -74,7 +76,9 @@ def _row_names(cells: pd.DataFrame) -> tuple[list[str], bool]:
 def _sample_columns(cells: pd.DataFrame, decimal: str | None) -> list[str]:
     """Without the columns that name or describe each feature."""
     values = cells.iloc[:, int(_row_names(cells)[1]) :]
-    return [str(name) for name, own in values.items() if own.dtype.kind != "O" or _is_mostly_numbers(own, decimal)]
+    return [
+        str(name) for name, own in values.items() if own.dtype.kind != "O" or _is_mostly_numbers(own, decimal)
+    ]
 
 
 def _is_mostly_numbers(cells: "pd.Series[str]", decimal: str | None) -> bool:
@@ -92,6 +96,18 @@ def _transposed(file: TableFile, cells: pd.DataFrame) -> TableFile:
 
 
 def _read_labels(path: Path, encoding: str | None, named: Sequence[str]) -> TableFile:
+    with unpacked(path) as plain:
+        try:
+            lines = (
+                plain.read_text(find_codec(plain, encoding), "replace").lstrip("\ufeff").strip().splitlines()
+            )
+        except OSError as error:
+            raise unreadable(path, error) from error
+    is_cls = len(lines) == 3 and lines[1].startswith("#")  # GSEA's: counts, class names, and then the labels.
+    if is_cls or (len(lines) == 1 and lines[0].replace("\t", " ").isprintable()):
+        cells, names = re.split(r"[\s,;]+", lines[-1].strip()), lines[1].lstrip("#").split() if is_cls else []
+        cells = [names[int(cell)] if cell.isdecimal() and int(cell) < len(names) else cell for cell in cells]
+        return TableFile(path.name, pd.DataFrame({LABEL: cells}, dtype=object), has_header=False)
     with open_table(path, encoding, named) as file:
         if isinstance(file, LibsvmFile):
             raise InputError(f"{file.name} must be a table of samples and their labels.")

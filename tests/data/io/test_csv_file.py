@@ -31,6 +31,16 @@ SAVED_AS = {
     "spelled missing": CLEAN.replace("\n,Oslo", "\nNone,Oslo").replace(",,", ",?,"),
     "label spellings": CLEAN.replace("999,no", "999, NO."),
     "decomposed accents": CLEAN.replace("4,Köln", "4,Ko\u0308ln"),
+    "total": CLEAN + "2.5,Total,2286.75,\n",
+    "units": CLEAN.replace("class\n", "class\nm,,EUR,\n"),
+    "dated title": "Sales,,,31 May\n" + CLEAN,
+    "single quotes": CLEAN.replace("Köln", "'Köln'").replace("town", "'town'"),
+    "between spaces": CLEAN.replace("\n,", "\nNA,").replace(",,", ",NA,").replace(",", "   "),
+    "spaces and decimal commas": CLEAN.replace("\n,", "\nNA,")
+    .replace(",,", ",NA,")
+    .replace(",", " ")
+    .replace(".", ","),
+    "row names": "".join(f'"r{n}",' * bool(n) + f"{line}\n" for n, line in enumerate(CLEAN.splitlines())),
     "row numbers": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
 }
 
@@ -71,7 +81,7 @@ def test_gzip_and_a_named_encoding(file):
         ("a,b,class\n", "no rows"),
         ("a\n1\n2\n", "only one column"),
         (CLEAN.encode("cp1252"), "--encoding"),
-        (b"PK\x03\x04\x00\x00", "not text"),
+        (b"PK\x03\x04\x00\x00", "unknown format"),
         (CLEAN.replace("town", "size"), '2 columns named "size"'),
         (CLEAN.replace("999", "lots"), 'row 5 has "lots"'),
         (CLEAN.replace("999", "-inf"), "infinite in row 5"),
@@ -208,3 +218,11 @@ def test_cells_that_only_look_like_numbers_are_not_misread(file):
     assert set(data.schema.categories) == {"pair"}
     assert data.values[0, 2] == 1.125
     assert 3 < data.values[-1, 3] < 3.001
+
+
+@pytest.mark.parametrize("n_before", [0, 300_000])
+def test_what_comes_late_in_a_file_reads_as_it_would_early(file, n_before):
+    content = "zip;x;y;z;class\n" + "90210;1;1;1;a\n" * n_before + "00501;-nan;1.234;0,5;b\n10001;2;3;4;a\n"
+    data = read_table(file(content), Roles()).data
+    assert data.schema.categories["zip"][:2] == ("00501", "10001")
+    np.testing.assert_array_equal(data.values[-2, 1:], [np.nan, 1234, 0.5])

@@ -12,10 +12,8 @@ READ_BACK = ["'=1+1", "-5", 'a "b", c', "two\nlines", "", "", "é;"]
 NUMBERS = [0.1, 1e-9, np.nan, 1 / 3, -2.0, 1e22, 0.0]
 
 
-@pytest.mark.parametrize("many_cells", [1, 1000])
 @pytest.mark.parametrize("width", [1, 3])
-def test_small_and_large_tables_read_back_alike(monkeypatch, many_cells, width):
-    monkeypatch.setattr("fsframe.data.io.csv_writer.MANY_CELLS", many_cells)
+def test_a_table_written_in_pieces_reads_back(monkeypatch, width):
     monkeypatch.setattr("fsframe.data.io.csv_writer.PIECE_CELLS", 6)
     frame = pd.DataFrame({"@name": TEXTS, "x": NUMBERS, "n": range(7)}).iloc[:, :width]
     texts, *others = zip(

@@ -3,13 +3,18 @@
 import gzip
 import io
 import zipfile
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from scipy.io import arff
+from scipy.io import arff, savemat
+from scipy.sparse import csc_array
 
 from fsframe import InputError
 from fsframe.data.sources import read_table
@@ -33,11 +38,26 @@ def write_titled_workbook(path):
         book.book.create_sheet("Empty")
 
 
+def write_parts(folder):
+    folder.mkdir()
+    (folder / "_SUCCESS").touch()
+    for number in range(16):
+        FRAME[5 * number : 5 * number + 5].to_parquet(folder / f"part-{number}.parquet", index=False)
+
+
 WRITERS = {
     "a.xlsx": lambda path: FRAME.to_excel(path, index=False),
     "titled.xlsx": write_titled_workbook,
     "a.parquet": lambda path: FRAME.sample(frac=1, random_state=0).sort_index().to_parquet(path),
     "a.arff": write_arff,
+    "a.feather": lambda path: FRAME.to_feather(path),
+    "a.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "a.json": lambda path: FRAME.to_json(path, orient="records", indent=2),
+    "a.dta": lambda path: FRAME.to_stata(path, write_index=False, version=118),
+    "parts": write_parts,
+    "spaces.txt": lambda path: FRAME.to_csv(path, sep=" ", index=False, na_rep="NA"),
+    "single.csv": lambda path: FRAME.to_csv(path, quotechar="'", index=False),
+    "r.txt": lambda path: FRAME.to_csv(path, sep=" ", na_rep="NA", index_label=False, quoting=2),
     **{f"a.csv.{kind}": lambda path: FRAME.to_csv(path, index=False) for kind in ("gz", "bz2", "xz", "zip")},
 }
 
@@ -76,7 +96,13 @@ def test_sparse_arff_fills_in_zeros_and_first_levels(tmp_path):
     header += "@attribute day DATE 'yyyy'\n@attribute class {no,yes}\n"
     (tmp_path / "a.arff").write_text(header + "@data\n{0 3, 2 2020, 3 yes}\n{1 7, 2 2021}\n{0 ?, 2 2020}\n")
     data = read_table(tmp_path / "a.arff", Roles()).data
-    assert np.array_equal(data.values, [[3, 0, 2020], [0, 1, 2021], [np.nan, 0, 2020]], equal_nan=True)
+    first, second = (pd.Timestamp(year).timestamp() for year in ("2020", "2021"))
+    expected = [[0, first, 3], [1, second, 0], [0, first, np.nan]]
+    assert np.array_equal(
+        pd.DataFrame(data.values.toarray(), columns=data.schema.names)[["b", "day", "a"]],
+        expected,
+        equal_nan=True,
+    )
     assert (data.schema.categories, data.labels.tolist()) == ({"b": ("2", "7")}, [1, 0, 0])
 
 
@@ -115,8 +141,15 @@ def write_far_cell(path):
         ("a.arff", lambda path: path.write_text("@relation r\n@attribute a {x}\n@data\ny\n"), "line 4"),
         *(
             (name, lambda path: path.write_bytes(b"junk" * 9), "cannot be read")
-            for name in ("a.xlsx", "a.parquet", "a.arff", "a.csv.xz", "a.zip")
+            for name in ("a.xlsx", "a.parquet", "a.arff", "a.csv.xz", "a.zip", "a.dta", "a.xpt", "a.sas7bdat")
         ),
+        ("a.png", lambda path: path.write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), "unknown format"),
+        ("a.xls", lambda path: path.write_text("<html><table><tr><td>1,2"), "unknown format"),
+        ("a.csv", lambda path: FRAME.to_csv(path, encoding="utf-16-le"), "--encoding"),
+        ("a.csv", lambda path: FRAME.set_axis(list("abcdef"), axis=1)[list("abde")].to_csv(path), "--target"),
+        ("a.parquet", lambda path: FRAME[["x0"]].to_parquet(path), "only one column"),
+        ("a.mat", lambda path: savemat(path, {"A": np.eye(3), "B": np.eye(3)}), "one matrix"),
+        ("a.jsonl", lambda path: path.write_text('{"a": 1}\n{"a": \n'), "line 2"),
     ],
 )
 def test_bad_and_oversized_files_get_one_line(cli, name, write, message, monkeypatch):
@@ -177,5 +210,50 @@ def test_a_thousand_typed_as_text_among_a_sheets_numbers_is_not_taken_for_a_deci
     pd.DataFrame({"x": [126, 105, "1.304", 947], "label": list("abab")}).to_excel(
         tmp_path / "a.xlsx", index=False
     )
-    with pytest.raises(InputError, match=r'row 4 of a\.xlsx has "1\.304"'):
+    with pytest.raises(InputError, match=r'a\.xlsx, row 4 has "1\.304"'):
         read_table(tmp_path / "a.xlsx", Roles())
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "n_classes"),
+    [
+        ("vowel.arff", (990, 12), 11),  # Its speaker groups the rows.
+        ("zoo.arff", (101, 16), 7),
+        ("wdbc.dat", (569, 30), 2),
+        ("german.data", (1000, 20), 2),
+        ("prostate.mat", (102, 5966), 2),
+    ],
+)
+def test_published_files_have_their_published_shape(public_table, name, shape, n_classes):
+    data = read_table(public_table("").parents[1] / "formats" / name, Roles()).data
+    assert (data.values.shape, len(data.classes)) == (shape, n_classes)
+
+
+@pytest.mark.parametrize("layout", ["plain", "sparse", "transposed", "cells"])
+def test_matlab_files(cli, layout):
+    X, y = FRAME[["x0", "x2"]].to_numpy(), FRAME["label"].to_numpy(object)
+    matrix = {"sparse": csc_array(X), "transposed": X.T}.get(layout, X)
+    savemat("a.mat", {"fea": matrix, "gnd": y if layout == "cells" else (y == "spam") * 1})
+    data = read_table(Path("a.mat"), Roles()).data
+    assert np.array_equal([data.column(0), data.column(1)], X.T)
+    assert np.array_equal(data.labels, y == "spam")
+    cli("search", "a.mat", "--budget=3", "--validate=none", "--out=run")
+    savemat("new.mat", {"X": X[:7]})
+    assert cli("predict", "run", "new.mat", "--json").json["n_rows"] == 7
+
+
+def test_parquet_keeps_decimals_far_dates_and_partitions(tmp_path):
+    amounts, ends = [Decimal("1.125"), Decimal("0.100")] * 2, [date(9999, 12, 31), date(2020, 1, 1)] * 2
+    table = pa.table({"amount": amounts, "end": ends, "shop": list("aabb"), "label": list("xyxy")})
+    pq.write_to_dataset(table, tmp_path / "parts", partition_cols=["shop"])
+    data = read_table(tmp_path / "parts", Roles()).data
+    assert data.values.T.tolist() == [[1.125, 0.1] * 2, [253402214400, 1577836800] * 2, [0, 0, 1, 1]]
+
+
+def test_stata_labels_make_categories_unless_they_mark_a_few_codes(tmp_path):
+    frame = pd.DataFrame({"age": [*range(20, 49), 99], "town": [1, 2] * 15, "label": [0, 0, 1] * 10})
+    names = {"age": {99: "refused"}, "town": {1: "NA", 2: "EU"}}
+    frame.to_stata(tmp_path / "a.dta", write_index=False, value_labels=names)
+    data = read_table(tmp_path / "a.dta", Roles()).data
+    assert data.schema.categories == {"town": ("EU", "NA")}
+    assert np.array_equal(data.values[-2:, 0], [48, np.nan], equal_nan=True)

@@ -17,6 +17,7 @@ CLEAN = b"1 1:0.5 3:2\n-1 2:1\n1 1:1\n-1 2:4 3:1\n"
     ("name", "content"),
     [
         ("a.libsvm", CLEAN),
+        ("a9a", b"\xef\xbb\xbf" + CLEAN),
         ("a.SVM", CLEAN.replace(b"\n", b" \r\n")),
         ("a.svmlight", b"# A comment\n\n" + CLEAN.replace(b"\n1", b"\n+1").rstrip()),
         ("a.libsvm.gz", gzip.compress(CLEAN, mtime=0)),  # Every worker must see the same id.
@@ -86,3 +87,9 @@ def test_new_rows_need_no_labels_and_an_ambiguous_matrix_is_refused(cli, tmp_pat
     assert (scored["probability"].tolist(), scored.attrs["warnings"]) == (pytest.approx(expected), [])
     with pytest.raises(fsframe.InputError, match="n_features"):
         model.predict(csr_array(np.ones((1, 2))))
+
+
+def test_query_ids_group_the_rows(tmp_path):
+    (tmp_path / "a.txt").write_text("".join(f"{n % 2} qid:{n // 3} 1:{n} # qid:9\n" for n in range(9)))
+    assert read_table(tmp_path / "a.txt", Roles()).data.groups.tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
+    assert read_table(tmp_path / "a.txt", Roles(groups="none")).data.groups is None

@@ -84,3 +84,16 @@ def test_webkb_is_read_as_unpacked_and_without_its_headers(public_table, tmp_pat
     pages = dict(zip(data.schema.names, (data.values > 0).sum(axis=0), strict=True))
     assert data.n_rows == 4199
     assert max(pages.get(word, 0) for word in ("gmt", "ncsa", "href", "mime")) < 100 < pages["homework"]
+
+
+@pytest.mark.parametrize(
+    ("meta", "codec", "word"),
+    [
+        ("<meta charset=iso-8859-1>", "cp1252", "cœur"),
+        ('<meta http-equiv="Content-Type" content="text/html; charset=gb2312">', "gbk", "镕"),
+        ("<meta charset='utf-16'>", "utf-8", "cœur"),
+        ("<!-- <meta charset=gbk> --><meta charset=nonsense><meta charset=us-ascii>", "cp1252", "cœur"),
+    ],
+)
+def test_a_meta_label_means_what_the_html_standard_says(meta, codec, word):
+    assert visible_text(f"{meta}<p>{word}".encode(codec), None) == word
