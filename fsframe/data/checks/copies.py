@@ -30,6 +30,7 @@ OVERSAMPLING = 2  # So many times as often as other classes' rows, beyond what t
 STAMP_SHARE = 0.8  # Of the pairs of nearly equal rows, which a stamp must tell apart.
 LEAST_STAMPED = 5  # Fewer rows that nearly equal others are a coincidence.
 SAMPLED_PAIRS = 200
+PROBED_COLUMNS = 4
 
 
 class Copies(NamedTuple):
@@ -41,7 +42,7 @@ class Copies(NamedTuple):
     @property
     def n_copies(self) -> int:
         """The rows beyond the first of each record."""
-        return len(self.records) - len(np.unique(self.records))
+        return len(self.records) - int(np.count_nonzero(np.bincount(self.records)))
 
 
 def find_copies(data: Dataset) -> Copies | None:
@@ -49,9 +50,13 @@ def find_copies(data: Dataset) -> Copies | None:
     if not values.size:
         return None
     names, columns = data.schema.names[:n_named], np.arange(values.shape[1])
+    declared = {n for n, name in enumerate(names) if name in data.schema.dates or ID_NAME.search(name)}
+    # Copies agree in three fifths of the columns, so a few columns from each of three can rule them out.
+    probes = [np.setdiff1d(some, list(declared))[:PROBED_COLUMNS] for some in np.array_split(columns, 5)[:3]]
+    if not any(_has_repeats(hash_rows(values, some)) for some in probes):
+        return None
     fifths = [hash_rows(values, some) for some in np.array_split(columns, 5)]
     hashes = np.sum(fifths, axis=0)
-    declared = {n for n, name in enumerate(names) if name in data.schema.dates or ID_NAME.search(name)}
     shares = _near_misses(values, fifths, hashes)[:n_named]
     usual, occasional = (set(np.flatnonzero(shares > least).tolist()) for least in (STAMP_SHARE, 0))
     candidates = [set(), declared, declared | usual]

@@ -88,10 +88,14 @@ def _with_quotes(text: str, delimiter: str) -> Dialect:
 def _is_lone_column(lines: list[str], named: Collection[str]) -> bool:
     """Under a header that is one known name, a comma or a space separates nothing."""
     first = next((tidy(line).strip('"') for line in lines if line.strip()), "")
-    cells = {
-        cell.strip().strip('"') for line in lines[1:] for cell in re.split(f"[{DELIMITERS}]", line)[:1000]
-    }
-    return first in named and first not in cells and not any("\t" in line for line in lines)
+    if first not in named or any("\t" in line for line in lines):
+        return False
+    # Otherwise it is a title, above a header that has the name too.
+    return all(
+        first not in re.split(f' *"?[{DELIMITERS}]"? *', line.strip().strip('"'))
+        for line in lines[1:]
+        if line.strip().strip('"') != first
+    )
 
 
 def _are_spaced(spaced: Rows, lines: list[str], other: Dialect, others: Rows) -> bool:

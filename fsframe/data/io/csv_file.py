@@ -28,6 +28,7 @@ DECIMAL_CELLS = 1000  # Of a row or a column, to tell the decimal mark by.
 # Before 3.1, pandas' default parser may be off in the last digit.
 IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if IS_OLD_PANDAS else {}
+WORD_OR_WHOLE = re.compile(r"(?is)(?!true$|false$|inf)[^\W\d].*|0|-?[1-9]\d{0,8}")
 READ_ERRORS = (OSError, UnicodeError, csv.Error, pd.errors.ParserError)
 
 
@@ -85,7 +86,11 @@ class DelimitedFile(TableFile):
 
     def _parse_all(self, text: Collection[str]) -> pd.DataFrame:
         """Every column by position, as plain numbers or text."""
-        frame = self._parse(dtype={number: str for number, name in enumerate(self.names) if name in text})
+        # Given any column's type, pandas parses more slowly, and keeps the numbers in separate arrays.
+        spelled = [number for number, name in enumerate(self.names) if name in text]
+        frame = self._parse(
+            dtype={number: str for number in spelled if not self._keeps_spelling(number)} or None
+        )
         if len(self.names) >= WIDE:
             frame = frame.copy()  # Joins the columns, or each later step would loop over them.
         dtypes = frame.dtypes.tolist()
@@ -94,6 +99,7 @@ class DelimitedFile(TableFile):
         mixed = [
             number for number in texts if pd.api.types.infer_dtype(frame[number]) not in ("string", "empty")
         ]
+        mixed += [number for number in spelled if dtypes[number].kind not in "iO"]
         codes = [n for n, dtype in enumerate(dtypes) if dtype.kind != "O" and self._could_be_padded(frame, n)]
         if mixed or codes:
             for number, cells in self._parse(usecols=[*mixed, *codes], dtype=str).items():
@@ -108,6 +114,11 @@ class DelimitedFile(TableFile):
                 self.decimal = ","
                 return self._parse_all(text)
         return frame
+
+    def _keeps_spelling(self, number: int) -> bool:
+        """Whether a column starts with words or plain whole numbers, which parsing leaves as they are."""
+        cells = [row[number] for row in self.first_rows if number < len(row)]
+        return all(WORD_OR_WHOLE.fullmatch(cell) and not is_missing(cell) for cell in cells)
 
     def _could_be_padded(self, frame: pd.DataFrame, number: int) -> bool:
         """Whether pandas may have read codes such as 00501 as numbers. The first of them may come late."""

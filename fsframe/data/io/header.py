@@ -98,13 +98,12 @@ def _are_row_names(cells: list[str]) -> bool:
 
 def _holds_units(row: list[str], below: Rows) -> bool:
     """Whether it has words, such as kg, above most columns of numbers, and no number anywhere."""
+    if any(re.fullmatch(r"\W*\d[\W\d]*", cell) or NUMBER.fullmatch(cell) for cell in row):
+        return False
     numeric = _above_numbers(row, below)
     words = [cell for cell in numeric if not _is_number(cell) and cell.casefold() not in NOT_A_NUMBER]
-    has_numbers = any(re.fullmatch(r"\W*\d[\W\d]*", cell) or NUMBER.fullmatch(cell) for cell in row)
-    is_record = any(
-        cell in {each[n] for each in below if n < len(each)} for n, cell in enumerate(row) if cell
-    )
-    return len(words) >= max(1, len(numeric) / 2) and not has_numbers and not is_record
+    is_record = any(cell and cell == later for each in below for cell, later in zip(row, each, strict=False))
+    return len(words) >= max(1, len(numeric) / 2) and not is_record
 
 
 def _is_number(cell: str) -> bool:

@@ -77,7 +77,8 @@ def _as_table(source: str, matrix: Any, target: str | None, labels: Any) -> Tabl
     if isinstance(matrix, np.ndarray):
         frame = pd.DataFrame(matrix.astype(np.float64), columns=names, copy=False)
         return TableFile.of(source, pd.concat([frame, others], axis=1), notes=notes, target=target)
-    matrix.check_format(full_check=True)  # Compiled code would follow a damaged index.
+    if matrix.format == "csc":  # Compiled code would follow a damaged index. SciPy checks its other formats.
+        matrix.check_format(full_check=True)
     values, names = as_columns(matrix, source, allows_missing=True), [*names, *others.columns]
     values.resize(len(others), len(names))
     return SparseFile.of(source, others, notes=notes, target=target, all_names=names, values=values)

@@ -63,7 +63,8 @@ def test_rows_have_their_weights(read, rows):
 def test_keel_names_its_inputs_and_its_output(read):
     table = read(
         "@attribute Kind {big cat, dog}\n@attribute x real[0.0,2.0]\n@attribute unused integer [0, 9]\n"
-        "@attribute y integer [0, 9]\n@inputs x, y\n@outputs Kind\n@data\nbig cat, 1.5, 1, <null>\ndog, 2, 2, 3\n",
+        "@attribute y integer [0, 9]\n@inputs x, y\n@outputs Kind\n@data\n"
+        "big cat, 1.5, 1, <null>\ndog, 2, 2, 3\n",
         "a.dat",
     )
     assert (table.target, table.data.classes, table.data.schema.names) == (
