@@ -81,6 +81,10 @@ class CheckedEvaluator:
         return getattr(self.plugin, "holds_gil", False)
 
     @property
+    def is_slow(self) -> bool:
+        return getattr(self.plugin, "is_slow", False)
+
+    @property
     def reads_unlabelled(self) -> bool:
         return getattr(self.plugin, "reads_unlabelled", False)
 

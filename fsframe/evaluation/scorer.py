@@ -1,5 +1,6 @@
 """Cross-validate subsets: the same folds and model seeds for all, and one metric over all test rows."""
 
+import threading
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -19,10 +20,11 @@ from fsframe.evaluation.folds import Fold
 from fsframe.evaluation.metrics import Metric, Scale
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.protocol import Prediction, Score
-from fsframe.evaluation.racing import Entrant, RaceResult, checkpoints, first_fold, fold_order
+from fsframe.evaluation.racing import Entrant, RaceResult, checkpoints, first_fold, fold_order, thinned
 from fsframe.evaluation.targets import Targets, can_pool
 
 LEAST_RESAMPLES, NOISE_RESAMPLES = 15, 100
+REMEMBERED = 12
 RESAMPLED_CELLS = 1_250_000  # For each subset. Many rows have little noise, and get fewer resamples.
 
 Task = tuple[Array, Sequence[int]]  # Columns, and folds' numbers.
@@ -51,19 +53,22 @@ class Scorer:
         workers: Workers,
     ) -> None:
         self.data, self.folds = data, folds
-        self._metric, self._seed, self._workers = metric, seed, workers
+        self._metric, self._seed, self.workers = metric, seed, workers
         is_pooled = can_pool(data, [fold.test for fold in folds])
         self._tested_in = cache(
             lambda numbers: Targets.of_folds(data, [folds[n].test for n in numbers], is_pooled)
         )
         self.tested = self._tested_in(tuple(range(len(folds))))
-        self._evaluator = evaluator
+        self.evaluator = evaluator
         self._predictor: Predictor | None = None
+        # The best subsets are asked for again: to aim moves, to set thresholds, and by the guard.
+        self._remembered: dict[bytes, Measurement] = {}
+        self._lock = threading.Lock()
 
     def prepare(self) -> Predictor:
         """Do the work that all subsets share. A search that only replays stored scores never needs it."""
         if self._predictor is None:
-            self._predictor = _prepare(self._evaluator, self.data, self.folds, self._seed, self._workers)
+            self._predictor = _prepare(self.evaluator, self.data, self.folds, self._seed, self.workers)
         return self._predictor
 
     @cached_property
@@ -84,20 +89,19 @@ class Scorer:
     def checkpoint_scores(self, mask: Mask) -> Array:
         """A subset's score at each checkpoint of a race, by first fold and then checkpoint."""
         columns, n_folds = np.flatnonzero(mask), len(self.folds)
-        (whole,) = self._measure([[columns] * n_folds])
-        answers = dict(enumerate(whole.by_fold))
+        answers = dict(enumerate(self.measurement(mask).by_fold))
         by_start = [checkpoints(n_folds, start) for start in range(n_folds)]
         return np.array([[self._pool(answers, folds, columns).score for folds in each] for each in by_start])
 
-    def outputs(self, mask: Mask) -> Array | None:
-        """A subset's predictions for the rows of `tested`. None from an evaluator that gives only scores."""
+    def measurement(self, mask: Mask) -> Measurement:
+        """A subset's score, with its predictions for the rows of `tested`."""
         (whole,) = self._measure([[np.flatnonzero(mask)] * len(self.folds)])
-        return whole.outputs
+        return whole
 
     def race(self, entrants: Sequence[Entrant]) -> Generator[RaceResult, None, None]:
         """Score subsets with racing. One that is not abandoned gets exactly the score of `scores`."""
         self.prepare()
-        return self._workers.map(self._run, entrants)
+        return self.workers.map(self._run, entrants)
 
     def details(self, masks: Masks, resamples: bool) -> list[Evaluation]:
         """Scores with importances. `masks` goes by subset and then fold, so folds can differ in columns."""
@@ -112,7 +116,7 @@ class Scorer:
 
     def answers(self, tasks: Sequence[Task]) -> Generator[list[Prediction | Score], None, None]:
         predictor = self.prepare()
-        return self._workers.map(lambda task: predictor.predict(*task), tasks)
+        return self.workers.map(lambda task: predictor.predict(*task), tasks)
 
     def get_ready(self) -> None:
         """Prepare the evaluator now, wherever it runs."""
@@ -132,8 +136,10 @@ class Scorer:
         with closing((self.prepare().in_turn or self._in_turn)(entrant.columns, order)) as stream:
             for folds, threshold in zip(stages, [*entrant.thresholds, -np.inf], strict=True):
                 answers |= zip(order[len(answers) : len(folds)], stream, strict=False)
-                if (score := self._pool(answers, folds, entrant.columns).score) < threshold:
+                measurement = self._pool(answers, folds, entrant.columns)
+                if (score := measurement.score) < threshold:
                     return RaceResult(score, is_partial=True)
+        self._remember([entrant.columns], measurement)
         return RaceResult(score, is_partial=False)
 
     def _in_turn(self, columns: Array, order: Sequence[int]) -> Generator[Prediction | Score, None, None]:
@@ -153,12 +159,23 @@ class Scorer:
         return list(self.tested.draws(min(max(affordable, LEAST_RESAMPLES), NOISE_RESAMPLES), self._seed))
 
     def _measure(self, subsets: Sequence[Sequence[Array]]) -> Generator[Measurement, None, None]:
-        tasks = list(map(self._tasks, subsets))
+        known = [self._remembered.get(_name_of(by_fold)) for by_fold in subsets]
+        tasks = [[] if each else self._tasks(by_fold) for by_fold, each in zip(subsets, known, strict=True)]
         with closing(self.answers(list(chain.from_iterable(tasks)))) as batches:
             answers = chain.from_iterable(batches)
-            for own in tasks:
-                by_fold = dict(zip((fold for _, folds in own for fold in folds), answers, strict=False))
-                yield self._pool(by_fold, tuple(range(len(self.folds))), own[0][0])
+            for subset, measurement, own in zip(subsets, known, tasks, strict=True):
+                if measurement is None:
+                    by_fold = dict(zip((fold for _, folds in own for fold in folds), answers, strict=False))
+                    measurement = self._pool(by_fold, tuple(range(len(self.folds))), own[0][0])
+                    self._remember(subset, measurement)
+                yield measurement
+
+    def _remember(self, by_fold: Sequence[Array], measurement: Measurement) -> None:
+        """Keep the best few, and the latest."""
+        if (name := _name_of(by_fold)) and not np.isnan(measurement.score):
+            with self._lock:
+                best = sorted(self._remembered.items(), key=lambda pair: -pair[1].score)[:REMEMBERED]
+                self._remembered = dict(best) | {name: measurement}
 
     def _tasks(self, by_fold: Sequence[Array]) -> list[Task]:
         # Shared work may round differently. So it never goes by the workers, and has the order of a race.
@@ -176,6 +193,12 @@ class Scorer:
         outputs = np.concatenate([answer[0] for answer in by_fold])
         with Blame(self._metric.name, OnColumns("on", self.data.schema, columns), noun="metric"):
             return Measurement(self._metric.score(self._tested_in(folds), outputs), outputs, by_fold)
+
+
+def _name_of(by_fold: Sequence[Array]) -> bytes:
+    """Empty where the folds have different columns."""
+    is_one_subset = all(each is by_fold[0] or np.array_equal(by_fold[0], each) for each in by_fold)
+    return by_fold[0].tobytes() if is_one_subset else b""
 
 
 def _prepare(
@@ -207,9 +230,11 @@ class ScorerInputs:
     evaluator: CheckedEvaluator
     metric: Metric
     seed: int
+    samples_rows: bool = False  # Whether tall data is searched on a sample of its rows.
 
     def arguments(self, search: int) -> tuple[Dataset, list[Fold], CheckedEvaluator, Metric, int]:
         """The arguments of that search's Scorer, apart from the workers."""
         rows, folds, columns = self.views[search]
         data = weighted((self.data if rows is None else self.data.take(rows)).select(columns))
+        folds = thinned(data, folds, self.seed) if self.samples_rows else folds
         return data, folds, self.evaluator, self.metric, self.seed

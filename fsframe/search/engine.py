@@ -35,7 +35,12 @@ class Engine:
         """Search to the end, and return the winner as a population of one."""
         search = self.search
         if guided:
-            search.follow(self.gate.consult_guide())
+            search.follow(guide := self.gate.consult_guide())
+            if search.allowance.follows_guide and guide.patience is not None:
+                self.gate.stagnation = Stagnation(
+                    guide.patience, guide.least_gain / search.unit, is_exact=True
+                )
+                self.gate.check_gain()
         self._evolve(abandons)
         if not len(search.leaders):
             raise InputError(
@@ -47,10 +52,11 @@ class Engine:
     def close(self) -> None:
         """Break the reference cycle between the search and its gate, which would keep their data alive."""
         self.search.gate = None
+        self.search.follow(None)
 
     def _evolve(self, abandons: bool) -> None:
         search, hook, assess = self.search, self.stages.hook, self.gate.assess
-        stagnation, cutoff = Stagnation(search.allowance.patience), -np.inf
+        cutoff = -np.inf
         masks = search.leaders.masks if search.finished else hook.fsframe_init_population(search=search)
         while len(masks):
             search.population = population = assess(masks, cutoff)
@@ -64,18 +70,18 @@ class Engine:
                         search=search, population=population, parents=parents, offspring=offspring
                     )
             search.generation += 1
-            search.stop = search.stop or self._reason_to_stop(stagnation, len(masks))
+            search.stop = search.stop or self._reason_to_stop(len(masks))
             record = Generation.of(search.generation, search.evaluations, search.leaders, population)
             search.history.append(record)
             hook.fsframe_observe(search=search)
             if search.finished:
                 break
 
-    def _reason_to_stop(self, stagnation: Stagnation, n_next: int) -> Stop | None:
+    def _reason_to_stop(self, n_next: int) -> Stop | None:
         search = self.search
         if search.generation == search.allowance.generations:
             return Stop.GENERATIONS
         if not n_next:
             return Stop.NOTHING_NEW
-        best_fitness = search.leaders.fitness.max(initial=-np.inf)
-        return stagnation.check(best_fitness / search.unit, search.evaluations)
+        self.gate.check_gain()
+        return self.gate.stagnation.after_generation(search.evaluations)

@@ -5,9 +5,10 @@ from contextlib import closing
 
 import numpy as np
 
-from fsframe.arrays import Mask, Masks
+from fsframe.arrays import Array, Mask, Masks
 from fsframe.config.plan import LEADERS
 from fsframe.evaluation.scorer import Evaluation, Scorer
+from fsframe.search.aim import Aim, Odds
 from fsframe.search.archive import key
 from fsframe.search.cache import EvaluationCache
 from fsframe.search.guide import Guide
@@ -15,7 +16,9 @@ from fsframe.search.population import Population
 from fsframe.search.racing import RacingThresholds
 from fsframe.search.stages import StageCalls
 from fsframe.search.state import Search
-from fsframe.search.stopping import Stop
+from fsframe.search.stopping import Stagnation, Stop
+
+AIMED_LEADERS = 4
 
 
 class Gate:
@@ -25,7 +28,10 @@ class Gate:
         self.stages = stages
         self.cache = cache
         self.thresholds = RacingThresholds(search, scorer, cache)
+        self.stagnation = Stagnation(search.allowance.patience)
         self._guide: Guide | None = None
+        self._aim: Aim | None = None
+        self._odds: dict[bytes, Odds] = {}
         self._is_guiding = False
         self._unassessed: list[Mask] = []  # What `evaluate` has added to the archive.
         self._evidence = np.zeros(search.n_features)  # For `shortlist`.
@@ -41,6 +47,26 @@ class Gate:
             self._is_guiding = False
             self._assess_evaluated(self._guide.subset)
         return self._guide
+
+    def aim(self, mask: Mask) -> Odds | None:
+        """The odds for a move from this subset, or None unless it is among the fittest."""
+        search, name = self.search, key(mask)
+        fittest = list(map(key, search.leaders.masks[:AIMED_LEADERS]))
+        if name not in fittest and name != key(self.consult_guide().subset):
+            return None
+
+        def work_out() -> Array:
+            self._aim = self._aim or Aim(self.scorer, search.features, self.consult_guide())
+            return self._aim.odds(mask)
+
+        if name not in self._odds:
+            self._odds = {other: odds for other, odds in self._odds.items() if other in fittest}
+            self._odds[name] = Odds(*self.cache.outputs("aim", mask[np.newaxis], work_out))
+        return self._odds[name]
+
+    def check_gain(self) -> None:
+        search = self.search
+        self.stagnation.note(search.leaders.fitness.max(initial=-np.inf) / search.unit, search.evaluations)
 
     @property
     def shortlist(self) -> Mask | None:
@@ -114,13 +140,17 @@ class Gate:
         if len(risers := candidates[candidates.fitness >= bar]):
             search.leaders = (search.leaders + risers).distinct().best(LEADERS).frozen()
         search.front = (search.front + candidates).front().frozen()
+        if self.stagnation.limit < np.inf and not search.finished:
+            self.check_gain()
+            search.stop = Stop.NO_GAIN if search.evaluations >= self.stagnation.limit else None
         return population
 
     def _score_new(self, masks: Masks, cutoff: float) -> None:
         search, budget = self.search, self.search.allowance.evaluations
         rows = {key(mask): row for row, mask in enumerate(masks) if mask not in search.archive}
         new = masks[list(rows.values())]
-        affordable = new if budget is None else new[: max(0, budget - search.evaluations)]
+        room = min(budget or np.inf, self.stagnation.limit) - search.evaluations
+        affordable = new[: int(np.clip(room, 0, len(new)))]
         columns = search.features.to_columns(affordable)
         entrants = self.thresholds.entrants(affordable, cutoff)
         if entrants:

@@ -17,6 +17,9 @@ class Guide:
     ranks: Array  # A number for each feature. The lowest is the best.
     size: int
     doubling_price: float = 0.0  # The score that twice as many features would have to gain.
+    # Unless the user set a length, the search stops once so many evaluations have gained no more than that.
+    patience: int | None = None
+    least_gain: float = 0.0
 
     def within(self, limits: Constraints) -> Self:
         """This guide with ranks from 0, the required features first, and a size that the limits allow."""

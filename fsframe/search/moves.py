@@ -7,12 +7,14 @@ from functools import partial
 import numpy as np
 
 from fsframe.arrays import Array, Mask, Masks
+from fsframe.search.aim import Odds
 from fsframe.search.archive import Archive, key
 from fsframe.search.constraints import Constraints
 from fsframe.search.guide import Guide
 from fsframe.search.population import count_members
 
 STEP_SHARE, STEP_RANGE = 0.25, (2, 20)  # In a large subset, noise would drown a change of one or two.
+AIMED_STEP_SHARE = 0.2
 DROP_CHANCE_AT_CAP = 0.2  # Where a cap binds, the gains come from swaps.
 RETRIES = 5
 WANDERING_STEPS = 15
@@ -21,18 +23,24 @@ SIZE_SPREAD = 0.25  # Of the logarithm of a guided random subset's size.
 
 class Moves:
     def __init__(
-        self, rng: np.random.Generator, limits: Constraints, archive: Archive, guide: Guide | None
+        self,
+        rng: np.random.Generator,
+        limits: Constraints,
+        archive: Archive,
+        guide: Guide | None,
+        aim: Callable[[Mask], Odds | None] = lambda _: None,
     ) -> None:
+        self._aim = aim
         self._rng, self._limits, self._archive, self._guide = rng, limits, archive, guide
         self._n_features = len(limits.required)
         # The odds of adding each feature. The odds of dropping it are the inverse.
         self.promise = np.ones(self._n_features) if guide is None else guide.promise
 
     def first(self, count: int) -> Masks:
-        """A first population: the guide's subset, if there is one, and random ones."""
+        """A first population: the guide's subset and changes to it, or else random subsets."""
         if self._guide is None:
             return self.random(count)
-        return np.vstack([self._guide.subset, self.random(count - 1)])
+        return np.vstack([self._guide.subset, self.add_or_drop(np.tile(self._guide.subset, (count - 1, 1)))])
 
     def random(self, count: int) -> Masks:
         """Subsets of promising features near the guide's size. With no guide, each feature by a coin toss."""
@@ -43,7 +51,7 @@ class Moves:
 
         At a size limit, features are swapped.
         """
-        return self._unseen(partial(self._add_or_drop, mask, most) for mask in masks)
+        return self._unseen(partial(self._add_or_drop, mask, most, self._aim(mask)) for mask in masks)
 
     def cross(self, mothers: Masks, fathers: Masks) -> Masks:
         """Uniform crossover: each child takes each feature from either parent."""
@@ -79,30 +87,35 @@ class Moves:
         size = round(self._guide.size * self._rng.lognormal(sigma=SIZE_SPREAD))
         return self._resized(required, self._limits.clip(size))
 
-    def _add_or_drop(self, mask: Mask, most: int | None) -> Mask:
+    def _add_or_drop(self, mask: Mask, most: int | None, odds: Odds | None = None) -> Mask:
         size = int(np.count_nonzero(mask))
+        if odds is not None:  # Each aimed change is likely to matter, so a few are enough.
+            most = most or min(math.ceil(size * AIMED_STEP_SHARE), STEP_RANGE[1])
         most = most or min(max(math.ceil(size * STEP_SHARE), STEP_RANGE[0]), STEP_RANGE[1])
         drop_chance = DROP_CHANCE_AT_CAP if size == self._limits.largest < self._n_features else 0.5
         change = int(self._rng.integers(1, most + 1)) * (-1 if self._rng.random() < drop_chance else 1)
-        changed = self._resized(mask, size + change)
-        return self._within_limits(changed, keep=changed ^ mask)
+        changed = self._resized(mask, size + change, odds=odds)
+        return self._within_limits(changed, changed ^ mask, odds)
 
-    def _within_limits(self, mask: Mask, keep: Mask | None = None) -> Mask:
+    def _within_limits(self, mask: Mask, keep: Mask | None = None, odds: Odds | None = None) -> Mask:
         size = self._limits.clip(int(np.count_nonzero(mask)))
         if keep is not None:  # Undoing the move itself is the last resort.
-            mask = self._resized(mask, size, keep)
+            mask = self._resized(mask, size, keep, odds)
         return self._resized(mask, size)
 
-    def _resized(self, mask: Mask, size: int, keep: Mask | None = None) -> Mask:
+    def _resized(self, mask: Mask, size: int, keep: Mask | None = None, odds: Odds | None = None) -> Mask:
         """Add promising outsiders or drop weak members, as far as features can move."""
         change = size - int(np.count_nonzero(mask))
         if not change:
             return mask
         fixed = self._limits.required if keep is None else self._limits.required | keep
         movable = np.flatnonzero((mask != (change > 0)) & ~fixed)
-        odds = self.promise[movable] if change > 0 else 1 / self.promise[movable]
+        if odds is None:
+            chances = self.promise[movable] if change > 0 else 1 / self.promise[movable]
+        else:
+            chances = (odds.add if change > 0 else odds.drop)[movable]
         resized = mask.copy()
-        resized[movable[self.draw(odds, abs(change))]] = change > 0
+        resized[movable[self.draw(chances, abs(change))]] = change > 0
         return resized
 
     def _unseen(self, proposers: Iterable[Callable[[], Mask]], retries: int = RETRIES) -> Masks:

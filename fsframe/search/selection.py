@@ -11,7 +11,7 @@ from fsframe.arrays import Array, Mask, Masks
 from fsframe.config.plan import Plan
 from fsframe.data.dataset import Dataset
 from fsframe.evaluation.scorer import Scorer
-from fsframe.registry.hooks import Plugin
+from fsframe.registry.hooks import Plugin, hooks_of
 from fsframe.search.cache import EvaluationCache
 from fsframe.search.constraints import Constraints
 from fsframe.search.engine import Engine
@@ -20,6 +20,7 @@ from fsframe.search.stopping import Budget, Stop
 
 BUDGET_RANGE = (40, 1000)
 BUDGET_WORK = 20_000_000  # Many rows or classes make an evaluation dear, so they get fewer.
+GUIDED_BUDGET = 200
 PATIENCE = 300
 LISTED = 20
 
@@ -122,11 +123,15 @@ def affordable_budget(data: Dataset) -> int:
 
 def _budget(plan: Plan, data: Dataset, seconds: float | None) -> Budget:
     budget, generations, patience = plan.settings.budget, plan.search.generations, plan.search.patience
+    follows_guide = False
     if budget is None and generations is None:  # A length that the user chose is run in full.
-        budget = affordable_budget(data)
+        # The guide knows nothing of an affinity, such as costs, so it cannot tell how long that needs.
+        has_affinity = any("fsframe_affinity" in hooks_of(plugin) for plugin in plan.new_plugins())
+        follows_guide = plan.search.guide == "auto" and patience is None and not has_affinity
+        budget = GUIDED_BUDGET if follows_guide else affordable_budget(data)
         patience = PATIENCE if patience is None else patience
     deadline = None if seconds is None else time.monotonic() + seconds
-    planned = Budget(budget, generations, patience, deadline)
+    planned = Budget(budget, generations, patience, deadline, follows_guide=follows_guide)
     if plan.search.extension is None:
         return planned
     return Budget(plan.search.extension, None, plan.search.patience, deadline, planned)

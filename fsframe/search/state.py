@@ -29,6 +29,9 @@ class Search:
         self.unit = scorer.scale.unit  # The change of score that is worth as much as 1 of AUC or R².
         self.perfect_score = scorer.scale.best
         self.folds = scorer.folds
+        self.workers = scorer.workers
+        self.trains_model = scorer.evaluator.trains_model
+        self.is_slow = scorer.evaluator.is_slow
         self.features = limits.features
         self.n_features = len(limits.features)
         self.limits = limits
@@ -48,7 +51,8 @@ class Search:
 
     def follow(self, guide: Guide | None) -> None:
         self.guide = guide
-        self.moves = Moves(self.rng, self.limits, self.archive, guide)
+        aim = (lambda _: None) if guide is None else self._open_gate.aim
+        self.moves = Moves(self.rng, self.limits, self.archive, guide, aim)
 
     def ranks(self) -> Array:
         """Each feature's place in the guide's ranking, from 0. With no guide, the first call pays for one."""

@@ -74,7 +74,9 @@ class SearchStudy:
                 seen = scorer.data
                 unseen = splits.unseen(number, seen)
                 rule = None
-                if number < len(splits.outer):
+                # A slow evaluator's folds are fitted just as the final model is, so they can calibrate it.
+                is_final = unseen is None and plan.evaluator.is_slow and len(found.masks) == 1
+                if number < len(splits.outer) or is_final:
                     rule = quick_rule(scorer, found.winner.columns, fitting, cache)
                 del scorer  # Frees the evaluator's prepared data before more models are fitted.
                 if unseen is not None:
@@ -85,7 +87,8 @@ class SearchStudy:
         model = None
         if plan.evaluator.trains_model:
             announce("Fitting the final model")
-            rule = self._final_rule(found.masks, validation, fitting, workers, cache)
+            if rule is None or not is_final or validation is not None:
+                rule = self._final_rule(found.masks, validation, fitting, workers, cache)
             model = FinalModel.fit(self.table, found.masks, rule, fitting, workers)
         return self._study(self._selections, validation, model)
 

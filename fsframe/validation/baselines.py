@@ -54,7 +54,7 @@ def quick_rule(
         return None
 
     def predict() -> Array:
-        outputs = scorer.outputs(winner)
+        outputs = scorer.measurement(winner).outputs
         return np.zeros(0) if outputs is None else outputs
 
     scores = cache.outputs("outputs", winner[np.newaxis], predict)

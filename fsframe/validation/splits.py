@@ -145,7 +145,9 @@ class Splits:
     def scorers(self, plan: Plan, workers: Workers) -> Iterator[Callable[[int], Scorer]]:
         """Give a function from a search's number to its scorer, which runs here or on the Dask cluster."""
         metric = plan.scoring.metric_for(self.data)
-        inputs = ScorerInputs(self.data, self.views, plan.evaluator, metric, plan.settings.seed)
+        inputs = ScorerInputs(
+            self.data, self.views, plan.evaluator, metric, plan.settings.seed, plan.search.guide == "auto"
+        )
         if plan.settings.scheduler is None:
             yield lambda search: Scorer(*inputs.arguments(search), workers)
             return

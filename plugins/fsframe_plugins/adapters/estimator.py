@@ -20,6 +20,7 @@ class AnyEstimator:
 
     holds_gil = True
     restorer = Restorer
+    is_slow = True
 
     def __init__(self, thing: Any, values: Mapping[str, object]) -> None:
         from sklearn.utils import get_tags

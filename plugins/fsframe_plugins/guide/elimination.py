@@ -1,20 +1,9 @@
-"""Rank the features by dropping the weakest quarter at a time."""
-
-from typing import NamedTuple
+"""Rank the features by the evaluator's own importances, dropping the weakest a few at a time."""
 
 import numpy as np
 
-from fsframe import Array, Masks, Search, filter_scores
-
-KEPT_SHARE = 0.75
-ONE_BY_ONE = 10  # From this size down, every feature matters.
-
-
-class Step(NamedTuple):
-    size: int
-    held: Masks  # Each fold's features.
-    score: float
-    resampled: Array  # Bootstrapped scores. Empty once the folds are joined.
+from fsframe import Array, Search, filter_scores
+from fsframe_plugins.guide.sizing import Step
 
 
 class Elimination:
@@ -26,13 +15,19 @@ class Elimination:
         self._rankings = np.tile(np.arange(search.n_features), (len(search.folds), 1))
         self._evidence = np.zeros(self._rankings.shape)
         self._is_joined = False
+        self.has_importances = False
 
     @property
     def ranks(self) -> Array:
         """Each feature's place over all folds, from 0 for the best."""
         # On a log scale, one fold that lost a feature early cannot outvote the rest.
-        standing = -np.log1p(_places(self._rankings)).mean(axis=0)
-        return _places(self._best_first(standing, np.arange(len(standing))))
+        standing = -np.log1p(places(self._rankings)).mean(axis=0)
+        return places(self._best_first(standing, np.arange(len(standing))))
+
+    @property
+    def fold_ranks(self) -> Array:
+        """Each feature's place in each fold."""
+        return places(self._rankings)
 
     def join_folds(self) -> None:
         """Make all folds hold the same features. Apart, each may keep another copy of one signal."""
@@ -54,7 +49,7 @@ class Elimination:
 
     def _step(self, size: int) -> Step | None:
         """Score each fold's best features, and rank them anew."""
-        search, held = self._search, _places(self._rankings) < size
+        search, held = self._search, places(self._rankings) < size
         evaluations = search.evaluate(held[:1]) if self._is_joined else search.evaluate([held], resample=True)
         if not evaluations:
             return None
@@ -62,46 +57,36 @@ class Elimination:
         for fold, (own, mask) in enumerate(zip(importances, search.features.to_columns(held), strict=True)):
             evidence = self._evidence[fold]
             if own is not None:
+                self.has_importances = True
                 # A few trees see few of many columns, so earlier steps keep some say.
                 evidence /= 2
-                evidence += self._by_feature(own / (own.sum() or 1), np.flatnonzero(mask))
+                evidence += by_feature(search, own / (own.sum() or 1), np.flatnonzero(mask))
             elif not evidence.any() and not self._is_joined:
                 scores = filter_scores(search.data, search.folds[fold].train)
-                evidence[:] = self._by_feature(scores, np.arange(len(scores)))
+                evidence[:] = by_feature(search, scores, np.arange(len(scores)))
         pooled = [self._evidence.sum(axis=0)] * len(held) if self._is_joined else self._evidence
         for ranking, evidence in zip(self._rankings, pooled, strict=True):
             ranking[:size] = ranking[:size][self._best_first(evidence[ranking[:size]], ranking[:size])]
         return Step(size, held, score, resampled)
 
-    def _by_feature(self, evidence: Array, columns: Array) -> Array:
-        """For each feature, its best column's evidence and what the others have above the median.
-
-        A plain sum would put a large group of noise above a useful column.
-        """
-        owners, median = self._search.features.owners[columns], np.median(evidence)
-        base = np.zeros(self._search.n_features)
-        base[owners] = -np.inf
-        np.maximum.at(base, owners, np.minimum(evidence, median))
-        return base + np.bincount(owners, np.maximum(evidence - median, 0), len(base))
-
     def _best_first(self, evidence: Array, features: Array) -> Array:
         return np.lexsort((-evidence, ~self._search.limits.required[features]))
 
 
-def _places(orders: Array) -> Array:
+def by_feature(search: Search, evidence: Array, columns: Array) -> Array:
+    """For each feature, its best column's evidence and what the others have above the median.
+
+    A plain sum would put a large group of noise above a useful column.
+    """
+    owners, median = search.features.owners[columns], np.median(evidence)
+    base = np.zeros(search.n_features)
+    base[owners] = -np.inf
+    np.maximum.at(base, owners, np.minimum(evidence, median))
+    return base + np.bincount(owners, np.maximum(evidence - median, 0), len(base))
+
+
+def places(orders: Array) -> Array:
     """Where each feature stands in each order. It is what `argsort` gives, in linear time."""
     places = np.empty_like(orders)
     np.put_along_axis(places, orders, np.arange(orders.shape[-1]), axis=-1)
     return places
-
-
-def falling_sizes(smallest: int, most_steps: int, start: int, needed: int) -> list[int]:
-    """Sizes from `start` down to `smallest` by way of `needed`, in larger steps when few are allowed."""
-    sizes = [start]
-    while sizes[-1] > smallest:
-        floor = needed if sizes[-1] > needed else smallest
-        sizes.append(max(floor, round(sizes[-1] * KEPT_SHARE) if sizes[-1] > ONE_BY_ONE else sizes[-1] - 1))
-    picks = np.linspace(0, len(sizes) - 1, min(most_steps, len(sizes))).round().astype(int)
-    if (stop := sizes.index(needed)) and len(picks) > 1:
-        picks[1 + np.abs(picks[1:] - stop).argmin()] = stop
-    return [sizes[pick] for pick in picks]

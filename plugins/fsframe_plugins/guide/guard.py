@@ -5,7 +5,7 @@ import numpy as np
 from fsframe import Array, Mask, Population, Search, hookimpl
 
 CHALLENGERS = 5
-STANDARD_ERRORS = 2
+STANDARD_ERRORS, CAPPED_ERRORS = 3, 1.25
 FEW_ROWS = 30  # Of the second largest class.
 LEAST_ADVANTAGE = 0.001  # In units, for a subset to win on its fitness alone.
 
@@ -46,8 +46,9 @@ def _luck(search: Search, finalists: Population) -> Array:
     return _standard_errors(search, finalists.sizes[0]) * (resampled - resampled[:, :1]).std(axis=0)
 
 
-def _standard_errors(search: Search, size: int) -> int:
-    """The standard errors to win by: fewer under a tight cap, where gains are real, and more on few rows."""
+def _standard_errors(search: Search, size: int) -> float:
+    """Under a tight cap, a search often finds real gains. Elsewhere, and on few rows, it seldom does."""
+    data = search.data
     is_capped = size == search.limits.largest < search.n_features
-    count = STANDARD_ERRORS if is_capped else STANDARD_ERRORS + 1
-    return count + 1 if search.data.minority_rows < FEW_ROWS else count
+    has_few_rows = data.minority_rows < FEW_ROWS or data.n_rows < search.n_features
+    return (CAPPED_ERRORS if is_capped else STANDARD_ERRORS) + has_few_rows
