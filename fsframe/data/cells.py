@@ -30,7 +30,7 @@ GLANCE = 200
 CLOCK = r"(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\b\.?)?"
 
 _MISSING = {spelling.casefold() for spelling in MISSING}
-_SYMBOLS = re.compile(r"\s*[$€£¥%]\s*|(?<=\d)[\s'](?=\d{3}(?!\d))")  # And spaces between thousands.
+_SYMBOLS = re.compile(r"\s*[$€£¥₹₩₽₺₪₫%]\s*|(?<=\d)[\s'](?=\d{3}(?!\d))")  # And spaces between thousands.
 _BOUND = re.compile(r"([<>≤≥]?)=? ?(.*?)(\+?)", re.DOTALL)
 _DURATION = re.compile(rf"(?:(-?\d{{1,9}}) days?,? \+?)?{CLOCK}")
 _PATTERNS = {
@@ -48,7 +48,7 @@ def spelling(value: object) -> str:
 
 
 def tidy(cell: str) -> str:
-    text = unicodedata.normalize("NFC", cell.strip())
+    text = unicodedata.normalize("NFC", cell.strip().replace("\xa0", " "))
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text  # As written for a spreadsheet.
 
 
@@ -65,7 +65,7 @@ def complete(cells: "pd.Series[Any]", source: str | None = None) -> "pd.Series[A
 
 
 def tidied(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """With its text tidied, and None for any spelling of "missing". Other values stay as they are."""
+    """The cells with their text tidied, and None for any spelling of "missing"."""
     codes, distinct = pd.factorize(cells)
     cleaned = np.append(np.asarray(distinct, object), np.array([None]))
     for position, value in enumerate(cleaned.tolist()):
@@ -76,7 +76,7 @@ def tidied(cells: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def to_floats(cells: "pd.Series[Any]") -> Array:
-    """NaN for a cell that is no plain number. Python reads the rest, since pandas' versions round apart."""
+    """The cells as floats, or NaN. Python converts them, since pandas' versions round differently."""
     numbers = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, copy=True, na_value=np.nan)
     if cells.dtype.kind == "O":
         is_number = ~np.isnan(numbers)
@@ -105,7 +105,7 @@ def are_padded_codes(values: Collection[object]) -> bool:
 
 
 def clock_seconds(hours: str, minutes: str, seconds: str | None, half: str | None) -> float:
-    """Since midnight, from the groups of `CLOCK`."""
+    """Seconds since midnight, from the groups of `CLOCK`."""
     hour = int(hours) if half is None else int(hours) % 12 + 12 * (half == "p")
     return 3600 * hour + 60 * int(minutes) + float((seconds or "0").replace(",", "."))
 
@@ -145,12 +145,12 @@ class NumberReading:
 
     @property
     def share_of_numbers(self) -> float:
-        """Among the cells that are not missing."""
+        """The share of the filled cells that are not words."""
         return float(1 - self._counts[self._is_word].sum() / max(1, self._counts.sum()))
 
     @property
     def holds_numbers(self) -> bool:
-        """A few stray words do not make categories of numbers. `numbers` refuses them."""
+        """Whether the column is numeric. It may still have a few stray words, which `numbers` refuses."""
         if are_padded_codes(self._values):
             return False
         n_words = self._counts[self._strays(self.placeholders)].sum()
@@ -161,7 +161,7 @@ class NumberReading:
         return bool(are_few and n_words <= max(1, (1 - MOSTLY) * n_cells) < n_cells / 2)
 
     def numbers(self, source: str, placeholders: Collection[str] = (), way_out: str | None = None) -> Array:
-        """One for each cell, and NaN for a missing one."""
+        """A number for each cell, and NaN for a missing one. A stray word is an error."""
         column = f'column "{self._cells.name}" of {source}'
         if (is_stray := self._strays(placeholders)).any():
             usual = (
@@ -204,7 +204,7 @@ def _by_better_mark(texts: Array, decimal: str | None, beside_numbers: bool) -> 
 
 
 def _read_numbers(texts: Array, decimal: str) -> Array:
-    """NaN for a word. A time of day or a duration is its seconds."""
+    """Each text as a number under this decimal mark, or NaN. A clock or a duration gives its seconds."""
     group = "," if decimal == "." else "."
     numbers = np.full(len(texts), np.nan)
     for position, text in enumerate(texts):

@@ -1,5 +1,6 @@
 """The names and kinds of the features, and the step from a data frame to numbers."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Array, Mask, Matrix
-from fsframe.data.cells import NumberReading, spelling, tidied
+from fsframe.data.cells import NumberReading, is_missing, spelling, tidy
 from fsframe.data.sparse import side_by_side
 from fsframe.data.text.vocabulary import Vocabulary
 from fsframe.data.times import ISO, MICROSECONDS, DateReading, as_seconds, could_be_dates
@@ -43,8 +44,11 @@ class Schema:
         require_distinct(frame.columns, source)
         dtypes, categories, dates, placeholders = {}, {}, {}, {}
         for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
-            if name in categorical or dtype == "category":
+            if dtype == "category":
                 categories[name], dtypes[name] = _levels(frame[name]), "category"
+            elif name in categorical:
+                levels = {_without_point(level) for level in _levels(frame[name])}
+                categories[name], dtypes[name] = tuple(sorted(levels)), "category"
             elif dtype.kind in "biufmM":
                 if dtype.kind == "M":
                     dates[name] = ISO
@@ -67,7 +71,7 @@ class Schema:
 
     @property
     def n_plain(self) -> int:
-        """The columns that are no terms."""
+        """The number of columns that are not terms of the vocabulary."""
         return len(self.names) - (len(self.vocabulary.terms) if self.vocabulary else 0)
 
     @property
@@ -147,30 +151,39 @@ class Schema:
 
 
 def _levels(cells: "pd.Series[Any]") -> tuple[str, ...]:
-    """Those that occur. Declared levels stay as they are, even "NA"."""
-    distinct = pd.Series(cells.dropna().unique(), dtype=object)
-    return tuple(
-        sorted(set(map(spelling, distinct if cells.dtype == "category" else tidied(distinct).dropna())))
-    )
+    """The levels that occur, in order. Declared ones stay as they are, even "NA"."""
+    distinct = pd.factorize(cells)[1].tolist()
+    if cells.dtype != "category":
+        distinct = [tidy(value) if isinstance(value, str) else value for value in distinct]
+        distinct = [value for value in distinct if not (isinstance(value, str) and is_missing(value))]
+    return tuple(sorted(set(map(spelling, distinct))))
+
+
+def _without_point(level: str) -> str:
+    """20 for 20.0, as programs write whole numbers in a column with gaps."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", level)
 
 
 def _level_numbers(values: Iterable[object], levels: tuple[str, ...]) -> Array:
-    """NaN for a missing value, and -1 for a new one. A spreadsheet may have turned the level 01 into 1."""
-    known, texts = pd.Index(levels, dtype=object), pd.Series(list(map(spelling, values)), dtype=object)
-    numbers = known.get_indexer(pd.Index(texts)).astype(float)
-    if (numbers < 0).any():
-        by_value = pd.Series(list(map(_value_of, levels)), dtype=object).drop_duplicates(keep=False)
-        fallbacks = dict(zip(by_value, by_value.index, strict=True)) | {
-            name: n for n, name in enumerate(levels)
-        }
-        numbers[numbers < 0] = [
-            np.nan if text is None else fallbacks.get(text, fallbacks.get(_value_of(text), -1))
-            for text in tidied(texts[numbers < 0])
+    """Each value's position among the levels: NaN if it is missing, and -1 if it is new."""
+    positions = {level: position for position, level in enumerate(levels)}
+    texts = np.array(list(map(spelling, values)), object)
+    numbers = np.array([positions.get(text, -1) for text in texts], float)
+    if (is_unmatched := numbers < 0).any():  # A spreadsheet may have turned the level 01 into 1.
+        counts = Counter(map(_value_of, levels))
+        by_value = {value: n for n, value in enumerate(map(_value_of, levels)) if counts[value] == 1}
+        numbers[is_unmatched] = [
+            np.nan
+            if is_missing(text)
+            else positions.get(text, positions.get(_without_point(text), by_value.get(_value_of(text), -1)))
+            for text in map(tidy, texts[is_unmatched])
         ]
     return numbers
 
 
 def _value_of(text: str) -> Decimal | str:
+    """What the spellings of one level share, such as 01 and 1, or true and 1."""
+    text = {"true": "1", "false": "0"}.get(text.lower(), text)
     try:
         return Decimal(text) if text[-1:].isdecimal() and "n" not in text.lower() else text
     except InvalidOperation:

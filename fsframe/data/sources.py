@@ -51,7 +51,7 @@ def reads_text(data: object, roles: Roles) -> bool:
 
 
 def _from_file(file: TableFile, roles: Roles, titles: str | None) -> Table:
-    """`titles` is the column that names each document of a folder."""
+    """The table in an open file. `titles` is the column that names each document of a folder."""
     roles = roles.among(set(file.columns) - {titles})
     roles = replace(
         roles, target=roles.target or file.target, exclude=(*roles.exclude, *filter(None, [titles]))
@@ -65,7 +65,8 @@ def _from_file(file: TableFile, roles: Roles, titles: str | None) -> Table:
         table = _from_sparse_file(file, columns, target, roles)
     else:
         # An identifier groups the rows even when it is excluded.
-        text = [target, *roles.read_as_text, *filter(is_named_like_identifier, roles.exclude)]
+        identifiers = filter(is_named_like_identifier, roles.exclude)
+        text = [target, *roles.read_as_text, *roles.categorical, *identifiers]
         skipped = set(roles.exclude) - {*roles.special, *text, titles}
         frame = file.read([name for name in columns if name not in skipped], text)
         table = _from_frame(frame, target, roles, file.name, file.decimal, titles)

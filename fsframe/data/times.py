@@ -32,8 +32,11 @@ MONTHS = {
 ZONES = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 ZONES |= {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2}
 TIME_OF_DAY = re.compile(
-    rf"(?:t|:|,? (?:at )?){CLOCK}(?:({'|'.join(ZONES)})(?![a-z]))? ?(?:([-+])(\d\d):?(\d\d)?)?"
+    rf"(?:t|:|,? (?:at )?){CLOCK}(?:({'|'.join(ZONES)})(?![a-z]))? ?(?:([-+])(\d\d?):?(\d\d)?)?"
 )
+COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)t(\d\d):?(\d\d):?(\d\d)")  # 20240131T140500
+BARE_HOUR = re.compile(r"(?<= )(\d\d?)(?= ?[ap]m\b)")  # 2 PM
+SEASON = re.compile(r"\d\d(\d\d)[-/](\d\d)")
 FILLERS = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b")
 YEAR_LEADS = re.compile(r"(\d{4})(?:[-/.年] ?)(\d\d?)(?:[-/.月] ?)(\d\d?)[.日]?")
 YEAR_AND_MONTH = re.compile(r"(?P<y>(?:19|20)\d\d)[-/](?P<m>\d\d?)|(?P<m2>\d\d?)[-/](?P<y2>(?:19|20)\d\d)")
@@ -48,11 +51,19 @@ WAY_OUT = "Write dates as 2024-01-31"
 
 
 def could_be_dates(cells: "pd.Series[Any]") -> bool:
-    """By a few cells, so that a column of words costs nothing."""
+    """Whether most of a few sampled cells are dates. It spares a column of words the full reading."""
     known = cells.dropna()
     glance = (str(cell).strip().casefold() for cell in known.iloc[:: 1 + len(known) // GLANCE])
     texts = [text for text in glance if text not in NOT_A_NUMBER]
+    if len(set(texts)) > 1 and all(map(_is_season, texts)):
+        return False
     return 2 * sum(bool(_days_by_order(_split(text)[0])) for text in texts) > len(texts)
+
+
+def _is_season(text: str) -> bool:
+    """Whether it spans two years, as 2008-09 does."""
+    years = SEASON.fullmatch(text)
+    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
 
 
 class DateReading:
@@ -81,13 +92,13 @@ class DateReading:
 
     @property
     def holds_dates(self) -> bool:
-        """A few stray words do not make categories of dates. `seconds` refuses them."""
+        """Whether the column is of dates. It may still have a few stray words, which `seconds` refuses."""
         is_date = ~np.isnan(np.fmax.reduce(list(self._readings.values())))
         codes = self._codes[self._codes >= 0]
         return bool(is_date[codes].sum() >= MOSTLY * (~self._is_blank[codes]).sum())
 
     def order(self, only_ranks: bool = False) -> str:
-        """Of day, month and year. With `only_ranks`, orders that sort the rows alike count as one."""
+        """The order of day, month and year that fits. With `only_ranks`, any that sort alike will do."""
         n_unread = {order: np.isnan(seconds).sum() for order, seconds in self._readings.items()}
         fitting = [order for order, count in n_unread.items() if count == min(n_unread.values())]
         outcomes = (self._readings[order] for order in fitting)
@@ -106,7 +117,7 @@ class DateReading:
         return fitting[0]
 
     def seconds(self, order: str) -> Array:
-        """One for each cell, and NaN for a missing one. Under ISO, these cells must show their own order."""
+        """Seconds for each cell, or NaN. If `order` is ISO, the cells themselves must show their order."""
         if order == ISO:
             order = self.order()
             order = DAY_FIRST if order == ISO else order
@@ -118,17 +129,17 @@ class DateReading:
         return np.append(seconds, np.nan)[self._codes]
 
     def _likely(self, orders: list[str]) -> list[str]:
-        """Those that give the first of each month over several years, or far fewer years than days."""
+        """The orders that give the first of each month over several years, or else far fewer years."""
         years, days = {}, {}
         for order in orders:
             times = self._readings[order][~np.isnan(self._readings[order])].astype("M8[s]")
             years[order] = len(np.unique(times.astype("M8[Y]")))
             days[order] = np.unique(times.astype("M8[D]") - times.astype("M8[M]")).astype(int).tolist()
-        orders = [order for order in orders if years[order] < 2 * min(years.values())]
-        return [order for order in orders if days[order] == [0] and years[order] > 1] or orders
+        monthly = [order for order in orders if days[order] == [0] and years[order] > 1]
+        return monthly or [order for order in orders if years[order] < 2 * min(years.values())]
 
     def _require_one_locale(self, order: str) -> None:
-        """A spreadsheet in another locale turns 01/02/2024 into a date, wrongly, and leaves 13/02/2024."""
+        """Refuses what a spreadsheet in another locale leaves: 01/02/2024 misread, 13/02/2024 as text."""
         is_spelled = np.isnan(self._readings[ISO]) & ~np.isnan(self._readings[order])
         days = [
             pd.DatetimeIndex(seconds[~np.isnan(seconds)].astype("M8[s]")).day
@@ -146,16 +157,17 @@ class DateReading:
 
 
 def _split(text: str) -> tuple[str, float]:
-    """Its date, and its time of day as seconds in UTC."""
+    """A cell's date as text, and its time of day as seconds in UTC."""
+    if ":" not in text or text[8:9] == "t":
+        text = BARE_HOUR.sub(r"\1:00", COMPACT.sub(r"\1-\2-\3t\4:\5:\6", text))
     if (clock := TIME_OF_DAY.search(text)) is None:
         return text, 0.0
     zone, sign, hours, minutes = clock.groups()[4:]
     offset = 3600 * ZONES.get(zone, 0)
     if sign:
         offset = (3600 * int(hours) + 60 * int(minutes or 0)) * (-1 if sign == "-" else 1)
-    return f"{text[: clock.start()]} {text[clock.end() :]}".strip(), clock_seconds(
-        *clock.groups()[:4]
-    ) - offset
+    day = f"{text[: clock.start()]} {text[clock.end() :]}".strip()
+    return day, clock_seconds(*clock.groups()[:4]) - offset
 
 
 def _days_by_order(text: str) -> dict[str, int]:
@@ -171,7 +183,7 @@ def _days_by_order(text: str) -> dict[str, int]:
 
 
 def _fields_by_order(text: str) -> Iterable[tuple[str, tuple[str, str, str]]]:
-    """The year, month and day."""
+    """Each order of the fields that the date's spelling allows, with the year, month and day under it."""
     text = FILLERS.sub(" ", text).strip(" ,.") if len(text) < 50 else ""
     numbers, words = re.findall(r"\d+", text), re.findall(r"[^\W\d]+", text)
     if YEAR_LEADS.fullmatch(text):
@@ -196,7 +208,7 @@ def _fields_by_order(text: str) -> Iterable[tuple[str, tuple[str, str, str]]]:
 
 
 def as_seconds(times: "pd.Series[Any]") -> Array:
-    """Since 1970, or of a duration. By way of one unit, since pandas' versions choose different ones."""
+    """Seconds since 1970, or the seconds of a duration, whichever unit pandas holds them in."""
     if times.dtype.kind == "M" and times.dt.tz is not None:
         times = times.dt.tz_convert(None)
     ticks = times.to_numpy().astype("M8[us]" if times.dtype.kind == "M" else "m8[us]")

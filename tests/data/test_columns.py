@@ -38,7 +38,9 @@ def test_the_usual_spellings_of_a_date(read, form):
     [
         *((form, 0) for form in ("%Y-%m-%dT%H:%M:%S.%fZ", "%Y-%m-%d %H:%M:%S UTC", "%m/%d/%Y %I:%M %p")),
         *((form, 0) for form in ("%d%b%Y:%H:%M:%S", "%a, %d %b %Y %H:%M:%S GMT", "%a %b %d %H:%M:%S %Y")),
+        ("%Y%m%dT%H%M%S", 0),
         ("%Y-%m-%d %H:%M+02:00", -2),
+        ("%Y-%m-%d %H:%M GMT+2", -2),
         ("%a %b %d %H:%M:%S -0500 %Y", 5),
     ],
 )
@@ -64,6 +66,25 @@ def test_dates_may_have_gaps_far_years_and_no_clock_at_midnight(read):
 def test_dates_that_cannot_be_read_for_sure_are_refused(read, cells, message):
     with pytest.raises(InputError, match=message):
         read(cells)
+
+
+def test_an_hour_needs_no_minutes(read):
+    assert read(TIMES.dt.strftime("%m/%d/%Y %I %p")).values[:, 0].tolist() == seconds(TIMES.dt.floor("h"))
+
+
+def test_months_with_short_years_are_not_days_of_one_year(read):
+    months = pd.date_range("2020-01", periods=30, freq="MS")
+    assert read(months.strftime("%d-%m-%y")).values[:, 0].tolist() == seconds(months)
+
+
+def test_seasons_are_no_months(read):
+    assert len(read([f"20{n:02}-{n + 1:02}" for n in range(1, 13)] * 3).schema.categories["x0"]) == 12
+
+
+def test_declared_categories_keep_their_digits(read):
+    data = read(["1.10", "1.1", "7", "7.0", "12345678901234567"] * 6, categorical="x0")
+    assert data.schema.categories["x0"] == ("1.1", "1.10", "12345678901234567", "7")
+    assert data.values[:5, 0].tolist() == [1, 0, 3, 3, 2]
 
 
 def test_the_first_of_each_month_is_no_riddle(read):
