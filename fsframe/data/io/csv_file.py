@@ -1,6 +1,7 @@
 """Parse CSV and other delimited text."""
 
 import csv
+import io
 import re
 import warnings
 from collections.abc import Collection, Iterator, Sequence
@@ -14,13 +15,14 @@ import pandas as pd
 from fsframe.arrays import Array
 from fsframe.data.cells import MISSING, are_padded_codes, is_missing
 from fsframe.data.io.compression import unreadable
-from fsframe.data.io.csv_dialect import SPACES, Dialect, find_decimal, find_dialect
-from fsframe.data.io.header import FIRST_ROWS, Header, Rows, find_header
+from fsframe.data.io.csv_dialect import MARKS, SPACES, Dialect, find_decimal, find_dialect
+from fsframe.data.io.header import FIRST_ROWS, Header, Rows, find_header, width, without_preamble
 from fsframe.data.io.table_file import TableFile
 from fsframe.data.schema import require_distinct
 from fsframe.errors import InputError, plural
 
 FIRST_CHARACTERS = 2**21
+MARKED_CHARACTERS = 2**17  # Of later lines, to tell the quotes by.
 WIDE = 2000
 PROSE_LINES = 10  # Fewer lines of a document may each hold as many commas as a row does, by chance.
 LONGEST_LINE = 2**25
@@ -34,7 +36,7 @@ READ_ERRORS = (OSError, UnicodeError, csv.Error, pd.errors.ParserError)
 
 @dataclass(kw_only=True)
 class DelimitedFile(TableFile):
-    """A file whose header is known, and whose rows are yet to be parsed. They count as in a spreadsheet."""
+    """A file whose header is known, but whose rows are not yet parsed. Its first line is row 1."""
 
     path: Path
     encoding: str
@@ -49,11 +51,11 @@ class DelimitedFile(TableFile):
 
     def cells(self, wanted: Sequence[str], text: Collection[str], keeps_empty: bool) -> pd.DataFrame:
         frame = self._parse_all(text)
-        is_filled = frame[0].notna().to_numpy(copy=True)
-        is_filled[~is_filled] = frame[~is_filled].notna().any(axis=1)
+        is_filled = _filled_rows(frame)
         if keeps_empty and not is_filled.all():
             is_filled |= self._find_rows()[: len(frame)]
-        self._require_rows_to_fit_header(frame, is_filled)
+        if not is_filled.any():
+            raise InputError(f"{self.name} has a header but no rows.")
         if not is_filled.all():
             frame = frame[is_filled]
         return self.without_total(frame)[self._positions(wanted)].set_axis(list(wanted), axis=1)
@@ -95,6 +97,9 @@ class DelimitedFile(TableFile):
             frame = frame.copy()  # Joins the columns, or each later step would loop over them.
         dtypes = frame.dtypes.tolist()
         texts = [number for number, dtype in enumerate(dtypes) if dtype.kind == "O"]
+        for number in texts:
+            self._require_no_swallowed_rows(frame[number], number)
+        self._require_rows_to_fit_header(frame)
         # pandas types a long file piece by piece, so a late word leaves a column of mixed types.
         mixed = [
             number for number in texts if pd.api.types.infer_dtype(frame[number]) not in ("string", "empty")
@@ -102,14 +107,11 @@ class DelimitedFile(TableFile):
         mixed += [number for number in spelled if dtypes[number].kind not in "iO"]
         codes = [n for n, dtype in enumerate(dtypes) if dtype.kind != "O" and self._could_be_padded(frame, n)]
         if mixed or codes:
-            for number, cells in self._parse(usecols=[*mixed, *codes], dtype=str).items():
-                if number in mixed or are_padded_codes(cells.dropna().str.strip().unique()):
-                    frame[number] = cells
-        distinct = {number: frame[number].dropna().unique().tolist() for number in texts}
-        for number, values in distinct.items():
-            self._require_no_swallowed_rows(frame[number], values, self.names[number] in self.documents)
+            for column, cells in self._parse(usecols=[*mixed, *codes], dtype=str).items():
+                if column in mixed or are_padded_codes(cells.dropna().str.strip().unique()):
+                    frame[column] = cells
         if self.decimal is None and self.dialect.delimiter != ",":  # It may only show further down.
-            later = (text for values in distinct.values() for text in values[:DECIMAL_CELLS])
+            later = (text for number in texts for text in frame[number].dropna().unique()[:DECIMAL_CELLS])
             if find_decimal(later, self.dialect.delimiter) == ",":
                 self.decimal = ","
                 return self._parse_all(text)
@@ -136,56 +138,64 @@ class DelimitedFile(TableFile):
         has_shorter = len(widths) == 1 and float(frame[number].min()) < 10 ** (min(widths) - 1)
         return has_shorter or any(cell.startswith("0") for cell in cells)
 
-    def _require_rows_to_fit_header(self, frame: pd.DataFrame, is_filled: Array) -> None:
+    def _require_rows_to_fit_header(self, frame: pd.DataFrame) -> None:
         for number, name in enumerate(self.names):
             if number and not name and frame[number].notna().any():
                 raise InputError(
                     f"row {frame[number].first_valid_index()!s} of {self.name} has a cell in column "
                     f"{number + 1}, which has no name in the header. Name the column, or remove the cell."
                 )
-        if not is_filled.any():
-            raise InputError(f"{self.name} has a header but no rows.")
-        last = max(number for number, name in enumerate(self.names) if name)
-        if (is_filled & frame[last].isna().to_numpy()).any():
-            self._require_full_rows(last + 1)
+        if (_filled_rows(frame) & frame[width(self.names) - 1].isna().to_numpy()).any():
+            self._require_full_rows()
 
-    def _require_no_swallowed_rows(
-        self, cells: "pd.Series[Any]", distinct: list[str], is_prose: bool
-    ) -> None:
-        delimiter = self.dialect.delimiter
+    def _require_no_swallowed_rows(self, cells: "pd.Series[Any]", number: int) -> None:
+        """Refuses a cell of the column `number` whose lines each have as many cells as a row."""
+        delimiter, is_prose = self.dialect.delimiter, self.names[number] in self.documents
         least_lines = PROSE_LINES if is_prose and delimiter in (",", SPACES) else 1
-        for text in [text for text in distinct if "\n" in text]:
-            lines = text.split("\n")[1:-1]
-            widths = (len(line.split(None if delimiter == SPACES else delimiter)) for line in lines)
-            if len(lines) >= least_lines and all(width == len(self.names) for width in widths):
+        for text in [text for text in cells.unique().tolist() if isinstance(text, str) and "\n" in text]:
+            first, *inner, last = (
+                len(line.split(None if delimiter == SPACES else delimiter)) for line in text.split("\n")
+            )
+            # Tabs are so rare within a cell that the end of one row and the start of the next are proof.
+            joins_rows = delimiter == "\t" and first + number == len(self.names) > 1 and last == number + 1
+            if (joins_rows or len(inner) >= least_lines) and set(inner) <= {len(self.names)}:
                 raise InputError(
                     f"row {cells.eq(text).idxmax()} of {self.name} opens a quote that swallows the "
                     "rows after it. Close it, or remove it."
                 )
 
-    def _require_full_rows(self, width: int) -> None:
-        """pandas pads a short row, although any of its cells could be the one that was lost."""
+    def _require_full_rows(self) -> None:
+        """Refuses a short row. pandas pads it, although any of its cells could be the lost one."""
+        n_names = width(self.names)
         for number, row in enumerate(self._rows(), start=1):
-            if number > self.header.skipped and len(row) < width and "".join(row).strip():
+            if number > self.header.skipped and len(row) < n_names and "".join(row).strip():
                 raise InputError(
                     f"row {number} of {self.name} has {plural(len(row), 'cell')}, but the header "
-                    f"has {width}. Complete the row, or remove it."
+                    f"has {n_names}. Complete the row, or remove it."
                 )
 
     def _parse(self, **options: Any) -> pd.DataFrame:
         delimiter, quote, escape = self.dialect
+        # With `usecols`, pandas refuses more names than the rows have cells.
+        n_columns = width(self.names) if "usecols" in options else len(self.names)
         try:
+            source: Path | IO[bytes] = self.path.resolve()  # pandas reads a path on several threads.
+            if escape:
+                text = self.path.read_bytes().decode(self.encoding)
+                source = io.BytesIO(self.dialect.keeping_backslashes(text).encode(self.encoding))
             with warnings.catch_warnings(action="ignore"):
                 frame = pd.read_csv(
-                    self.path.resolve(),  # pandas reads a path on several threads, but not an open file.
+                    source,
                     compression=None,
                     encoding=self.encoding,
                     sep=r"\s+" if delimiter == SPACES else delimiter,
-                    quotechar=quote,
+                    quotechar=quote or '"',
+                    quoting=self.dialect.quoting,
                     escapechar=escape,
                     # Between commas, numbers with a decimal comma are quoted, and are read as text first.
                     decimal="," if self.decimal == "," != delimiter else ".",
-                    names=range(len(self.names)),
+                    names=range(n_columns),
+                    index_col=False if "usecols" in options else None,
                     skiprows=self.header.skipped,
                     skipinitialspace=True,
                     skip_blank_lines=False,
@@ -206,10 +216,12 @@ def open_delimited(
     try:
         with path.open(encoding=codec, newline="") as file:
             lines = [line.lstrip("\ufeff") for line in _first_lines(file, path)]
+            later = _marked_lines(file)
     except READ_ERRORS as error:
         raise _explain(error, path) from error
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    dialect, rows = find_dialect(lines, named)
+    dialect, rows = find_dialect(lines, later, named)
+    rows = without_preamble(rows, is_spaced=dialect.delimiter == SPACES)
     header = find_header(rows, named, needed, path.name)
     require_distinct(filter(None, header.names), path.name)
     body = rows[header.skipped :]
@@ -239,6 +251,26 @@ def _first_lines(file: IO[str], path: Path) -> list[str]:
         if len(lines) == FIRST_ROWS or (len(lines) > 3 and sum(map(len, lines)) > FIRST_CHARACTERS):
             break
     return lines
+
+
+def _marked_lines(file: IO[str]) -> dict[str, list[str]]:
+    """For each of `MARKS`, the next lines that hold it, however far down they are."""
+    lines: dict[str, list[str]] = {mark: [] for mark in MARKS}
+    room = dict.fromkeys(MARKS, MARKED_CHARACTERS)
+    while block := file.read(MARKED_CHARACTERS) + file.readline(LONGEST_LINE):
+        for mark in MARKS:
+            if room[mark] > 0 and mark in block:
+                found = [line for line in io.StringIO(block, newline="") if mark in line]
+                lines[mark] += found
+                room[mark] -= sum(map(len, found))
+    return lines
+
+
+def _filled_rows(frame: pd.DataFrame) -> Array:
+    """Which rows have a value in any column."""
+    is_filled = frame[0].notna().to_numpy(copy=True)
+    is_filled[~is_filled] = frame[~is_filled].notna().any(axis=1)
+    return is_filled
 
 
 def _explain(error: Exception, path: Path) -> InputError:

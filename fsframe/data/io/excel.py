@@ -34,7 +34,7 @@ class Merge(NamedTuple):
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:
-    """From `book.xlsx#Sheet2`."""
+    """The workbook and the sheet that a path such as `book.xlsx#Sheet2` names."""
     named = re.fullmatch(rf"(.*?({'|'.join(map(re.escape, SUFFIXES))}))#(.+)", path.name, re.IGNORECASE)
     return (path.with_name(named[1]), named[3]) if named and not path.exists() else (path, None)
 
@@ -81,7 +81,7 @@ def _spelled(rows: Any) -> Rows:
 
 
 def _table_among(heads: dict[str, Rows], named: Collection[str], source: str) -> str:
-    """From the first rows of each sheet that is not empty."""
+    """The name of the one sheet that holds a table. `heads` has the first rows of each filled sheet."""
     if not heads:
         raise InputError(f"{source} is empty.")
     bodies = {name: [row for row in rows if sum(map(bool, row)) > 1] for name, rows in heads.items()}
@@ -154,15 +154,15 @@ def _as_table(
 
 
 def _below_headings(header: Header, cells: Array, merges: list[Merge]) -> Header:
-    """A heading that is merged over several columns has their own names in the row below it."""
-    row = header.skipped - 1
+    """The header, with names from the row below any heading that is merged over several columns."""
+    row = start = header.skipped - 1 - header.has_units
     while row + 1 < len(cells) and any(
         each.top <= row < each.bottom
         or (each.top == row and each.right > each.left and _is_all_text(cells[row + 1]))
         for each in merges
     ):
         row += 1
-    if row + 1 == header.skipped and len(set(header.names)) == len(header.names):
+    if row == start and len(set(header.names)) == len(header.names):
         return header
     if not any(each.top <= row and row - 1 <= each.bottom for each in merges):
         return header
@@ -172,7 +172,7 @@ def _below_headings(header: Header, cells: Array, merges: list[Merge]) -> Header
         f"{top} {name}".strip() if not name or counts[name] > 1 else name
         for top, name in zip(above, own, strict=True)
     ]
-    return Header(names, row + 1, exists=True)
+    return Header(names, max(row + 1, header.skipped), exists=True)
 
 
 def _is_all_text(row: Array) -> bool:
@@ -187,7 +187,7 @@ def _is_ods(book: Path) -> bool:
 
 
 def _ods_merges(book: Path, sheet: str) -> list[Merge]:
-    """calamine does not report them."""
+    """The merged ranges of an OpenDocument sheet, which calamine does not report."""
     merges, row = list[Merge](), 0
     with zipfile.ZipFile(book) as archive, archive.open("content.xml") as content:
         for _, element in iterparse(content):
@@ -210,7 +210,7 @@ def _ods_merges(book: Path, sheet: str) -> list[Merge]:
 
 
 def _require_small(book: Path) -> None:
-    """A sheet is loaded as a full rectangle, which one far-off cell can make larger than any memory."""
+    """Refuses a huge workbook. A sheet loads as a full rectangle, so one far-off cell can fill the memory."""
     if not zipfile.is_zipfile(book):
         return
     with zipfile.ZipFile(book) as archive:

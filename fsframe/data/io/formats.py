@@ -34,7 +34,11 @@ def open_table(
     documents: Collection[str] = (),
     target: str | None = None,
 ) -> Iterator[TableFile | LibsvmFile]:
-    """`named` holds the columns that the user named, and `needed` those that a finished run reads."""
+    """The table in a file or folder, which can be read until the context ends.
+
+    `named` holds the columns that the user named, `needed` those that a finished run reads, and `documents`
+    those of free text. They help to find the header.
+    """
     if holds_documents(path):
         yield read_folder(path, encoding, needs_classes=not needed)
         return
@@ -62,7 +66,7 @@ def open_table(
             yield read_stata(plain)
         elif suffix in (".sas7bdat", ".xpt"):
             yield read_sas(plain, encoding and codec, is_transport=suffix == ".xpt")
-        elif is_binary or MARKUP.match(text):
+        elif (is_binary and not _has_stray_controls(text)) or MARKUP.match(text):
             raise _unknown(plain, start)
         elif suffix == ".arff" or arff.looks_like_arff(lines):
             yield arff.read_arff(plain, codec)
@@ -85,6 +89,11 @@ def _start_of(path: Path, encoding: str | None) -> tuple[bytes, str]:
             return file.read(SNIFFED_BYTES), find_codec(path, encoding)
     except OSError as error:
         raise unreadable(path, error) from error
+
+
+def _has_stray_controls(text: str) -> bool:
+    """Whether it is plain text but for a few control characters, such as old databases leave in a cell."""
+    return 0 < len(CONTROLS.findall(text)) < len(text) / 100 and "\ufffd" not in text
 
 
 def _unknown(path: Path, start: bytes) -> InputError:

@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from statistics import mode
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from fsframe.data.cells import NOT_A_NUMBER, is_missing
+from fsframe.arrays import Array
+from fsframe.data.cells import NOT_A_NUMBER, is_missing, to_floats
 from fsframe.data.io.table_file import INDEX_NAME, positional_names
 from fsframe.data.labels import USUAL_NAMES
 from fsframe.errors import InputError, plural
@@ -15,6 +18,9 @@ from fsframe.errors import InputError, plural
 FIRST_ROWS = 60
 POSITIONAL = re.compile(r"column_\d+")
 NUMBER = re.compile(r"[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?")
+RULE = re.compile(r"[-=:+]*[-=]{3}[-=:+]*")  # A line under a header, as in Markdown.
+LEAST_ROWS = 10  # To know what is usual in a column.
+MOST_COLUMNS = 200  # To judge a header of numbers by.
 Rows = list[list[str]]
 
 
@@ -22,6 +28,7 @@ class Header(NamedTuple):
     names: list[str]  # Empty where the header has none.
     skipped: int  # The rows before the data, with the header itself.
     exists: bool
+    has_units: bool = False  # In a row below it, which is skipped too.
 
     @property
     def notes(self) -> list[str]:
@@ -36,7 +43,10 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Rows, named: Collection[str], needed: Sequence[str], source: str) -> Header:
-    """`named` holds the columns that the user named, and `needed` those that a finished run reads."""
+    """The column names, and where the data starts.
+
+    `named` holds the columns that the user named, and `needed` those that a finished run reads.
+    """
     if not any(map(any, rows)):
         raise InputError(f"{source} is empty.")
     longest = max(map(len, rows))
@@ -45,7 +55,24 @@ def find_header(rows: Rows, named: Collection[str], needed: Sequence[str], sourc
         return header
     # The run's own file had no header, so the first row here is no title either.
     names = positional_names(max(map(width, rows)))
-    return Header(names + [""] * (longest - len(names)), 0, exists=False)
+    n_blank = next(number for number, row in enumerate(rows) if row)
+    return Header(names + [""] * (longest - len(names)), n_blank, exists=False)
+
+
+def without_preamble(rows: Rows, is_spaced: bool) -> Rows:
+    """The rows, with comments and titles emptied where they have so many cells as to pass for a header."""
+    n_comments = next((n for n, row in enumerate(rows) if not "".join(row[:1]).startswith("#")), 0)
+    usual = mode([len(row) for row in rows[n_comments:] if any(row)][::-1] or [0])
+    last = rows[n_comments - 1] if n_comments else []
+    if is_spaced and last[:1] == ["#"] and len(last) == usual + 1:  # A header as NumPy writes it.
+        return [[]] * (n_comments - 1) + [last[1:], *rows[n_comments:]]
+    is_header = last and (len(last) == usual or width(last) == width(rows[n_comments]))
+    start = 0 if is_header else n_comments
+    first = next((n for n, row in enumerate(rows) if n >= start and len(row) == usual), 0)
+    if is_spaced and first > start:  # Each word of a title is a cell.
+        numeric = _above_numbers(rows[first], rows[first + 1 :])
+        start = first if numeric and not any(map(_is_number, numeric)) else start
+    return [[]] * start + rows[start:]
 
 
 def width(row: Sequence[object]) -> int:
@@ -57,7 +84,10 @@ def _header_of(rows: Rows, named: Collection[str], source: str) -> Header:
     widths = Counter(width(row) for row in rows if width(row) > 1).most_common(1)
     start = _first_full_row(rows, widths[0][0] if widths else 1, named)
     first, body = rows[start], [row for row in rows[start + 1 :] if any(row)]
-    if start and _is_short_header(rows[start - 1], [first, *body], named):
+    has_units = False
+    if start and all(_is_unfinished_record(row, [first, *body], named) for row in rows[:start]):
+        names, skipped, exists = positional_names(width(first)), 0, False
+    elif start and _is_short_header(rows[start - 1], [first, *body], named):
         names = rows[start - 1][: width(rows[start - 1])]
         if len(names) != width(first) - 1 or not _are_row_names([row[0] for row in (first, *body)]):
             raise InputError(
@@ -70,10 +100,11 @@ def _header_of(rows: Rows, named: Collection[str], source: str) -> Header:
         names, skipped = first, start + 1 + has_units
     else:
         names, skipped = positional_names(width(first)), start
-    return Header(names + [""] * (max(map(len, rows[start:])) - len(names)), skipped, exists)
+    return Header(names + [""] * (max(map(len, rows[start:])) - len(names)), skipped, exists, has_units)
 
 
 def _first_full_row(rows: Rows, usual_width: int, named: Collection[str]) -> int:
+    """The position of the first row that is no title: the header, or else the first record."""
     full = [number for number, row in enumerate(rows) if width(row) >= usual_width]
     for number in full:
         if sum(map(bool, rows[number])) > min(2, usual_width / 2):
@@ -83,7 +114,14 @@ def _first_full_row(rows: Rows, usual_width: int, named: Collection[str]) -> int
     return full[0]
 
 
+def _is_unfinished_record(row: list[str], below: Rows, named: Collection[str]) -> bool:
+    """Whether a row at the top of a file without a header is narrower only by its empty last cells."""
+    is_wide = len(row) == len(below[0]) and width(row) > max(1, len(row) / 2)
+    return is_wide and _looks_like_data(row, below, named) and _looks_like_data(below[0], below[1:], named)
+
+
 def _is_short_header(row: list[str], below: Rows, named: Collection[str]) -> bool:
+    """Whether a row that is narrower than the rows below it is their header, and no title."""
     if width(row) <= max(1, width(below[0]) / 2):
         return False
     has_row_names = width(row) == width(below[0]) - 1 and _are_row_names([each[0] for each in below])
@@ -97,17 +135,22 @@ def _are_row_names(cells: list[str]) -> bool:
 
 
 def _holds_units(row: list[str], below: Rows) -> bool:
-    """Whether it has words, such as kg, above most columns of numbers, and no number anywhere."""
-    if any(re.fullmatch(r"\W*\d[\W\d]*", cell) or NUMBER.fullmatch(cell) for cell in row):
+    """Whether the row under the header is no record, but a line, or units such as kg above numbers."""
+    if all(map(RULE.fullmatch, filter(None, row))):
+        return any(row)
+    if any(re.fullmatch(r"\W*\d[\W\d]*|[<>].*", cell) or NUMBER.fullmatch(cell) for cell in row):
+        return False
+    if any(cell and cell == later for each in below for cell, later in zip(row, each, strict=False)):
         return False
     numeric = _above_numbers(row, below)
-    words = [cell for cell in numeric if not _is_number(cell) and cell.casefold() not in NOT_A_NUMBER]
-    is_record = any(cell and cell == later for each in below for cell, later in zip(row, each, strict=False))
-    return len(words) >= max(1, len(numeric) / 2) and not is_record
+    n_words = sum(not _is_number(cell) for cell in numeric)
+    has_other_cells = sum(map(bool, row)) > sum(map(bool, numeric))
+    return n_words >= (max(2, len(numeric) / 2) if has_other_cells else 1)
 
 
 def _is_number(cell: str) -> bool:
-    return is_missing(cell) or bool(NUMBER.fullmatch(cell))
+    """Whether it could stand in a column of numbers, as "NA" and "unknown" can."""
+    return bool(NUMBER.fullmatch(cell)) or is_missing(cell) or cell.casefold() in NOT_A_NUMBER
 
 
 def _has_names(row: list[str], named: Collection[str]) -> bool:
@@ -115,6 +158,7 @@ def _has_names(row: list[str], named: Collection[str]) -> bool:
 
 
 def _above_numbers(row: list[str], body: Rows) -> list[str]:
+    """The cells of the row that have only numbers below them."""
     columns = ([each[n] for each in body if n < len(each)] for n in range(len(row)))
     return [
         cell for cell, below in zip(row, columns, strict=True) if any(below) and all(map(_is_number, below))
@@ -122,32 +166,52 @@ def _above_numbers(row: list[str], body: Rows) -> list[str]:
 
 
 def _looks_like_data(first: list[str], body: Rows, named: Collection[str]) -> bool:
+    """Whether `first` is a record like those in `body`, and so no header."""
     first = first[: width(first)]
-    if _has_names(first, named):
+
+    def repeats(column: int) -> int:
+        return sum(row[column : column + 1] == [first[column]] for row in body)
+
+    # A class may be called "target" too, but then it fills many rows.
+    if any(cell in named or (_has_names([cell], ()) and repeats(n) < 3) for n, cell in enumerate(first)):
         return False
     if any(map(POSITIONAL.fullmatch, named)):
         return not any(map(POSITIONAL.fullmatch, first))
     if first[-2:] == [str(len(first) - 2), str(len(first) - 1)] and first[0] == "0":
         return False  # The names that pandas gives to an array's columns.
-
-    def recurs(column: int) -> bool:
-        return any(row[column : column + 1] == [first[column]] for row in body)
-
-    numeric = _above_numbers(first, body)
+    numeric = list(filter(None, _above_numbers(first, body)))
     if not numeric:
-        # Names and documents never recur, but a class does.
-        varied = [
-            n
-            for n in range(len(first))
-            if 2 * len({tuple(row[n : n + 1]) for row in body}) > max(len(body), 8)
-        ]
-        others = set(range(len(first))).difference(varied)
-        return bool(others) and all(map(recurs, others))
-    if _rises(numeric) and not all(_rises([cell for cell in row if _is_number(cell)]) for row in body):
-        return False  # Years, wavelengths or numbered questions.
-    return all(map(_is_number, numeric)) and (_is_number(first[-1]) or recurs(len(first) - 1))
+        # A category recurs in its column, and a column's name does not. Nor do documents, which are left out.
+        n_values = (len({tuple(row[n : n + 1]) for row in body}) for n in range(len(first)))
+        categorical = [n for n, count in enumerate(n_values) if 2 * count <= max(len(body), 8)]
+        return 2 * sum(repeats(n) > 0 for n in categorical) > len(categorical)
+    if not all(map(_is_number, numeric)):
+        return False
+    if not _is_number(first[-1]) and repeats(len(first) - 1):
+        return True
+    if _are_numeric_names(first, body):
+        return False
+    # A word that never recurs is a rare class after measurements, but a name after 2019 and 2020.
+    return _is_number(first[-1]) or not all(map(str.isdecimal, numeric)) or len(set(numeric)) < len(numeric)
 
 
-def _rises(cells: list[str]) -> bool:
-    numbers = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce")
-    return len(numbers) >= 3 and bool((numbers.diff()[1:] > 0).all())
+def _are_numeric_names(first: list[str], body: Rows) -> bool:
+    """Whether the numbers in `first` name their columns, as years, wavelengths or sample numbers do."""
+    columns = [n for n, cell in enumerate(first) if NUMBER.fullmatch(cell)][:MOST_COLUMNS]
+    names, *rows = ([row[n] if n < len(row) else "" for n in columns] for row in (first, *body))
+    if len(set(names)) < max(3, len(names)) or not rows:
+        return False
+    own, below = _as_floats(names), _as_floats([cell for row in rows for cell in row]).reshape(len(rows), -1)
+    steps, rows_rise = np.diff(own), (np.diff(below) > 0).all(axis=1)
+    is_regular = len(set(steps)) == 1 or bool(((own >= 1900) & (own <= 2100)).all())
+    if (steps > 0).all() and not (rows_rise.all() if is_regular else rows_rise.any()):
+        return True
+    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+    is_far = (own < 2 * low - high) | (own > 2 * high - low)
+    is_only_whole = (own == own.round()) & ((below == below.round()).mean(axis=0) < 0.2)
+    return len(rows) >= LEAST_ROWS and bool((is_far | is_only_whole).mean() > 0.9)
+
+
+def _as_floats(cells: list[str]) -> Array:
+    texts = pd.Series([cell.replace(",", ".") for cell in cells], dtype=object)
+    return to_floats(texts).clip(-1e100, 1e100)  # So that differences stay finite.

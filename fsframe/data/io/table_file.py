@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fsframe.arrays import Matrix
-from fsframe.data.cells import spelling, tidied
+from fsframe.data.cells import spelling, tidied, to_floats
 from fsframe.data.schema import require_distinct
 from fsframe.data.sparse import as_dense
 from fsframe.errors import InputError, flag
@@ -33,7 +33,7 @@ class TableFile:
 
     @classmethod
     def of(cls, name: str, frame: pd.DataFrame, **details: Any) -> Self:
-        """With rows that count from 1."""
+        """A file of this frame, with its rows numbered from 1."""
         if not len(frame):
             raise InputError(f"{name} has no rows.")
         frame = frame.set_axis(range(1, len(frame) + 1)).rename(columns=str)
@@ -42,7 +42,7 @@ class TableFile:
 
     @property
     def names(self) -> list[str]:
-        """Of all the columns, with any unnamed one of row numbers."""
+        """The names of all the columns. Unlike `columns`, they include one of row names."""
         return list(self.frame.columns)
 
     @property
@@ -84,13 +84,13 @@ class TableFile:
         return cells.astype(object).map(spelling, na_action="ignore").fillna("")
 
     def without_total(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A last row such as "Total, 120, 45" is no record."""
-        words = [(n, cell) for n, cell in enumerate(frame.iloc[-1].tolist()) if isinstance(cell, str)]
-        words = [(n, cell.strip()) for n, cell in words if re.search(r"[^\W\d]", cell)]
-        if len(frame) < 3 or len(words) != 1 or not TOTAL.fullmatch(words[0][1]):
+        """The frame without a last row such as "Total, 120, 45", which is no record."""
+        last = [(n, cell.strip()) for n, cell in enumerate(frame.iloc[-1].tolist()) if isinstance(cell, str)]
+        words = {cell: n for n, cell in last if re.search(r"[^\W\d]", cell)}
+        if len(frame) < 3 or len(words) != 1:
             return frame
-        position, word = words[0]
-        if frame.iloc[:-1, position].eq(word).any():
+        word, position = words.popitem()
+        if not TOTAL.fullmatch(word) or frame.iloc[:-1, position].eq(word).any() or _ends_in_record(frame):
             return frame
         self.notes.append(f'Skipped the last row, "{word}".')
         return frame.iloc[:-1].infer_objects()
@@ -98,7 +98,7 @@ class TableFile:
 
 @dataclass(kw_only=True)
 class SparseFile(TableFile):
-    """Its frame holds only the columns that are not numbers."""
+    """A file whose numbers are a sparse matrix. Its frame holds only the other columns."""
 
     all_names: list[str]
     values: Matrix  # CSC, with a column for every name. Those that the frame holds are empty.
@@ -128,6 +128,17 @@ def require_few(source: str, n_rows: int, n_columns: int, most: int) -> None:
         raise InputError(
             f"{source} has {n_rows:,} rows of {n_columns:,} columns, past the limit of {most:,} cells."
         )
+
+
+def _ends_in_record(frame: pd.DataFrame) -> bool:
+    """Whether the last row is complete, and its numbers are neither sums nor means of those above."""
+    frame = frame.dropna(axis=1, how="all")
+    numbers = np.array([to_floats(cells) for _, cells in frame.items()])
+    numbers = numbers[~np.isnan(numbers[:, -1]) & np.isfinite(numbers[:, :-1]).any(axis=1)]
+    above, last = np.ma.masked_invalid(numbers[:, :-1]), numbers[:, -1]
+    is_within = (above.min(axis=1) <= last) & (last <= above.max(axis=1))
+    is_mean = np.abs(last - above.mean(axis=1)) < above.std(axis=1) / 10
+    return bool(frame.iloc[-1].notna().all() and len(last) and is_within.all() and not is_mean.all())
 
 
 def _is_text(dtype: Any) -> bool:

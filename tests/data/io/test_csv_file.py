@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 
 from fsframe import InputError
+from fsframe.data.io.formats import open_table
 from fsframe.data.io.test_file import with_test
 from fsframe.data.sources import read_table
 from fsframe.data.table import Roles
 from fsframe.data.times import time_ranks
 
 CLEAN = "size,town,price,class\n1.5,Köln,1200.25,no\n,Oslo,80,yes\n-3,,7.5,no\n4,Köln,999,no\n"
+SPACED = CLEAN.replace("\n,", "\nNA,").replace(",,", ",NA,").replace(",", " ")
 SAVED_AS = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
@@ -35,12 +37,17 @@ SAVED_AS = {
     "units": CLEAN.replace("class\n", "class\nm,,EUR,\n"),
     "dated title": "Sales,,,31 May\n" + CLEAN,
     "single quotes": CLEAN.replace("Köln", "'Köln'").replace("town", "'town'"),
-    "between spaces": CLEAN.replace("\n,", "\nNA,").replace(",,", ",NA,").replace(",", "   "),
-    "spaces and decimal commas": CLEAN.replace("\n,", "\nNA,")
-    .replace(",,", ",NA,")
-    .replace(",", " ")
-    .replace(".", ","),
+    "between spaces": SPACED.replace(" ", "   "),
+    "spaces and decimal commas": SPACED.replace(".", ","),
     "row names": "".join(f'"r{n}",' * bool(n) + f"{line}\n" for n, line in enumerate(CLEAN.splitlines())),
+    "comments": "# Saved on 3 May, by hand, from the till, in euros, at noon\n# Version 2\n" + CLEAN,
+    "markdown": "".join(f"| {line} |\n" for line in CLEAN.replace(",", " | ").splitlines()).replace(
+        "class |\n", "class |\n|---|:---|---:|---|\n"
+    ),
+    "one unit": CLEAN.replace("class\n", "class\n,,$,\n"),
+    "title over spaces": "Sales in the first quarter of 2024\n" + SPACED,
+    "numpy's header": "# " + SPACED,
+    "trailing separator in the header": CLEAN.replace("class", "class,"),
     "row numbers": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
 }
 
@@ -80,6 +87,12 @@ def test_gzip_and_a_named_encoding(file):
         ("", "is empty"),
         ("a,b,class\n", "no rows"),
         ("a\n1\n2\n", "only one column"),
+        ("name\nAnn Lee\nBo Li\nAnn Lee\n", "only one column"),
+        ("a b c class\n" + "10 2 1\n20 1 0\n" * 3, "row 2 of data.csv has 3 cells"),
+        (
+            "a,b,class\nrefused,z,r\n" + "".join(f"{n},x,{'pq'[n % 2]}\n" for n in range(30)),
+            'row 2 has "refused"',
+        ),
         (CLEAN.encode("cp1252"), "--encoding"),
         (b"PK\x03\x04\x00\x00", "unknown format"),
         (CLEAN.replace("town", "size"), '2 columns named "size"'),
@@ -123,6 +136,84 @@ def test_a_file_without_a_header_keeps_its_first_row(file):
 @pytest.mark.parametrize("header", ["0,1,2", "400,402,species", "400,402,404"])
 def test_numbers_can_be_column_names(file, header):
     assert read_table(file(f"{header}\n.5,.6,0\n.7,.8,1\n.1,.2,1\n"), Roles()).data.n_rows == 3
+
+
+BODY = "".join(f"{n * 3 % 7}.5,{n * 5 % 9}.5,{n % 4}.5,{['target', 'decoy'][n % 2]}\n" for n in range(30))
+
+
+@pytest.mark.parametrize(
+    "first", ["0.5,1.5,2.5,decoy", "4.5,1.5,2.5,rare", "4.5,1.5,2.5,target", "unknown,1.5,2.5,decoy"]
+)
+def test_an_unusual_first_record_is_no_header(file, first):
+    data = read_table(file(f"{first}\n{BODY}"), Roles()).data
+    assert (data.n_rows, data.values[0, 2]) == (31, 2.5)
+
+
+@pytest.mark.parametrize("header", ["kind,4000.5,3998.5,3996.5", "kind,3,1,2", "kind,1990,2005,2010"])
+def test_numbers_unlike_those_below_are_names(file, header):
+    body = "".join(",".join(line.split(",")[::-1]) + "\n" for line in BODY.splitlines())
+    assert read_table(file(f"{header}\n{body}"), Roles()).target == header.split(",")[-1]
+
+
+def test_a_first_record_may_end_in_an_empty_cell(file):
+    data = read_table(file("p,1.5,\n" + "p,2.5,3\nq,4.5,5\n" * 9), Roles(target="column_1")).data
+    np.testing.assert_array_equal(data.values[:2], [[1.5, np.nan], [2.5, 3]])
+
+
+def test_a_rare_category_in_the_first_record_is_no_header(file):
+    assert read_table(file("a,rare,p\n" + "a,x,p\nb,y,q\n" * 9), Roles()).data.n_rows == 19
+
+
+@pytest.mark.parametrize(("last", "n_rows"), [("1.5,2.5,0.5,average", 31), ("3.4,4.4,1.9,Average", 30)])
+def test_a_last_row_is_a_summary_only_if_its_numbers_are(file, last, n_rows):
+    assert read_table(file(f"a,b,c,class\n{BODY}{last}\n"), Roles()).data.n_rows == n_rows
+
+
+@pytest.mark.parametrize("n_before", [0, 50_000])
+@pytest.mark.parametrize(
+    ("gap", "written", "meant"),
+    [
+        (" ", [r'"say \"hi\" now"', r'"C:\dir"'], ['say "hi" now', r"C:\dir"]),
+        (" ", [r'"disk, 5\""'], ['disk, 5"']),
+        (" ", ['"one\nsay \\" hi now\nthree"'], ['one\nsay " hi now\nthree']),
+        (",", [r'"C:\"', r'"{""k"": ""x\""y""}"'], ["C:\\", r'{"k": "x\"y"}']),
+        (",", ["'a, b'"], ["a, b"]),
+        (",", ["'fine'", "'tis", "dogs'"], ["'fine'", "'tis", "dogs'"]),
+        (
+            "\t",
+            ['"so it begins', 'and ends"', '"Good" he said'],
+            ['"so it begins', 'and ends"', '"Good" he said'],
+        ),
+        ("\t", ['"two\nlines"', '"a ""b"""'], ["two\nlines", 'a "b"']),
+        (",", ["a\x02b", "no\xa0break"], ["a\x02b", "no break"]),
+    ],
+)
+def test_quotes_mean_the_same_anywhere_in_a_file(file, n_before, gap, written, meant):
+    cells = ["plain"] * n_before + written + ["plain"] * 20
+    lines = ["a b class".replace(" ", gap), *(f"{cell}{gap}1.5{gap}{n % 2}" for n, cell in enumerate(cells))]
+    data = read_table(file("\n".join(lines)), Roles(include=("a",))).data
+    levels = np.array(data.schema.categories["a"])[data.values[:, 0].astype(int)]
+    assert levels[n_before:].tolist() == meant + ["plain"] * 20
+
+
+@pytest.mark.parametrize(
+    "content", ['"a" "b" "class"\n"1" 2.5 "x y" "p"\n', "# Saved in May, by hand\n" * 20 + 'a b\n2.5 "x y"\n']
+)
+def test_one_row_between_spaces(file, content):
+    with open_table(file(content), None, ["a", "b"], ["a", "b"]) as table:
+        assert table.read(["a", "b"]).to_numpy().tolist() == [[2.5, "x y"]]
+
+
+@pytest.mark.parametrize("header", ['"a" "b"', '"","a","b"', '"";"a";"b"'])
+def test_r_tables_of_text_alone(file, header):
+    rows = (header[-4].join([f'"{n + 1}"', f'"{"xyz"[n % 3]}"', f'"{"pq"[n % 2]}"']) for n in range(30))
+    table = read_table(file("\n".join([header, *rows])), Roles())
+    assert (table.data.schema.names, table.target, table.data.n_rows) == (("a",), "b", 30)
+
+
+def test_bars_within_cells_do_not_separate_them(file):
+    data = read_table(file("a|b,1,0\nc|d,2,1\n" * 9), Roles()).data
+    assert data.schema.categories == {"column_1": ("a|b", "c|d")}
 
 
 def test_an_excluded_column_may_hold_anything(file):

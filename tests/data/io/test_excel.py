@@ -30,6 +30,12 @@ def read(tmp_path):
     return write_and_read
 
 
+def test_names_below_a_merged_heading_are_no_units(read):
+    rows = [["Sizes", None, "label"], ["a", "b"], *([n % 7, n % 5, "xy"[n % 2]] for n in range(30))]
+    data = read([*rows, ["Total", None, 30]], merged=["A1:B1", "C1:C2", "A33:B33"]).data
+    assert (data.schema.names, data.n_rows) == (("a", "b"), 30)
+
+
 def test_numbers_stay_as_stored_beside_text(read):
     data = read([TABLE[0], ["1,5", "a", "x"], *TABLE[2:]]).data
     assert data.values[:3, 0].tolist() == [1.5, 1.125, 2.125]
