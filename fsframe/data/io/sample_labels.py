@@ -60,7 +60,7 @@ def _all_cells(file: TableFile) -> pd.DataFrame:
 
 
 def _row_names(cells: pd.DataFrame) -> tuple[list[str], bool]:
-    """And whether the first column holds them. A gene may have several probes, so repeats are numbered."""
+    """A name for each row, and whether the first column gave them. Repeats are numbered: TP53 (2)."""
     first = cells.iloc[:, 0]
     is_named = not re.fullmatch(r"column_\d+", str(first.name)) or first.dtype.kind == "O"
     if not is_named or first.dtype.kind == "f":
@@ -74,8 +74,9 @@ def _row_names(cells: pd.DataFrame) -> tuple[list[str], bool]:
 
 
 def _sample_columns(cells: pd.DataFrame, decimal: str | None) -> list[str]:
-    """Without the columns that name or describe each feature."""
+    """The columns that hold measurements, and do not name or describe each feature."""
     values = cells.iloc[:, int(_row_names(cells)[1]) :]
+    values = values.loc[:, values.notna().any()]
     return [
         str(name) for name, own in values.items() if own.dtype.kind != "O" or _is_mostly_numbers(own, decimal)
     ]
@@ -106,43 +107,46 @@ def _read_labels(path: Path, encoding: str | None, named: Sequence[str]) -> Tabl
     is_cls = len(lines) == 3 and lines[1].startswith("#")  # GSEA's: counts, class names, and then the labels.
     if is_cls or (len(lines) == 1 and lines[0].replace("\t", " ").isprintable()):
         cells, names = re.split(r"[\s,;]+", lines[-1].strip()), lines[1].lstrip("#").split() if is_cls else []
-        cells = [names[int(cell)] if cell.isdecimal() and int(cell) < len(names) else cell for cell in cells]
+        if all(map(str.isdecimal, cells)) and names:  # They count the names from 0, or else from 1.
+            first = int(max(map(int, cells)) == len(names))
+            by_number = {str(number): name for number, name in enumerate(names, start=first)}
+            cells = [by_number.get(cell, cell) for cell in cells]
         return TableFile(path.name, pd.DataFrame({LABEL: cells}, dtype=object), has_header=False)
     with open_table(path, encoding, named) as file:
         if isinstance(file, LibsvmFile):
             raise InputError(f"{file.name} must be a table of samples and their labels.")
         text = [name for name in file.names if name]
         frame = file.read(list(dict.fromkeys([file.names[0], *file.columns])), text)
-    if not file.has_header:
+    if not file.has_header and "".join(lines).replace(" ", "").isalpha() and len(set(lines)) < len(lines):
+        frame = pd.DataFrame({LABEL: [line.strip() for line in lines if line]})  # Labels of several words.
+    elif not file.has_header:
         frame = frame.rename(columns={frame.columns[-1]: LABEL})
     return TableFile(file.name, frame, has_header=file.has_header)
 
 
 def _with_labels(file: TableFile, labels: TableFile, named: Sequence[str], target: str | None) -> TableFile:
-    """Samples are matched by name, or else by their order."""
+    """The matrix with a row for each sample, and its labels: matched by name, or else by their order."""
     cells, given = _all_cells(file), labels.frame
-    in_columns, in_rows = (
-        _sample_columns(cells, file.decimal),
-        list(cells.iloc[:, 0].astype(object).map(spelling)),
-    )
-    for key in given.columns:
-        known = {bare: row for row, bare in enumerate(_bare(given[key].dropna().reindex(given.index)))}
-        for samples in (in_columns, in_rows):
-            rows = np.array([known.get(bare, -1) for bare in _bare(samples)])
-            if (
-                len(known) == len(given)
-                and len(given.columns) > 1
-                and 2 * len(set(rows) - {-1}) > len(samples)
-            ):
-                if (rows < 0).any():
-                    unknown = listing(np.array(samples)[rows < 0], 3)
-                    raise InputError(
-                        f"{labels.name} has no label for {unknown}. Add them, or remove those samples."
-                    )
-                table = (
-                    _transposed(file, cells) if samples is in_columns else _by_row(file, cells.iloc[:, 1:])
-                )
-                return _joined(table, labels.name, given.iloc[rows].drop(columns=key), named, target)
+    keys = {key: pd.Index(_bare(given[key])) for key in given.columns if len(given.columns) > 1}
+    keys = {key: names for key, names in keys.items() if names.is_unique}
+    if not file.has_header and any(_share_known(cells.iloc[0, 1:], names) == 1 for names in keys.values()):
+        header = ["", *map(spelling, cells.iloc[0, 1:])]  # Numbered samples, whose header looked like data.
+        cells = cells.iloc[1:].set_axis(header, axis=1).astype({"": object})
+    in_columns = _sample_columns(cells, file.decimal)
+    in_rows = list(cells.iloc[:, 0].astype(object).map(spelling))
+    matches = [
+        (_share_known(samples, names), key, samples)
+        for key, names in keys.items()
+        for samples in (in_columns, in_rows)
+    ]
+    share, key, samples = max(matches, key=lambda match: match[0], default=(0, "", []))
+    if share > 0.5:
+        rows = keys[key].get_indexer(pd.Index(_bare(samples)))
+        if (rows < 0).any():
+            unknown = listing(np.array(samples)[rows < 0], 3)
+            raise InputError(f"{labels.name} has no label for {unknown}. Add them, or remove those samples.")
+        table = _transposed(file, cells) if samples is in_columns else _by_row(file, cells.iloc[:, 1:])
+        return _joined(table, labels.name, given.iloc[rows].drop(columns=key), named, target)
     if len(given.columns) > 1 and file.has_header and given.iloc[:, 0].is_unique:
         raise InputError(
             f"no column of {labels.name} names the samples of {file.name}, such as {listing(in_columns[:3])}."
@@ -159,9 +163,15 @@ def _with_labels(file: TableFile, labels: TableFile, named: Sequence[str], targe
     return _joined(table, labels.name, given, named, target)
 
 
+def _share_known(samples: Iterable[object], known: "pd.Index[str]") -> float:
+    """The share of the samples that are different names in `known`."""
+    names = _bare(samples)
+    return len(set(names).intersection(known)) / max(1, len(names))
+
+
 def _bare(names: Iterable[object]) -> list[str]:
-    """R turns the name 1-A into X1.A."""
-    return [re.sub(r"^X(?=\d)", "", re.sub(r"\W", ".", spelling(name))) for name in names]
+    """Sample names in a form that survives R, which turns 1-A into X1.A, and spreadsheets' 7 for 007."""
+    return [re.sub(r"^X?0*(?=\d)", "", re.sub(r"\W", ".", spelling(name))) for name in names]
 
 
 def _by_row(file: TableFile, cells: pd.DataFrame) -> TableFile:
@@ -171,7 +181,7 @@ def _by_row(file: TableFile, cells: pd.DataFrame) -> TableFile:
 def _joined(
     table: TableFile, source: str, labels: pd.DataFrame, named: Sequence[str], target: str | None
 ) -> TableFile:
-    """Only the target, and columns that an option names: the others often give the target away."""
+    """Adds the target to the table, and columns that an option names. Others often give the target away."""
     require_columns(filter(None, [target]), labels.columns, source)
     table.target = target or guess_target([name for name in labels.columns if name not in named] or [LABEL])
     joining = [name for name in labels.columns if name == table.target or name in named]

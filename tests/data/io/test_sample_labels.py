@@ -23,6 +23,7 @@ MATRICES = {
             sep="\t", index_label="Name"
         )
     ),
+    "gct without descriptions": lambda: MATRIX.assign(Description="NA").to_csv("m.txt", index_label="Name"),
     "samples in rows": lambda: MATRIX.T.to_csv("m.txt"),
 }
 LABEL_FILES = {
@@ -44,6 +45,30 @@ def test_every_layout_gives_the_same_samples(cli, matrix, labels):
     assert data.schema.names == tuple(MATRIX.index)
     assert np.array_equal(data.values, MATRIX.T)
     assert [data.classes[label] for label in data.labels] == LABELS.tolist()
+
+
+@pytest.mark.parametrize("corner", ["gene", ""])
+@pytest.mark.parametrize("genes", [list(MATRIX.index), list(range(1, 26))])
+def test_numbered_samples_above_counts_are_matched_by_name(cli, genes, corner):
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.integers(60, size=(25, 40)), genes, rng.permutation(40) + 11)
+    counts.to_csv("m.csv", index_label=corner)
+    LABELS.set_axis(counts.columns).sort_index().to_csv("y.csv", index_label="sample")
+    data = fsframe.read_data("m.csv", labels="y.csv")
+    assert data.schema.names == tuple(map(str, genes))
+    assert np.array_equal(data.values, counts.T)
+    assert [data.classes[label] for label in data.labels] == LABELS.tolist()
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [("40 2 1\n# sick well\n" + "1 2 " * 20, "sick"), ("lung cancer\nnormal tissue\n" * 20, "lung cancer")],
+)
+def test_labels_may_count_from_one_or_have_several_words(cli, content, first):
+    MATRIX.to_csv("m.csv")
+    Path("y.txt").write_text(content)
+    data = fsframe.read_data("m.csv", labels="y.txt")
+    assert data.classes[data.labels[0]] == first
 
 
 def test_a_run_tests_predicts_and_resumes(cli):
