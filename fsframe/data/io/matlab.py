@@ -18,7 +18,7 @@ LABEL_NAMES = ("y", "gnd", "labels", "label", "target", "class")
 
 
 def read_matlab(path: Path, target: str | None) -> TableFile:
-    """`target` may name the variable that holds the labels."""
+    """The file's matrix, with its labels as a last column. `target` may name their variable."""
     from scipy.io import loadmat, whosmat  # Slow to import.
 
     try:
@@ -41,7 +41,7 @@ def read_matlab(path: Path, target: str | None) -> TableFile:
 def _choose(shapes: dict[str, tuple[int, ...]], target: str | None, source: str) -> tuple[str, str | None]:
     """The names of the matrix, and of its labels if there are any."""
     matrices = [name for name, shape in shapes.items() if len(shape) == 2 and name != target]
-    usual = [name for name in matrices if name.lower() in FEATURE_NAMES]
+    usual = [name for usual in FEATURE_NAMES for name in matrices if name.lower() == usual][:1]
     matrices = usual or [name for name in matrices if min(shapes[name]) > 1]
     held = listing(f"{name} ({' × '.join(map(str, shape))})" for name, shape in shapes.items()) or "nothing"
     if len(matrices) != 1:

@@ -126,6 +126,12 @@ def test_one_of_several_sheets_must_be_named(tmp_path):
     assert read_table(tmp_path / "a.xlsx#Few", Roles()).data.n_rows == 30
 
 
+def test_matlabs_x_comes_before_other_usual_names(tmp_path):
+    matrix = np.arange(24.0).reshape(8, 3) ** 0.5
+    savemat(tmp_path / "a.mat", {"data": np.eye(8), "X": matrix, "Y": np.arange(8) % 2})
+    assert np.array_equal(read_table(tmp_path / "a.mat", Roles()).data.values, matrix)
+
+
 def write_far_cell(path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1000000"] = 1
