@@ -17,7 +17,7 @@ LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def read_folder(folder: Path, encoding: str | None, needs_classes: bool) -> TableFile:
-    """Without `needs_classes`, files may also lie in the folder itself."""
+    """A row for each document. Without `needs_classes`, files may also lie in the folder itself."""
     files = _files(folder)
     while needs_classes and files and len({file.parts[0] for file in files}) == 1 and len(files[0].parts) > 2:
         folder = folder / files[0].parts[0]  # As an archive unpacks.
@@ -36,7 +36,10 @@ def read_folder(folder: Path, encoding: str | None, needs_classes: bool) -> Tabl
         raise InputError(f"{folder} is a folder, but has no {kind}. Add them, or name a file.")
     notes = [
         f"Skipped {plural(len(skipped), 'file')} {reason}: {listing(map(_spelled, skipped), 3)}."
-        for skipped, reason in ((loose, "outside the classes' subfolders"), (binary, "that hold no text"))
+        for skipped, reason in (
+            (loose, "outside the classes' subfolders"),
+            (binary, "in formats other than plain text or HTML"),
+        )
         if skipped
     ]
     return TableFile(
@@ -53,7 +56,7 @@ def _files(folder: Path) -> list[Path]:
         raise unreadable(Path(error.filename), error) from error
 
     def is_wanted(name: str) -> bool:
-        return not name.startswith(".") and name not in LITTER
+        return not name.startswith((".", "~$")) and name not in LITTER
 
     found, visited = [], set()
     for parent, subfolders, names in os.walk(folder, onerror=refuse, followlinks=True):
@@ -66,12 +69,12 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _text(path: Path, encoding: str | None) -> str | None:
-    """None for an image, or any other file that is not text."""
+    """A document's text. None for an image, or any other file that is neither plain text nor HTML."""
     try:
         codec = find_codec(path, encoding)
         with path.open("rb") as file:
             raw = file.read(MOST_BYTES + 1)
-        is_binary = raw.startswith(b"%PDF") or "\0" in raw[:1024].decode(codec, "replace")
+        is_binary = raw.startswith((b"%PDF", b"{\\rtf")) or "\0" in raw[:1024].decode(codec, "replace")
         start = raw[: 64 if is_binary else html.SNIFFED_BYTES]
         is_page = html.is_page(start.decode(codec, "replace").encode(), path.suffix)
         if is_binary and not is_page:
@@ -79,5 +82,5 @@ def _text(path: Path, encoding: str | None) -> str | None:
         if len(raw) > MOST_BYTES:
             raise InputError(f"{path} is over {MOST_BYTES >> 20} MB, the limit for a document. Remove it.")
         return html.visible_text(raw, encoding and codec) if is_page else raw.decode(codec)
-    except (OSError, UnicodeError) as error:
-        raise unreadable(path, error) from error
+    except (OSError, UnicodeError) as error:  # Each class may have a file of that name.
+        raise InputError(f"in {path.parent}, {unreadable(path, error)}") from error

@@ -210,3 +210,15 @@ def test_a_user_cannot_be_in_the_test_file_too(cli, csv):
         "search", csv(posts()), "--test", csv(posts()[:50], "test.csv"), "--text=tags", "--merge-by=user"
     )
     assert "which has training rows too" in outcome.err
+
+
+def test_a_folder_skips_what_word_processors_leave(tmp_path):
+    for name in ("a/1.txt", "a/2.txt", "b/1.txt", "b/2.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"hello {name[0]}")
+    (tmp_path / "a/~$letter.docx").write_bytes(b"\x05Alice \xff")
+    (tmp_path / "a/letter.rtf").write_text(r"{\rtf1\ansi hello}")
+    assert fsframe.read_data(tmp_path).schema.names == ("a", "b", "hello")
+    (tmp_path / "b/1.txt").write_bytes("café".encode("cp1252"))
+    with pytest.raises(fsframe.InputError, match=r"b, 1\.txt is not text"):
+        fsframe.read_data(tmp_path)
