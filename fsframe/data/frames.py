@@ -19,7 +19,7 @@ def with_text_names(rows: Any) -> Any:
 
 
 def as_frame(rows: Any) -> pd.DataFrame:
-    """With text for names, and rows numbered from 0."""
+    """An array or any library's frame as a pandas frame, with text for names and rows numbered from 0."""
     if has_names(rows) and not isinstance(rows, pd.DataFrame):
         rows = pd.DataFrame({name: as_series(rows[name]) for name in rows.columns})
     elif not has_names(rows) and np.ndim(rows) != 2:
@@ -28,7 +28,7 @@ def as_frame(rows: Any) -> pd.DataFrame:
 
 
 def as_series(cells: Any) -> "pd.Series[Any]":
-    """From a polars series. Its own `to_pandas` would need pyarrow."""
+    """A polars series as a pandas one. Its own `to_pandas` would need pyarrow."""
     return pd.Series(cells.to_numpy(), dtype=kept_dtype(cells))
 
 

@@ -121,7 +121,7 @@ class Labels:
         return numbers
 
     def look_up(self, cells: "pd.Series[Any]") -> Array:
-        """With -1 for a label that is missing or unknown."""
+        """Each label's class number, or -1 if it is missing or unknown."""
         codes, values = pd.factorize(cells)
         others = -1 if self.others is None else self.others
         exact = {name: number for number, name in enumerate(self.classes)}
@@ -152,7 +152,7 @@ def _apart_by_case(rows_by_value: "pd.Series[int]") -> set[str]:
 
 
 def _plain(value: object) -> str | float:
-    """As JSON can store it."""
+    """The label as a type that JSON can store."""
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, str | int | float) else str(value)
 

@@ -67,11 +67,15 @@ class Roles:
 
     @property
     def read_as_text(self) -> list[str]:
-        """As numbers, the group 007 would be 7 and the month 01.2020 would be a fraction."""
+        """The columns that keep their spelling, or the group 007 would be 7, and 01.2020 a fraction."""
         return [name for name in (self.groups, self.order_by, self.merge_by, *self.text) if name is not None]
 
     def among(self, columns: Collection[str]) -> Self:
-        """With text, an excluded name that is no feature column is a word. The groups "none" are none."""
+        """The roles for a table with these columns.
+
+        With text, an excluded name that is no feature column is a stop word. The groups "none" turn grouping
+        off, unless a column has that name.
+        """
         if self.groups == NO_GROUPS and NO_GROUPS not in columns:
             return replace(self, groups=None, infers_groups=False).among(columns)
         features = set(columns) - {self.target, *self.text}
@@ -185,7 +189,7 @@ class Table:
         )
 
     def widened(self, values: Matrix, schema: Schema) -> Self:
-        """With these sparse columns after its own."""
+        """The table with these sparse columns after its own."""
         own = self.data.schema
         joined = replace(own, names=own.names + schema.names, vocabulary=schema.vocabulary)
         data = replace(self.data, values=side_by_side(self.data.values, values), schema=joined)
@@ -196,12 +200,12 @@ class Table:
 
     @property
     def n_features(self) -> int:
-        """As reported. A model of them all is the same with or without the constant ones."""
+        """The number of features to report. It includes constant ones, which change no model."""
         return self.data.n_features + len(self.constants)
 
     @property
     def file_widths(self) -> tuple[int, ...]:
-        """Those at which a file without a header has its columns in the same places."""
+        """The numbers of columns that a new file without a header may have: with the target, or without."""
         whole = self.data.schema.n_plain + len({self.target, *self.roles.named})
         return (whole, whole - 1) if self.target == f"column_{whole}" else (whole,)
 

@@ -45,7 +45,7 @@ def words_of(name: str) -> list[str]:
 
 
 def is_named_like_identifier(name: str) -> bool:
-    """As "patient", "loanid", "StoreID" and "account_no" are."""
+    """Whether the name is one such as "patient", "loanid", "StoreID" or "account_no"."""
     words = words_of(name)
     is_key = bool(words) and (words[-1] in KEYS or words[0] == "id") and KINDS.isdisjoint(words)
     is_numbered = bool(words) and (words[-1] in LABELS or words[-1].endswith("id"))
@@ -58,7 +58,7 @@ def could_number_rows(name: str) -> bool:
 
 
 def numbers_rows(name: str, values: Array) -> bool:
-    """Of distinct whole numbers. Under a name such as `price_index`, the values decide."""
+    """Whether distinct whole numbers identify the rows. Under a name like `price_index`, they may not."""
     words = words_of(name)
     if is_named_like_identifier(name) or name.endswith("ID") or (len(words) == 1 and ID_NAME.search(name)):
         return True
@@ -91,12 +91,12 @@ def find_repeated_identifiers(frame: pd.DataFrame, names: Iterable[str], data: D
 
 
 def identities(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """To match them between files, in one of which 007 may have been read as 7."""
+    """Identifiers as text that matches between files, in one of which 007 may have been read as 7."""
     return cells.astype(object).map(lambda cell: spelling(cell).lstrip("0"), na_action="ignore")
 
 
 def as_groups(cells: "pd.Series[Any]") -> Array:
-    """A row without a real identifier is a group of its own."""
+    """A group number for each row. One without a real identifier is a group of its own."""
     codes = pd.factorize(cells)[0] + 1
     counts = np.bincount(codes)
     is_alone = (codes == 0) | (counts[codes] > PLACEHOLDER_SHARE * len(codes))

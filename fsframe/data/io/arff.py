@@ -125,7 +125,7 @@ def _tokens(line: str) -> list[str]:
 
 
 def _between_commas(tokens: list[str]) -> list[str]:
-    """KEEL leaves a value with a space in it unquoted."""
+    """The tokens between each two commas as one value, since KEEL does not quote one with a space."""
     cells: list[list[str]] = [[]]
     for token in tokens:
         if token == ",":
@@ -146,7 +146,7 @@ def _unquoted(token: str) -> str:
 
 
 def _weighted(line: str) -> tuple[list[str], str]:
-    """Its tokens, and the weight that may follow them, as in `, {5}`."""
+    """A row's tokens, and the weight that may follow them, as in `, {5}`."""
     tokens = _tokens(line)
     if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
         return tokens[:-3], tokens[-2]
@@ -154,7 +154,7 @@ def _weighted(line: str) -> tuple[list[str], str]:
 
 
 def _dense_cells(number: int, line: str, attributes: list[Attribute]) -> list[str]:
-    """One for each attribute, and then the weight."""
+    """A row's cells: one for each attribute, and then the weight."""
     width = len(attributes)
     if not NEEDS_TOKENS.search(line) and len(cells := line.replace(",", " ").split()) == width:
         return [*cells, "1"]
@@ -244,7 +244,7 @@ def _read_sparse(source: str, attributes: list[Attribute], rows: list[Line]) -> 
 
 
 def _numbers(cells: Array, lines: Sequence[int] | Array) -> Array:
-    """`lines` holds the line of each row of cells."""
+    """The cells as floats. `lines` holds each row's line number, for an error."""
     try:
         return np.where(cells == "?", np.nan, cells).astype(np.float64)
     except ValueError:

@@ -13,7 +13,7 @@ PARQUET_START, FEATHER_START, OLD_FEATHER_START = b"PAR1", b"ARROW1", b"FEA1"
 
 
 def parquet_parts(folder: Path) -> list[Path]:
-    """In the order of their numbers. Empty unless every data file in the folder is Parquet."""
+    """The folder's Parquet files, in the order of their numbers. Empty if it has other data files."""
     parts = []
     for path in folder.rglob("*"):
         if path.is_file() and not any(name.startswith(("_", ".")) for name in path.relative_to(folder).parts):

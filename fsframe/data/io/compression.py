@@ -23,7 +23,7 @@ BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, Run
 
 
 def inner_suffix(path: Path) -> str:
-    """As in `.csv` for `a.CSV.gz`."""
+    """The ending that the file has when unpacked: `.csv` for `a.CSV.gz`."""
     if path.suffix.lower() == ".zip":
         with suppress(*BROKEN), path.open("rb") as file:  # If it fails, unpacking will say why.
             return Path(_only_member(file).name).suffix.lower()
@@ -36,7 +36,7 @@ def name_of(path: Path) -> str:
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
-    """A plain file with the same name."""
+    """The file itself, or a temporary copy under the same name if it is compressed or a stream."""
     if str(path) != STANDARD_INPUT:
         _require_file(path)
     if str(path) != STANDARD_INPUT and path.is_file() and path.suffix.lower() not in OPENERS:

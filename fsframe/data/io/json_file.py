@@ -45,7 +45,7 @@ def _parse_lines(text: str, source: str) -> list[Any]:
 
 
 def _flattened(record: dict[str, Any]) -> dict[str, Any]:
-    """From {"a": {"b": 1}} to {"a.b": 1}."""
+    """The record without nesting: {"a": {"b": 1}} becomes {"a.b": 1}."""
     if dict not in map(type, record.values()):
         return record
     flat: dict[str, Any] = {}

@@ -71,7 +71,7 @@ def read_new_rows(
 def read_for_model(
     path: Path, encoding: str | None, inputs: Inputs, keep: Sequence[str], target: str
 ) -> tuple[NewRows, Matrix]:
-    """And their values, which stay sparse where the model's training rows were LIBSVM too."""
+    """New rows, and their values for a model. These stay sparse if it was trained on LIBSVM too."""
     rows = read_new_rows(path, encoding, inputs.schema, keep, target, inputs.file_widths, inputs.is_ragged)
     if rows.values is not None:
         return rows, rows.values

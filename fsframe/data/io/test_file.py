@@ -38,7 +38,7 @@ class Rows(NamedTuple):
 
 
 def with_test(table: Table, rows: Any, encoding: str | None = None) -> Table:
-    """`rows` is a file's path, or a data frame."""
+    """The table with test rows, which are given as a file's path or a data frame."""
     source = name_of(rows) if isinstance(rows, Path) else "the test frame"
     read = (
         _read_file(table, rows, encoding)
@@ -128,7 +128,7 @@ def _read_file(table: Table, path: Path, encoding: str | None) -> Rows:
 def _aligned(
     table: Table, frame: pd.DataFrame, source: str, decimal: str | None, block: Matrix = None
 ) -> Rows:
-    """`block` holds the last columns, if they are not in the frame."""
+    """Test rows in the table's columns and classes. `block` holds any last columns that the frame lacks."""
     roles, schema = table.roles, table.data.schema
     frame = as_merged(frame, schema, source, [table.target, *roles.special])
     if block is not None:
