@@ -14,6 +14,7 @@ import typer
 
 from fsframe.cli.commands import compare, plugins, predict, report, resume, score, search, transform, tune
 from fsframe.errors import InputError
+from fsframe.evaluation.suppress_output import reserve_stdout
 from fsframe.reports.console import printable
 
 BAD_INPUT = 2
@@ -72,6 +73,8 @@ def run() -> None:
             os._exit(128 + number)
 
     gc.set_threshold(YOUNG_OBJECTS)
+    if "--json" in sys.argv:
+        reserve_stdout()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
     try:
