@@ -18,6 +18,10 @@ class Fold(NamedTuple):
     test: Array
 
 
+class SplitterError(InputError):
+    """The user's splitter cannot split the rows that validation leaves."""
+
+
 def require_enough_rows(data: Dataset, n_folds: int) -> None:
     """Refuse data in which fewer than two classes, or too few groups, could reach every fold."""
     if n_folds < 2:
@@ -51,11 +55,12 @@ def make_folds(data: Dataset, n_folds: int, seed: int, least_rows: int = 1) -> l
     return _checked(data, folds)
 
 
-def make_holdout(data: Dataset, seed: int) -> Fold:
+def make_holdout(data: Dataset, seed: int, n_parts: int = HOLDOUT_PARTS) -> Fold:
+    """Hold out one of `n_parts`: the latest rows if they have an order, and never part of a group."""
     if data.order is not None:
-        blocks = _cut_by_time(data.order, HOLDOUT_PARTS)
+        blocks = _cut_by_time(data.order, n_parts)
         return _checked(data, [_forward(data, blocks, blocks.max())])[0]
-    blocks = _deal(data, HOLDOUT_PARTS, seed)
+    blocks = _deal(data, n_parts, seed)
     held_out = blocks == blocks.max()  # Dealt last, so the rarest rows go to training first.
     return _checked(data, [Fold(np.flatnonzero(~held_out), np.flatnonzero(held_out))])[0]
 
@@ -75,6 +80,8 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
         raise InputError(
             f"cv must be a whole number, a splitter, or pairs of row numbers: {error}."
         ) from error
+    except ValueError as error:
+        raise InputError(f"{_named(cv)} cannot split these rows: {str(error).rstrip('.')}.") from error
     if not folds:
         raise InputError("cv gave no folds. A generator can be used only once, so pass a list.")
     if any(np.isin(fold.test, fold.train).any() for fold in folds):
@@ -82,7 +89,37 @@ def resolve_folds(data: Dataset, cv: Any, seed: int) -> list[Fold]:
     if data.copies is not None and not has_fixed_rows(cv):
         firsts = first_copies(data.copies)  # Each copy goes wherever the splitter put the first.
         folds = [Fold(*(rows[np.isin(firsts, side)] for side in fold)) for fold in folds]
-    return _checked(data, [fold for fold in folds if len(fold.test)])
+    try:
+        return _checked(data, [fold for fold in folds if len(fold.test)])
+    except InputError as error:
+        raise InputError(f"under {_named(cv)}, {error}") from None
+
+
+def last_fold(data: Dataset, cv: Any, folds: list[Fold]) -> list[Fold]:
+    """A splitter's last fold, as the hold-out."""
+    if not is_varied(data, folds[-1].test):
+        raise InputError(
+            f"the last fold of {_named(cv)} is the hold-out, but the target does not vary in its "
+            f"{plural(len(folds[-1].test), 'row')}. Use {flag('validate')} nested, or another splitter."
+        )
+    return folds[-1:]
+
+
+def inner_folds(data: Dataset, cv: Any, rows: Array, seed: int) -> list[Fold]:
+    """A splitter's folds within one outer fold's training rows."""
+    if hasattr(cv, "test_fold"):
+        cv = type(cv)(cv.test_fold[rows])
+    try:
+        return resolve_folds(data.take(rows), cv, seed)
+    except InputError as error:
+        raise SplitterError(
+            f"{_named(cv)} cannot split the {plural(len(rows), 'row')} that validation leaves for a search. "
+            f"Use another splitter, a number as cv, or {flag('validate')} none."
+        ) from error
+
+
+def _named(cv: Any) -> str:
+    return f"the splitter {type(cv).__name__}" if hasattr(cv, "split") else "cv"
 
 
 def has_fixed_rows(cv: Any) -> bool:

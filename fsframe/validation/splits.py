@@ -19,6 +19,9 @@ from fsframe.errors import InputError, flag
 from fsframe.evaluation.folds import (
     HOLDOUT_PARTS,
     Fold,
+    SplitterError,
+    inner_folds,
+    last_fold,
     make_folds,
     make_holdout,
     resolve_folds,
@@ -61,7 +64,7 @@ class Splits:
         # A splitter knows which rows belong together, so it sets the unseen ones aside too.
         is_holdout = validate == "holdout" or (validate == "auto" and _suits_holdout(data))
         if is_holdout:
-            outer = [make_holdout(data, seed)] if is_number else whole[-1:]
+            outer = [make_holdout(data, seed)] if is_number else last_fold(data, cv, whole)
         else:
             outer = make_folds(data, cv, seed, cv) if is_number else whole
         views = cls.around(table, outer, settings, f"use {flag('test')} or {flag('validate')} none").views
@@ -78,11 +81,11 @@ class Splits:
             raise InputError("fixed folds leave no rows to validate on. Give cv as a number or a splitter.")
         try:
             inner = [
-                make_folds(bare.take(rows), cv, seed)
-                if is_number
-                else resolve_folds(data.take(rows), cv, seed)
+                make_folds(bare.take(rows), cv, seed) if is_number else inner_folds(data, cv, rows, seed)
                 for rows, _ in outer
             ]
+        except SplitterError:
+            raise
         except ValueError:
             raise InputError(
                 "once rows are set aside for validation, too few rows, groups or times are left to "
