@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from copy import copy, deepcopy
+from inspect import ismodule
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -9,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._set_output import _get_output_config
@@ -25,6 +27,7 @@ from fsframe.data.target import SURELY_CLASSES
 from fsframe.errors import CONSTRUCTOR_NAMES, ESTIMATOR_NAMES, python_names, require_columns, warn_of
 from fsframe.estimator import as_estimator
 from fsframe.evaluation.folds import require_every_row
+from fsframe.evaluation.targets import require_one_target
 from fsframe.model.final import FinalModel
 from fsframe.reports.results import describe_subset
 from fsframe.reports.terminal import summary
@@ -154,6 +157,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             raise TypeError(f"fit() got an unexpected keyword argument {next(iter(params))!r}")
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)  # A fit that fails must not leave the last one's columns under new names.
+        require_one_target(y)
         y = y if hasattr(y, "to_list") else validate_data(self, y=y)
         options = self._options(X, y)
         X = self._checked(with_text_names(X))
@@ -284,6 +288,20 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)
         return self.support_
+
+    def __sklearn_clone__(self) -> Self:
+        """As usual, but modules and a Dask client cannot be copied, so the clone shares them."""
+        plain = copy(self)
+        plain.evaluator, plain.plugins, plain.scheduler = None, (), None
+        twin = BaseEstimator.__sklearn_clone__(plain)
+        listed = self.plugins if isinstance(self.plugins, Sequence) else [self.plugins]
+        twin.plugins = deepcopy(self.plugins, {id(each): each for each in listed if ismodule(each)})
+        twin.scheduler = self.scheduler
+        try:
+            twin.evaluator = clone(self.evaluator, safe=False)
+        except RuntimeError:  # As for CatBoost with a list among its parameters.
+            twin.evaluator = deepcopy(self.evaluator)
+        return twin
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "support_")

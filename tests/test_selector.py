@@ -1,4 +1,6 @@
 import pickle
+import threading
+from contextlib import nullcontext
 
 import nbformat
 import numpy as np
@@ -8,13 +10,27 @@ import pytest
 from nbclient import NotebookClient
 from scipy.sparse import csr_matrix
 from sklearn import config_context
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    PredefinedSplit,
+    RepeatedKFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    cross_val_score,
+)
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fsframe import FeatureSearch, InputError, load_model
+from fsframe import FeatureSearch, InputError, load_model, score_subsets
+from fsframe_plugins import costs
 from support import outcome_of, planted
 
 FRAME = planted(300, 8)
@@ -196,3 +212,51 @@ def test_a_resumed_run_notices_a_changed_setting(tmp_path, change):
     selector = FeatureSearch(budget=3, out=tmp_path, resume=True, **options).fit(X, Y).fit(X, Y)
     with pytest.raises(InputError, match="cannot change"):
         selector.set_params(**change).fit(X, Y)
+
+
+def test_a_clone_shares_modules_and_the_client():
+    client = threading.Lock()  # No more to be copied than a Dask client.
+    original = FeatureSearch(evaluator=LogisticRegression(), plugins=[costs], scheduler=client)
+    twin = clone(original)
+    assert (twin.plugins, twin.scheduler) == ([costs], client)
+    assert twin.evaluator is not original.evaluator
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, np.array, csr_matrix, lambda y: y.to_numpy().tolist()])
+def test_several_targets_are_refused(convert):
+    with pytest.raises(InputError, match="2 targets"):
+        FeatureSearch().fit(X, convert(X[["x0", "x1"]]))
+    with pytest.raises(InputError, match="2 targets"):
+        score_subsets(X, convert(X[["x0", "x1"]]), [1] * 8)
+
+
+@pytest.mark.parametrize("validate", ["holdout", "nested"])
+def test_a_scorer_reads_the_width_of_each_subset(validate):
+    def width(model, rows, truth):
+        return -rows.shape[1]
+
+    assert score_subsets(X, Y, np.tri(3, 8), evaluator="nbsvm", scoring=width).tolist() == [-1, -2, -3]
+    options = {"budget": 6, "cv": 2, "min_features": 2, "max_features": 2, "validate": validate}
+    found = FeatureSearch(evaluator=GaussianNB(), scoring=width, n_jobs=1, **options).fit(X, Y).validation_
+    assert [found[name] for name in ("selected", "all_features")] == [-2, -8]
+
+
+@pytest.mark.parametrize(
+    ("cv", "refused"),
+    [
+        (ShuffleSplit(2, test_size=0.3, random_state=0), ()),
+        (RepeatedKFold(n_splits=2, n_repeats=2, random_state=0), ()),
+        (PredefinedSplit(np.arange(60) % 3), ()),
+        (LeaveOneGroupOut(), ()),
+        (PredefinedSplit(np.arange(60) % 2 - 1), ("holdout", "nested")),
+        (GroupKFold(3), ("holdout", "nested")),
+        (GroupKFold(4), ("holdout", "nested")),
+        (LeaveOneOut(), ("holdout",)),
+    ],
+)
+def test_a_splitter_validates_or_is_named(cv, refused):
+    groups = np.arange(60) % 3 if "Group" in repr(cv) else None
+    for validate in refused or ("holdout", "nested"):
+        search = FeatureSearch(evaluator=GaussianNB(), cv=cv, budget=1, validate=validate, n_jobs=1)
+        with pytest.raises(InputError, match=type(cv).__name__) if refused else nullcontext():
+            assert search.fit(X.iloc[:60, :1], Y[:60], groups).validation_["selected"] > 0.6

@@ -6,7 +6,7 @@ is measured against the rest, and the results are averaged.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -17,6 +17,7 @@ from fsframe.data.dataset import Task
 from fsframe.evaluation.targets import Targets, Weighted
 
 Formula: TypeAlias = Callable[[Array, Array], Weighted]
+Width: TypeAlias = int | Array | None  # How many columns the predictions were made from, or a number by row.
 
 
 class Scale(NamedTuple):
@@ -36,9 +37,14 @@ class Metric:
     is_slow: bool = False
     reads_order: bool = False  # Only how the scores rank the rows.
     is_row_mean: bool = False  # A mean over the rows, which pooling folds cannot distort.
+    may_read_width: bool = False
 
-    def measure(self, tested: Targets, outputs: Array, decisions: Array | None = None) -> Weighted:
+    def measure(
+        self, tested: Targets, outputs: Array, decisions: Array | None = None, width: Width = None
+    ) -> Weighted:
         """The score as a function of row weights. `decisions` are the classes, if not the likeliest ones."""
+        if self.may_read_width and width is not None:
+            tested = replace(tested, widths=np.broadcast_to(width, len(outputs)))
         if tested.folds is None or self.is_row_mean:
             return self.formula(tested, outputs, decisions)
         folds = (np.flatnonzero(tested.folds == fold) for fold in np.unique(tested.folds))
@@ -57,8 +63,10 @@ class Metric:
 
         return mean_over_folds
 
-    def score(self, tested: Targets, outputs: Array, decisions: Array | None = None) -> float:
-        return self.measure(tested, outputs, decisions)(tested.weights)
+    def score(
+        self, tested: Targets, outputs: Array, decisions: Array | None = None, width: Width = None
+    ) -> float:
+        return self.measure(tested, outputs, decisions, width)(tested.weights)
 
     def scale(self, tested: Targets) -> Scale:
         """The score of perfect predictions, and as the unit its lead over that of constant ones."""
@@ -67,7 +75,7 @@ class Metric:
         perfect = tested.perfect_outputs
         constant = np.tile(np.average(perfect, axis=0, weights=tested.weights), (len(perfect), 1))
         try:
-            best, poor = self.score(tested, perfect), self.score(tested, constant)
+            best, poor = self.score(tested, perfect, width=1), self.score(tested, constant, width=1)
         except Exception:  # A broken scorer fails again on the first subset, which the message then names.
             return Scale()
         return Scale(best, best - poor) if 0 < best - poor < np.inf else Scale()

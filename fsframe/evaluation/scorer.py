@@ -32,6 +32,7 @@ class Measurement(NamedTuple):
     score: float
     outputs: Array | None  # For every fold's test rows, one fold after another. None for Scores.
     by_fold: list[Prediction | Score]
+    width: int | None = None
 
 
 class Evaluation(NamedTuple):
@@ -145,7 +146,8 @@ class Scorer:
         if measurement.outputs is None:  # Then only the folds can be drawn anew.
             shares = np.random.default_rng(self._seed).dirichlet(np.ones(len(self.folds)), NOISE_RESAMPLES)
             return shares @ np.array([answer[0] for answer in measurement.by_fold])
-        return np.array(list(map(self._metric.measure(self.tested, measurement.outputs), self._draws)))
+        measure = self._metric.measure(self.tested, measurement.outputs, width=measurement.width)
+        return np.array(list(map(measure, self._draws)))
 
     @cached_property
     def _draws(self) -> list[Array]:
@@ -175,7 +177,8 @@ class Scorer:
             return Measurement(fmean(answer[0] for answer in by_fold), None, by_fold)
         outputs = np.concatenate([answer[0] for answer in by_fold])
         with Blame(self._metric.name, OnColumns("on", self.data.schema, columns), noun="metric"):
-            return Measurement(self._metric.score(self._tested_in(folds), outputs), outputs, by_fold)
+            score = self._metric.score(self._tested_in(folds), outputs, width=len(columns))
+            return Measurement(score, outputs, by_fold, len(columns))
 
 
 def _prepare(

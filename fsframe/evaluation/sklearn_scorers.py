@@ -38,7 +38,10 @@ def foreign_metric(scoring: Any) -> Metric:
         raise InputError(f'there is no metric "{scoring}". {suggestion(str(scoring), known)}')
     reads_decisions = getattr(scorer, "_response_method", None) == "predict"
     measure = partial(_measure, scorer, isinstance(scoring, str))
-    return Metric(name, measure, task, reads_decisions=reads_decisions, is_slow=True)
+    is_function = not hasattr(scorer, "_response_method")  # What make_scorer makes never reads X.
+    return Metric(
+        name, measure, task, reads_decisions=reads_decisions, is_slow=True, may_read_width=is_function
+    )
 
 
 def _measure(
@@ -53,6 +56,9 @@ def _measure(
     # Resampled, the rows must still vary: these keep a row of each class, or the target's extremes.
     anchors = np.unique(tested.labels, return_index=True)[1]
     anchors = anchors if len(classes) else anchors[[0, -1]]
+
+    # In nested validation each fold has its own subset. The scores for their widths are averaged.
+    widths, counts = ([None], [1]) if tested.widths is None else np.unique(tested.widths, return_counts=True)
 
     def measure(weights: Array) -> float:
         repeats = np.searchsorted(REPEAT_BOUNDS, weights / tested.weights)
@@ -69,7 +75,12 @@ def _measure(
             config_context(skip_parameter_validation=True),
             warnings.catch_warnings(action="ignore"),
         ):
-            score = float(scorer(estimator, Rows(len(rows)), truth, **options))
+            scores = []
+            for width in widths:
+                scores.append(float(scorer(estimator, X := Rows(len(rows), width), truth, **options)))
+                if not X.was_measured:
+                    break
+        score = scores[0] if len(scores) == 1 else float(np.average(scores, weights=counts))
         return score if np.isfinite(score) else np.nan
 
     return measure
@@ -78,14 +89,24 @@ def _measure(
 class Rows:
     """Stands in for X. Several folds' models made the predictions, so there is no one model or X to read."""
 
-    def __init__(self, count: int) -> None:
-        self._count = count
+    def __init__(self, count: int, width: int | None) -> None:
+        self._count, self._width = count, width
+        self.was_measured = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        if self._width is None:
+            raise AttributeError
+        self.was_measured = True
+        return self._count, int(self._width)
 
     def __len__(self) -> int:
         return self._count
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"a scorer may pass X to the estimator, but cannot read X.{name}")
+        raise AttributeError(
+            f"a scorer may pass X to the estimator and read its shape, but cannot read X.{name}"
+        )
 
 
 class ReplayedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -2,17 +2,24 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from fsframe.arrays import Array
 from fsframe.data.chi_squared import chi_squared
 from fsframe.data.dataset import Dataset
+from fsframe.errors import InputError
 
 Weighted: TypeAlias = Callable[[Array], float]  # A score, as a function of the rows' weights.
 
 UNEVEN_ERRORS = 3  # Standard errors by which the folds' targets must differ to count as uneven.
+
+
+def require_one_target(y: Any) -> None:
+    shape = y.shape if hasattr(y, "shape") else np.asarray(y, object).shape
+    if len(shape) > 1 and shape[1] > 1:
+        raise InputError(f"y holds {shape[1]:,} targets, but only one can be predicted. Give one at a time.")
 
 
 def can_pool(data: Dataset, tests: Sequence[Array]) -> bool:
@@ -39,6 +46,7 @@ class Targets:
     classes: Array  # As `Dataset.class_values`: none for regression.
     folds: Array | None = None  # Each row's fold, where a metric must judge each fold by itself.
     time_blocks: Array | None = None  # Numbers from 0. Where rows are autocorrelated, these are resampled.
+    widths: Array | None = None  # How many columns each row was predicted from, for a scorer that asks.
 
     @classmethod
     def of(cls, data: Dataset, rows: Array) -> Self:
@@ -52,7 +60,8 @@ class Targets:
         return replace(cls.of(data, np.concatenate(tests)), folds=folds)
 
     def take(self, rows: Array) -> "Targets":
-        return Targets(self.labels[rows], self.weights[rows], self.units[rows], self.classes)
+        widths = None if self.widths is None else self.widths[rows]
+        return Targets(self.labels[rows], self.weights[rows], self.units[rows], self.classes, widths=widths)
 
     @property
     def perfect_outputs(self) -> Array:

@@ -10,7 +10,7 @@ from fsframe.arrays import Array, Masks
 from fsframe.config.plan import FitSettings
 from fsframe.data.dataset import Dataset
 from fsframe.evaluation.folds import Fold
-from fsframe.evaluation.metrics import Metric
+from fsframe.evaluation.metrics import Metric, Width
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.targets import Targets
 from fsframe.model.calibration import Calibration, choose_threshold
@@ -25,6 +25,7 @@ class Predicted(NamedTuple):
 
     outputs: Array
     decisions: Array | None = None  # None for a regression target, or for the likeliest class.
+    width: Width = None
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,10 @@ def predict_as_stored(
     """What a final model of the seen rows would give the metric for the unseen ones."""
     predict = partial(predict_unseen, fitting.evaluator, seen, unseen, masks, fitting.seed, workers)
     scores = cache.outputs("validation", masks, predict)
-    if not needs_own_rule(fitting.metric, seen):
-        return Predicted(scores)
-    return DecisionRule.cross_fit(fitting, seen, folds, masks, workers, cache).apply(scores)
+    predicted = Predicted(scores)
+    if needs_own_rule(fitting.metric, seen):
+        predicted = DecisionRule.cross_fit(fitting, seen, folds, masks, workers, cache).apply(scores)
+    return predicted._replace(width=int(masks.any(axis=0).sum()))
 
 
 def as_spamicity(scores: Array) -> Array:

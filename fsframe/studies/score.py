@@ -17,7 +17,7 @@ from fsframe.errors import ESTIMATOR_NAMES, Blame, InputError, python_names, war
 from fsframe.evaluation.folds import Fold, make_folds, require_every_row
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.evaluation.scorer import Scorer
-from fsframe.evaluation.targets import Targets, can_pool
+from fsframe.evaluation.targets import Targets, can_pool, require_one_target
 from fsframe.model.decisions import predict_as_stored
 from fsframe.search.cache import EvaluationCache
 from fsframe.validation.forward import shuffling_warnings
@@ -48,7 +48,7 @@ def calibrated_score(table: Table, mask: Mask, folds: list[Fold], plan: Plan) ->
             outputs.append(predicted.outputs)
     with Blame(fitting.metric.name, "on the folds", noun="metric"):
         tested = Targets.of_folds(data, tests, can_pool(data, tests))
-        return fitting.metric.score(tested, np.concatenate(outputs))
+        return fitting.metric.score(tested, np.concatenate(outputs), width=int(mask.sum()))
 
 
 @python_names(**ESTIMATOR_NAMES)
@@ -89,10 +89,12 @@ def score_subsets(
         params=params or {},
         plugins=(plugins,) if isinstance(plugins, str | PathLike) else tuple(plugins),
         metric=scoring,
+        folds=cv,
         seed=seed,
         jobs=n_jobs,
     )
     plan = Plan.resolve(settings)
+    require_one_target(y)
     table = table_from_arrays(X, y, positive, sample_weight, groups, task, plan.scoring.suited_task, order)
     require_every_row(table.data, np.shape(X)[0], cv)
     # A splitter's folds stay exactly as they are, so that the scores compare with other libraries'.

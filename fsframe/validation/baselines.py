@@ -32,9 +32,13 @@ class Outputs(NamedTuple):
     @classmethod
     def joined(cls, entries: Sequence[Self]) -> "Outputs":
         scores, predicted = zip(*entries, strict=True)
-        outputs, decisions = zip(*predicted, strict=True)
+        outputs, decisions, widths = zip(*predicted, strict=True)
         decided = None if any(each is None for each in decisions) else np.concatenate(decisions)
-        return Outputs(np.concatenate(scores), Predicted(np.concatenate(outputs), decided))
+        width = np.repeat(widths, list(map(len, outputs)))
+        return Outputs(np.concatenate(scores), Predicted(np.concatenate(outputs), decided, width))
+
+    def made_from(self, masks: Masks) -> "Outputs":
+        return Outputs(self.scores, self.predicted._replace(width=int(masks.any(axis=0).sum())))
 
 
 class SearchPredictions(NamedTuple):
@@ -83,7 +87,7 @@ class BaselinePredictor:
             if masks.tobytes() not in known:
                 rule = self._cross_fit(masks) if needs_rule else shared_rule
                 scores = self._predict("validation", masks, self.seen, self.unseen)
-                known[masks.tobytes()] = self._entry(scores, rule), rule
+                known[masks.tobytes()] = self._entry(scores, rule).made_from(masks), rule
         entries = {name: known[masks.tobytes()][0] for name, masks in contenders.items()}
         winner = contenders["selected"]
         forward = self._forward(winner, known[winner.tobytes()][1])
@@ -115,7 +119,9 @@ class BaselinePredictor:
                 return self._predict(f"forward {period} {name}", winner, past, future)
 
             if predictions := predict_forward(name, dates[name], self.seen, self.unseen, predict):
-                forward[name] = [(each, self._entry(each.scores, rule)) for each in predictions]
+                forward[name] = [
+                    (each, self._entry(each.scores, rule).made_from(winner)) for each in predictions
+                ]
         return forward
 
     def _predict(self, kind: str, masks: Masks, train: Dataset, test: Dataset) -> Array:
