@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from fsframe.errors import flag as flag
     from fsframe.estimator import load_model as load_model
     from fsframe.evaluation.folds import Fold as Fold
+    from fsframe.evaluation.folds import make_holdout as make_holdout
     from fsframe.evaluation.parallel.threads import Workers as Workers
     from fsframe.evaluation.protocol import AllFolds as AllFolds
     from fsframe.evaluation.protocol import Evaluator as Evaluator
@@ -85,6 +86,7 @@ _HOMES = {
     "flag": "errors",
     "hookimpl": "hookspecs",
     "load_model": "estimator",
+    "make_holdout": "evaluation.folds",
     "param": "params",
     "predict_file": "api",
     "quietly": "evaluation.suppress_output",

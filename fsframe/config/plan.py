@@ -121,7 +121,7 @@ class Plan:
             owners.append("text")
         values = split_params({**applicable(standing, owners, registry), **given}, owners)
         algorithm_choice.start(values)  # A bad plugin or parameter fails now, not after the data is read.
-        scoring = Scoring.start(choices, values, settings.metric)
+        scoring = Scoring.start(choices, values, settings.metric, settings.folds)
         evaluator = scoring.evaluator
         if not evaluator.trains_model:
             if settings.test or settings.validate not in ("auto", "none"):

@@ -108,19 +108,22 @@ class Scoring:
     evaluator: CheckedEvaluator
     metric: Metric | None  # None leaves it to the task.
     params: ParamValues
+    splits_forward: bool  # Whether the splitter takes the rows to be in time order.
 
     @classmethod
-    def start(cls, choices: ScoringChoice, values: ParamValues, metric_name: object) -> Self:
+    def start(cls, choices: ScoringChoice, values: ParamValues, metric_name: object, cv: object) -> Self:
+        forward = any(base.__name__ == "TimeSeriesSplit" for base in type(cv).__mro__)
         metric, name = _find_metric(metric_name), choices.evaluator.name
         plugin = choices.evaluator.start(values[name])
         params = {name: choices.evaluator.values_in(plugin, values[name])}
         if metric is not None and metric.reads_decisions and hasattr(plugin, "for_decisions"):
             plugin = plugin.for_decisions()
         if choices.sampler is None:
-            return cls(choices, CheckedEvaluator(name, plugin), metric, params)
+            return cls(choices, CheckedEvaluator(name, plugin), metric, params, forward)
         sampler = choices.sampler.start(values[SAMPLER])
         params[SAMPLER] = choices.sampler.values_in(sampler, values[SAMPLER])
-        return cls(choices, SampledEvaluator(name, plugin, choices.sampler.name, sampler), metric, params)
+        sampled = SampledEvaluator(name, plugin, choices.sampler.name, sampler)
+        return cls(choices, sampled, metric, params, forward)
 
     @property
     def notes(self) -> list[str]:
@@ -144,9 +147,17 @@ class Scoring:
                 f'the target "{table.target}" holds {held}, {objection}, '
                 f"or check {flag('target')} and {flag('task')}."
             )
+        self.show_table(table)
         with Blame(self.evaluator.name, "in caution"):
             if caution := getattr(self.evaluator.plugin, "caution", lambda _: None)(table.data):
                 logging.getLogger("fsframe").warning(caution)
+
+    def show_table(self, table: Table) -> None:
+        """Tell an evaluator that has `see_table` about all the columns, since `fit` gets only a subset."""
+        if hasattr(self.evaluator.plugin, "see_table"):
+            with Blame(self.evaluator.name, "in see_table"):
+                names, schema = _given_names(table), table.data.schema
+                self.evaluator.plugin.see_table(names, table.roles.exclude, schema, self.splits_forward)
 
     def _objections(self, task: Task) -> Iterator[str]:
         if task not in tasks_of(self.evaluator.plugin) and not self.choices.follows_task:
@@ -168,6 +179,17 @@ class Scoring:
             )
         if self.choices.sampler is not None and task == "regression":
             yield f"and a sampler needs classes. Drop {flag('sampler')}"
+
+
+def _given_names(table: Table) -> tuple[str, ...]:
+    """The columns in the user's order, with those that were excluded or set aside."""
+    schema = table.data.schema
+    if schema.vocabulary is not None:
+        return schema.names
+    if table.given or not table.data.is_sparse:
+        return table.given or schema.names
+    indices = list(map(int, (*schema.names, *table.roles.exclude, *table.constants)))
+    return tuple(map(str, range(min(indices), max(indices) + 1)))
 
 
 def _find_metric(scoring: object) -> Metric | None:

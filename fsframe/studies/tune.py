@@ -18,6 +18,7 @@ from fsframe.data.dataset import Dataset
 from fsframe.data.table import Table
 from fsframe.errors import InputError, PluginError, flag
 from fsframe.evaluation.folds import make_folds
+from fsframe.evaluation.metrics import Metric
 from fsframe.evaluation.scorer import Scorer
 from fsframe.model.decisions import Predicted, needs_own_rule, predict_as_stored
 from fsframe.search.cache import EvaluationCache
@@ -67,7 +68,9 @@ class Tuning:
     def plan_for(self, params: Mapping[str, object]) -> Plan:
         settings = self.plan.settings
         fixed = self.plan.scoring.choices.renamed(settings.params, [settings.algo])
-        return Plan.resolve(replace(settings, params={**fixed, **params}, budget=self.budget))
+        plan = Plan.resolve(replace(settings, params={**fixed, **params}, budget=self.budget))
+        plan.scoring.show_table(self.splits.table)
+        return plan
 
     def run(self, study: optuna.Study, n_trials: int, context: SearchContext) -> None:
         """Go on from the trials that the study has. One that was cut short is taken up again."""
@@ -148,18 +151,25 @@ class Tuning:
                 assert unseen is not None
                 predict = partial(search_and_predict, scorer, unseen, number)
                 decides = needs_own_rule(self.metric, unseen)
-                yield _remembered(predict, evaluation_cache, f"{kind} {number}", decides), unseen
+                yield _remembered(predict, evaluation_cache, f"{kind} {number}", decides, self.metric), unseen
 
 
 def _remembered(
-    predict: Callable[[], Predicted], evaluation_cache: EvaluationCache, kind: str, decides: bool
+    predict: Callable[[], Predicted],
+    evaluation_cache: EvaluationCache,
+    kind: str,
+    decides: bool,
+    metric: Metric,
 ) -> Predicted:
     once, no_subset = cache(predict), np.zeros((1, 0), bool)
     outputs = evaluation_cache.outputs(kind, no_subset, lambda: once().outputs)
+    width = None
+    if metric.may_read_width:
+        width = evaluation_cache.outputs(f"{kind} width", no_subset, lambda: np.atleast_1d(once().width or 0))
     if not decides:
-        return Predicted(outputs)
+        return Predicted(outputs, None, width)
     decisions = evaluation_cache.outputs(f"{kind} decisions", no_subset, lambda: np.asarray(once().decisions))
-    return Predicted(outputs, decisions)
+    return Predicted(outputs, decisions, width)
 
 
 def _suggest(trial: optuna.Trial, name: str, span: Any) -> Any:

@@ -153,8 +153,8 @@ def test_a_chatty_library_leaves_the_json_alone(cli, csv):
     [
         ({"model": KMeans()}, "neither a classifier nor a regressor"),
         ({"model": dict}, "no scikit-learn estimator"),
-        ({"model": Ridge()}, "does not suit classification. Use --evaluator with nbsvm, rf"),
-        ({"model": "svm", "y": X["x0"]}, "does not suit regression. Use --evaluator with rf or"),
+        ({"model": Ridge()}, "does not suit classification. Use `evaluator` with nbsvm, rf"),
+        ({"model": "svm", "y": X["x0"]}, "does not suit regression. Use `evaluator` with rf or"),
         ({"model": "svm", "sampler": SVC()}, "no imbalanced-learn sampler"),
         ({"model": "svm", "sampler": SMOTE(), "sample_weight": 1 + X["x0"] ** 2}, "have no weights"),
     ],

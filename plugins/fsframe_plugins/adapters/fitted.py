@@ -1,19 +1,20 @@
-"""A fitted scikit-learn model: its predictions, its importances, and its storage with skops."""
+"""A fitted scikit-learn model: its predictions, and its storage with skops."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from fsframe import Array, InputError, Matrix, Schema, Workers, flag
-from fsframe_plugins._shared.margins import as_probabilities, linear_importances
-from fsframe_plugins._shared.preprocessing import squared_norms
+from fsframe_plugins._shared.margins import as_probabilities
+from fsframe_plugins.adapters.boosters import library_of
+from fsframe_plugins.adapters.boosters.codes import CategoryCodes
 from fsframe_plugins.adapters.inputs import NumericInputs, PipelineInputs
+from fsframe_plugins.adapters.nesting import transformed
 from fsframe_plugins.adapters.template import running
 
 DECISION_SHARE = 0.501  # Over half, so the model's own decision is the likeliest class.
-SPREAD_ROWS = 500  # Enough to measure a column's spread.
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class FittedEstimator:
     n_classes: int
     decides: bool
     importances: Array | None
+    steps: list[Any] = field(default_factory=list)  # Of a booster's pipeline, between `inputs` and `codes`.
+    codes: CategoryCodes | None = None
 
     def predict(self, values: Matrix, workers: Workers) -> Array:
         if not self.n_classes:
@@ -50,11 +53,15 @@ class FittedEstimator:
         plain = (
             asdict(self.inputs.schema) if isinstance(self.inputs, PipelineInputs) else self.inputs._asdict()
         )
-        return {"skops": np.frombuffer(dumps(vars(self) | {"inputs": plain}), np.uint8)}
+        parts = vars(self) | {"inputs": plain, "codes": self.codes and self.codes._asdict()}
+        return {"skops": np.frombuffer(dumps(parts), np.uint8)}
 
     def _ask(self, method: str, values: Matrix) -> Array:
+        options = library.predict_options() if (library := library_of(self.estimator)) else {}
         with running(self.config):
-            return np.asarray(getattr(self.estimator, method)(self.inputs(values)))
+            rows = transformed(self.steps, self.inputs(values))
+            rows = rows if self.codes is None else self.codes(rows)
+            return np.asarray(getattr(self.estimator, method)(rows, **options))
 
 
 @dataclass
@@ -78,47 +85,8 @@ class Restorer:
         except ImportError as error:
             raise InputError(f"this model needs the module {error.name}, which is not installed.") from error
         inputs = parts.pop("inputs")
+        if parts.get("codes"):
+            parts["codes"] = CategoryCodes(**parts["codes"])
         if "names" in inputs:
             return FittedEstimator(inputs=PipelineInputs(Schema(**inputs)), **parts)
         return FittedEstimator(inputs=NumericInputs(**inputs), **parts)
-
-
-def importances_of(model: Any, rows: Matrix, owners: Array) -> Array | None:
-    """A model's importances, if it has any. `owners` maps the columns of `rows` to the subset's."""
-    from sklearn.base import OneToOneFeatureMixin
-    from sklearn.impute import SimpleImputer
-
-    *steps, last = [step for _, step in model.steps] if hasattr(model, "steps") else [model]
-    steps = [
-        step for step in steps if step not in (None, "passthrough") and not hasattr(step, "fit_resample")
-    ]
-    if not all(isinstance(step, OneToOneFeatureMixin | SimpleImputer) for step in steps):
-        return None
-    if (weights := getattr(last, "coef_", None)) is not None:
-        points = rows[:: 1 + rows.shape[0] // SPREAD_ROWS]
-        for step in steps:
-            points = step.transform(points)
-        if points.shape[1] != len(owners):
-            return None
-        weights = weights.toarray() if hasattr(weights, "toarray") else np.asarray(weights)
-        found = linear_importances(weights.reshape(-1, len(owners)), owners, _variances(points))
-    else:
-        gains = _gains(last)
-        if np.shape(gains) != owners.shape:
-            return None
-        found = np.bincount(owners, gains)
-    return np.nan_to_num(found, posinf=0).clip(0)
-
-
-def _gains(model: Any) -> Any:
-    if type(model).__module__ == "sklearn.ensemble._forest":
-        # A forest's own property takes longer to check each tree than to read it.
-        return sum(tree.tree_.compute_feature_importances() for tree in model.estimators_)
-    return getattr(model, "feature_importances_", None)
-
-
-def _variances(points: Matrix) -> Array:
-    if not hasattr(points, "toarray"):
-        return np.asarray(points, float).var(axis=0)
-    means = np.asarray(points.mean(axis=0)).ravel()
-    return np.maximum(np.asarray(squared_norms(points.T)).ravel() / points.shape[0] - means**2, 0)
