@@ -11,7 +11,7 @@ from fsframe.data.dataset import Dataset
 from fsframe.evaluation.folds import Fold, is_varied
 
 CHECKED_SHARES = (0.2, 0.4, 0.6)  # Of the folds.
-SEARCH_ROWS, SEARCH_CLASS_ROWS = 12_000, 1500  # Of tall data, and of its second largest class.
+SEARCH_ROWS, SEARCH_CLASS_ROWS = 30_000, 1500  # Of tall data, and of its second largest class.
 TEST_FACTOR = 2
 
 

@@ -96,7 +96,7 @@ class Scorer:
 
     def measurement(self, mask: Mask) -> Measurement:
         """A subset's score, with its predictions for the rows of `tested`."""
-        (whole,) = self._measure([[np.flatnonzero(mask)] * len(self.folds)])
+        (whole,) = self._measure([[np.flatnonzero(mask)] * len(self.folds)], reuses=True)
         return whole
 
     def race(self, entrants: Sequence[Entrant]) -> Generator[RaceResult, None, None]:
@@ -104,7 +104,7 @@ class Scorer:
         self.prepare()
         return self.workers.map(self._run, entrants)
 
-    def details(self, masks: Masks, resamples: bool) -> list[Evaluation]:
+    def details(self, masks: Masks, resamples: bool, reuses: bool = False) -> list[Evaluation]:
         """Scores with importances. `masks` goes by subset and then fold, so folds can differ in columns."""
         return [
             Evaluation(
@@ -112,7 +112,7 @@ class Scorer:
                 [answer.importances for answer in each.by_fold],
                 self._resample(each) if resamples and not np.isnan(each.score) else np.zeros(0),
             )
-            for each in self._measure([list(map(np.flatnonzero, by_fold)) for by_fold in masks])
+            for each in self._measure([list(map(np.flatnonzero, by_fold)) for by_fold in masks], reuses)
         ]
 
     def answers(self, tasks: Sequence[Task]) -> Generator[list[Prediction | Score], None, None]:
@@ -160,8 +160,10 @@ class Scorer:
         affordable = 0 if self._metric.is_slow else RESAMPLED_CELLS // self.tested.n_scores
         return list(self.tested.draws(min(max(affordable, LEAST_RESAMPLES), NOISE_RESAMPLES), self._seed))
 
-    def _measure(self, subsets: Sequence[Sequence[Array]]) -> Generator[Measurement, None, None]:
-        known = [self._remembered.get(_name_of(by_fold)) for by_fold in subsets]
+    def _measure(
+        self, subsets: Sequence[Sequence[Array]], reuses: bool = False
+    ) -> Generator[Measurement, None, None]:
+        known = [self._remembered.get(_name_of(by_fold)) if reuses else None for by_fold in subsets]
         tasks = [[] if each else self._tasks(by_fold) for by_fold, each in zip(subsets, known, strict=True)]
         with closing(self.answers(list(chain.from_iterable(tasks)))) as batches:
             answers = chain.from_iterable(batches)

@@ -12,6 +12,7 @@ from fsframe.data.dataset import is_one_against_rest
 from fsframe.data.labels import Labels
 from fsframe.data.table import Table
 from fsframe.data.times import ISO
+from fsframe.evaluation.racing import SEARCH_ROWS
 
 
 def migrated_model(description: dict[str, Any]) -> dict[str, Any]:
@@ -68,4 +69,6 @@ def scores_as_stored(record: dict[str, Any], table: Table, plan: Plan) -> bool:
     has_even_folds = data.units is None and data.order is None and isinstance(plan.settings.folds, int)
     # A trial is now judged with its threshold and calibration.
     has_same_trials = record["command"] != "tune" or plan.scoring.metric_for(data).reads_order
-    return bool(data.classes) and has_even_folds and has_same_trials
+    # Tall data is now searched on a sample of its rows, and other libraries' models get other inputs.
+    has_same_model = data.n_rows < 2 * SEARCH_ROWS and plan.scoring.choices.evaluator.adapter is None
+    return bool(data.classes) and has_even_folds and has_same_trials and has_same_model

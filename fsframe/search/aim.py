@@ -1,4 +1,4 @@
-"""Aim a subset's next move: add what explains its out-of-fold residuals, and drop what its model uses least."""
+"""Aim a subset's next move: add what explains its out-of-fold residuals, and drop what it uses least."""
 
 from typing import NamedTuple
 

@@ -96,14 +96,16 @@ class EvaluationCache:
             finally:
                 self.flush()
 
-    def details(self, kind: str, masks: Masks, scorer: Scorer, resamples: bool) -> list[Evaluation]:
+    def details(
+        self, kind: str, masks: Masks, scorer: Scorer, resamples: bool, reuses: bool = False
+    ) -> list[Evaluation]:
         """`Scorer.details`, through the cache."""
         entries = {row: entry for row, each in enumerate(masks) if (entry := self.find(kind, each))}
         unknown = [row for row in range(len(masks)) if row not in entries]
         self.is_replaying = not unknown
         self.saved += sum(entry.seconds for entry in entries.values())
         started = time.perf_counter()
-        fresh = scorer.details(masks[unknown], resamples) if unknown else []
+        fresh = scorer.details(masks[unknown], resamples, reuses) if unknown else []
         seconds = time.perf_counter() - started
         for row, detail in zip(unknown, fresh, strict=True):
             by_fold = {str(fold): each for fold, each in enumerate(detail.importances) if each is not None}

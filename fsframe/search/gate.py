@@ -49,10 +49,11 @@ class Gate:
         return self._guide
 
     def aim(self, mask: Mask) -> Odds | None:
-        """The odds for a move from this subset, or None unless it is among the fittest."""
+        """The odds for a move from a subset. None unless it is among the best, whose outputs are kept."""
         search, name = self.search, key(mask)
-        fittest = list(map(key, search.leaders.masks[:AIMED_LEADERS]))
-        if name not in fittest and name != key(self.consult_guide().subset):
+        leaders = search.leaders[np.argsort(-search.leaders.scores, kind="stable")[:AIMED_LEADERS]]
+        best = [*map(key, leaders.masks), key(self.consult_guide().subset)]
+        if name not in best or np.isnan(search.archive.scores(mask[np.newaxis])[0]):
             return None
 
         def work_out() -> Array:
@@ -60,7 +61,7 @@ class Gate:
             return self._aim.odds(mask)
 
         if name not in self._odds:
-            self._odds = {other: odds for other, odds in self._odds.items() if other in fittest}
+            self._odds = {other: odds for other, odds in self._odds.items() if other in best}
             self._odds[name] = Odds(*self.cache.outputs("aim", mask[np.newaxis], work_out))
         return self._odds[name]
 
@@ -83,7 +84,7 @@ class Gate:
         by_fold = masks if masks.ndim == 3 else masks[:, np.newaxis].repeat(n_folds, axis=1)
         columns, budget = search.features.to_columns(by_fold), search.allowance.evaluations
         if search.finished and masks.ndim == 2 and all(mask in search.archive for mask in masks):
-            return self.cache.details("guard", columns, self.scorer, resamples=True)
+            return self.cache.details("guard", columns, self.scorer, resamples=True, reuses=True)
         evaluations = []
         for row, mask in enumerate(masks):
             if search.finished or self.is_overdue or (budget is not None and search.evaluations >= budget):

@@ -127,7 +127,8 @@ def _budget(plan: Plan, data: Dataset, seconds: float | None) -> Budget:
     if budget is None and generations is None:  # A length that the user chose is run in full.
         # The guide knows nothing of an affinity, such as costs, so it cannot tell how long that needs.
         has_affinity = any("fsframe_affinity" in hooks_of(plugin) for plugin in plan.new_plugins())
-        follows_guide = plan.search.guide == "auto" and patience is None and not has_affinity
+        is_guided = plan.search.guide == "auto" and plan.evaluator.trains_model
+        follows_guide = is_guided and patience is None and not has_affinity
         budget = GUIDED_BUDGET if follows_guide else affordable_budget(data)
         patience = PATIENCE if patience is None else patience
     deadline = None if seconds is None else time.monotonic() + seconds

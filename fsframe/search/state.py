@@ -51,7 +51,7 @@ class Search:
 
     def follow(self, guide: Guide | None) -> None:
         self.guide = guide
-        aim = (lambda _: None) if guide is None else self._open_gate.aim
+        aim = self._open_gate.aim if guide is not None and self.trains_model else lambda _: None
         self.moves = Moves(self.rng, self.limits, self.archive, guide, aim)
 
     def ranks(self) -> Array:

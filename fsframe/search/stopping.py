@@ -35,7 +35,7 @@ class Budget:
 
 
 class Stagnation:
-    """Watches a search for an end to gains, or to new subsets. An exact one can end it within a generation."""
+    """Watches for an end to gains, or to new subsets. An exact one can end a search within a generation."""
 
     def __init__(self, patience: int | None, least_gain: float = 0.0, is_exact: bool = False) -> None:
         self._patience, self._least_gain = patience, max(least_gain, LEAST_GAIN)

@@ -1,14 +1,18 @@
-"""Other selectors, each a function from training rows to column numbers. All drive fsframe's forest."""
+"""Other selectors, each a function from training rows to column numbers. Wrappers drive fsframe's forest."""
 
 import math
 import random
 
 import numpy as np
 from boruta import BorutaPy
+from lightgbm import LGBMClassifier
 from mlxtend.feature_selection import SequentialFeatureSelector
 from sklearn.dummy import DummyClassifier
-from sklearn.feature_selection import RFE, RFECV
+from sklearn.feature_selection import RFECV, f_classif
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import lasso_path
 from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import StandardScaler
 from sklearn_genetic import GAFeatureSelectionCV
 
 from fsframe import Workers
@@ -33,14 +37,38 @@ def rfecv(X, y, seed):
     return RFECV(forest(y, seed), step=step, cv=folds, scoring="roc_auc").fit(X, y).get_support(indices=True)
 
 
-def rfe_to_five(X, y, seed):
-    """Two per cent of the columns at a time, and the last 50 one by one."""
-    columns = np.arange(X.shape[1])
-    for size, step in ((50, max(1, X.shape[1] // 50)), (5, 1)):
-        if size < len(columns):
-            selector = RFE(forest(y, seed), n_features_to_select=size, step=step)
-            columns = columns[selector.fit(X[:, columns], y).support_]
+def lightgbm_elimination(X, y, seed, size, jobs=1):
+    """Drop the fifth of the columns with the least gain, and refit."""
+    columns, model = np.arange(X.shape[1]), LGBMClassifier(importance_type="gain", n_jobs=jobs, verbose=-1)
+    while len(columns) > size:
+        gains = model.fit(X[:, columns], y).feature_importances_
+        columns = columns[np.argsort(-gains, kind="stable")[: max(size, int(0.8 * len(columns)))]]
     return columns
+
+
+def standardised(X):
+    return StandardScaler().fit_transform(SimpleImputer(keep_empty_features=True).fit_transform(X))
+
+
+def lasso(X, y, seed, size):
+    """The largest weights at the first point of the path that has enough of them."""
+    path = np.abs(lasso_path(standardised(X), y - y.mean(), eps=0.01, tol=1e-3)[1])
+    point = min(
+        np.searchsorted(np.maximum.accumulate(np.count_nonzero(path, axis=0)), size), path.shape[1] - 1
+    )
+    return np.argsort(-path[:, point], kind="stable")[:size]
+
+
+def mrmr(X, y, seed, size):
+    """Each column's F statistic, over its mean correlation with those already chosen."""
+    X = standardised(X)
+    relevance = np.nan_to_num(f_classif(X, y)[0])
+    columns = [relevance.argmax()]
+    while len(columns) < size:
+        merits = relevance / np.abs(X.T @ X[:, columns] / len(X)).clip(0.001).mean(axis=1)
+        merits[columns] = -np.inf
+        columns.append(merits.argmax())
+    return np.array(columns)
 
 
 class BorutaForest(UndersampledForestClassifier):

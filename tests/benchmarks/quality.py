@@ -1,71 +1,80 @@
 """The held-out AUC and the size of each selector's subsets, under one independent judge.
 
-It takes about an hour. Given a folder, it keeps each result there, and later computes only what is missing.
+Name the parts to run. `slow_peers` takes about an hour, and the others a few minutes each.
 """
 
-import json
-import sys
-import tempfile
+import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 
 import peers
 from fsframe.config.plan import Plan, Settings
-from harness import geometric_mean, print_table, search
-from suite import PLANTED, PUBLIC, SMALL, judge, split, split_numbers
+from harness import geometric_mean, print_table, run_parts, search
+from suite import ALL, KINDS, PLANTED, PUBLIC, judge, split, split_numbers
 
 
-def ours(X, y, seed, **settings):
-    return np.flatnonzero(search(X, y, Plan.resolve(Settings(seed=seed, **settings)), jobs=-1).winner.columns)
+def ours(X, y, seed, size=None):
+    return np.flatnonzero(search(X, y, Plan.resolve(Settings(seed=seed, max_features=size))).winner.columns)
 
 
-FREE = {
-    "All features": lambda X, y, seed: np.arange(X.shape[1]),
-    "RFECV": peers.rfecv,
-    "sklearn-genetic-opt": peers.genetic,
-    "Boruta": peers.boruta,
-    "mlxtend": peers.forward,
-    "fsframe clonal": ours,
-}
+FREE = {"All features": lambda X, y, seed: np.arange(X.shape[1]), "RFECV": peers.rfecv, "fsframe": ours}
+SLOW = {"sklearn-genetic-opt": peers.genetic, "Boruta": peers.boruta, "mlxtend": peers.forward}
 CAPPED = {
-    "RFE to 5": peers.rfe_to_five,
-    "fsframe rfe, cap 5": partial(ours, algo="rfe", max_features=5, params={"search.guide": "none"}),
-    "fsframe clonal, cap 5": partial(ours, max_features=5),
+    "LightGBM elimination": peers.lightgbm_elimination,
+    "Lasso": peers.lasso,
+    "mRMR": peers.mrmr,
+    "fsframe": ours,
 }
 
 
-def measure(method, name, folder):
+def on_split(select, name, number):
+    X, _, y, _ = split(name, number)
+    with warnings.catch_warnings(action="ignore"):
+        columns = np.sort(select(X, y, number))
+    return judge(name, number, columns), len(columns)
+
+
+def measure(select, name):
     """The mean AUC and the mean size over the set's splits."""
-    results = []
-    for number in split_numbers(name):
-        path = folder / f"{method}-{name}-{number}.json"
-        if not path.exists():
-            X, _, y, _ = split(name, number)
-            columns = (FREE | CAPPED)[method](X, y, number)
-            path.write_text(json.dumps([judge(name, number, columns), len(columns)]))
-        results.append(json.loads(path.read_text()))
-    return np.mean(results, axis=0)
+    return np.mean(
+        Parallel(-1)(delayed(on_split)(select, name, number) for number in split_numbers(name)), axis=0
+    )
 
 
-def compare(methods, names, folder):
-    rows = []
-    for method in methods:
-        aucs, sizes = np.array([measure(method, name, folder) for name in names]).T
-        cells = [f"{auc:.3f} / {size:.0f}" for auc, size in zip(aucs, sizes, strict=True)]
-        rows.append([method, *cells, f"{aucs.mean():.4f} / {geometric_mean(sizes):.1f}"])
-    print_table(["Method", *names, "Mean"], rows)
+def compare(methods, names):
+    results = np.array([[measure(select, name) for select in methods.values()] for name in names])
+    rows = [
+        [name, *(f"{auc:.3f} / {size:.0f}" for auc, size in own)]
+        for name, own in zip(names, results, strict=True)
+    ]
+    means = [f"{aucs.mean():.4f} / {geometric_mean(sizes):.1f}" for aucs, sizes in results.transpose(1, 2, 0)]
+    print_table(["Set", *methods], [*rows, ["Mean", *means]])
 
 
-def main(folder):
-    folder.mkdir(exist_ok=True)
-    compare(FREE, PUBLIC, folder)
-    compare(FREE, PLANTED, folder)
-    compare(CAPPED, ("madelon", "spambase", "musk"), folder)
-    compare(CAPPED, SMALL, folder)
+def free(_):
+    compare(FREE, ALL)
+    compare(FREE, PLANTED)
+
+
+def slow_peers(_):
+    compare(SLOW | {"fsframe": ours}, PUBLIC)
+
+
+def capped(_):
+    for size in (5, 12):
+        rows = []
+        for method, select in CAPPED.items():
+            aucs = {name: measure(partial(select, size=size), name)[0] for name in ALL}
+            rows.append(
+                [
+                    method,
+                    *(f"{np.mean([aucs[name] for name in names]):.4f}" for names in (*KINDS.values(), ALL)),
+                ]
+            )
+        print_table([f"Cap of {size}", *KINDS, "all"], rows)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if sys.argv[1:] else scratch))
+    run_parts(free, capped, slow_peers)

@@ -8,11 +8,23 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 
-from harness import load, table_path
+import fsframe
+from harness import data_path, load, table_path
 
 LARGE = ("madelon", "sylva", "spambase")
 SMALL = ("arrhythmia", "ionosphere", "sonar", "colon")
 PUBLIC = (*LARGE, "musk", *SMALL)
+KINDS = {
+    "large": (*LARGE, "cells", "attrition", "optdigits", "splice"),
+    "small": ("musk", "arrhythmia", "ionosphere", "sonar", "alzheimer"),
+    "wide": ("colon", "prostate"),
+}
+ALL = [name for names in KINDS.values() for name in names]
+# Which classes count as one, where a set has several.
+POSITIVE = {
+    "optdigits": lambda names: names.astype(int) % 2,
+    "splice": lambda names: names == "N",
+}
 JUDGE_TREES = 500
 
 
@@ -49,11 +61,16 @@ def data_set(name):
     if name == "arrhythmia":
         frame = pd.read_csv(table_path(name))
         return frame.drop(columns="class").to_numpy(float), (frame["class"] != 1).to_numpy(int)
-    return load(name)
+    if name in PUBLIC:
+        return load(name)
+    # A category is its level's number, for every method alike.
+    data = fsframe.read_data(data_path("formats/prostate.mat") if name == "prostate" else table_path(name))
+    labels = POSITIVE[name](np.array(data.classes)[data.labels]) if name in POSITIVE else data.labels
+    return data.values, labels.astype(int)
 
 
 def split_numbers(name):
-    return range(3 if name in (*LARGE, *PLANTED) else 10)
+    return range(3 if name in (*KINDS["large"], *PLANTED) else 10)
 
 
 def split(name, number):

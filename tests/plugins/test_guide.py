@@ -8,7 +8,9 @@ from fsframe.search.engine import Engine
 from fsframe.search.stopping import Budget
 from fsframe_plugins.algorithms.clonal import Clonal
 from fsframe_plugins.evaluators.forest.evaluator import UndersampledForest
-from fsframe_plugins.guide.elimination import Elimination, falling_sizes
+from fsframe_plugins.guide.elimination import Elimination
+from fsframe_plugins.guide.screening import rank_folds
+from fsframe_plugins.guide.sizing import falling_sizes, score_step
 from support import RowSums, limits_for, planted, scorer_for, search_on, table_of
 
 WITH_AND_WITHOUT_IMPORTANCES = pytest.mark.parametrize("evaluator", [UndersampledForest, RowSums])
@@ -30,8 +32,9 @@ def test_the_scores_that_choose_the_size_do_not_leak(evaluator):
         table = table_of(planted(80, 1000, shift=0, share=0.5, seed=seed))
         limits = limits_for(table, sizes=(10, 10))
         engine = Engine(scorer_for(table.data, evaluator(), seed), limits, Budget(100), seed, [])
-        scores.append(Elimination(engine.search).run(falling_sizes(10, 100, 1000, 10))[-1].score)
-    assert np.mean(scores) == pytest.approx(0.5, abs=0.1)
+        own = Elimination(engine.search).run(falling_sizes(10, 100, 1000, 10, False))[-1]
+        scores.append([own.score, score_step(engine.search, rank_folds(engine.search)[0] < 10).score])
+    assert np.mean(scores, axis=0) == pytest.approx([0.5, 0.5], abs=0.1)
 
 
 def module_of(**hooks):

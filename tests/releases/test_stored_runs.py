@@ -116,7 +116,7 @@ def test_an_interrupted_run_ends_as_a_new_one_would_and_keeps_what_it_stored(cli
     assert ("began under fsframe 0.1.0" in note, "are reused" in note) == (True, reuses)
     assert outcome_of(resumed) == outcome_of(new)
     assert evaluations(name)[: len(before)] == before != []
-    assert len(evaluations(name)) == len(evaluations("new")) + (0 if reuses else len(before))
+    assert (len(evaluations(name)) < len(evaluations("new")) + len(before)) == reuses
 
 
 @pytest.mark.parametrize("name", ["interrupted", "interrupted_rf", "mostly_ones"])

@@ -12,7 +12,7 @@ POOR = ("--evaluator=svm", "--set=svm.gamma=1000", "--range=svm.gamma")
 
 
 def test_tuning_mends_a_poor_start_and_writes_a_config_and_a_study(cli, csv):
-    options = "--trials=14", "--set=clonal.elite=3", "--range=svm.C=0.5:2"
+    options = "--trials=14", "--set=clonal.elite=3", "--range=svm.C=0.5:2", "--range=svm.gamma=0.01:1000"
     result = cli("tune", csv(planted()), *POOR, *options, "--out=run", *QUICK).json
     first, *others = result["trials"]
     assert (first["params"]["svm.gamma"], result["gained"]) == (1000, True)

@@ -21,7 +21,7 @@ RATE = 0.2
 RIDGE = 1.0
 ROW_SHARE = 0.6
 LEAST_COLUMN_SHARE = 0.3
-FULL_ROWS, FULL_COLUMNS = 10_000, 40  # With so many rows and so few columns, each tree tries every column.
+FULL_ROWS, FULL_COLUMNS = 10_000, 64  # With so many rows and so few columns, each tree tries every column.
 CHANCE_SHARE = 0.5  # Of what the best of a noise column's cuts gains. All of it would hide weak causes.
 MOST_PROBLEMS = 6  # More classes are split into two halves at random, this many times.
 
@@ -57,7 +57,9 @@ class Booster:
         share = max(LEAST_COLUMN_SHARE, min(n_rows / FULL_ROWS, FULL_COLUMNS / len(columns)))
         scratch = Scratch(
             np.empty(n_rows),
-            *np.empty((3, n_rows), np.uint32),
+            np.empty(n_rows, np.uint32),
+            np.empty(n_rows, np.uint32),
+            np.empty(n_rows, np.uint32),
             np.empty((n_rows, 2), np.float32),
             np.empty((BINS << DEPTH, 2), np.float32),
             np.empty((1 << DEPTH, 2)),
@@ -75,7 +77,7 @@ class Booster:
 
 
 def _coarser(codes: Array) -> tuple[Array, Array]:
-    """The forest's bins merged into at most BINS, of which the last holds missing values, and their counts."""
+    """The forest's bins merged into at most BINS, with missing values last, and each column's count."""
     is_missing = codes == MISSING
     n_known = np.where(is_missing, 0, codes).max(axis=1, keepdims=True).astype(np.uint16) + 1
     n_bins = np.minimum(n_known, BINS - 1)
@@ -169,7 +171,7 @@ def _boost(
     gains: Array,
     scratch: Scratch,
 ) -> None:
-    """Grow a tree for each row of `is_drawn`, a level at a time, and add each split's gain to its column's."""
+    """Grow a tree for each row of `is_drawn`, level by level, and add each split's gain to its column's."""
     for tree in range(len(is_drawn)):
         count, chance = _draw(targets, weights, is_logistic, is_drawn[tree], scratch)
         for depth in range(DEPTH):

@@ -6,7 +6,7 @@ import numpy as np
 
 from fsframe import Array, Guide, Search, hookimpl
 from fsframe_plugins.guide.elimination import Elimination
-from fsframe_plugins.guide.screening import rank_folds
+from fsframe_plugins.guide.screening import can_screen, rank_folds
 from fsframe_plugins.guide.sizing import (
     Step,
     best_size,
@@ -35,7 +35,7 @@ def fsframe_guide(search: Search) -> Guide:
     elimination = Elimination(search)
     curve = elimination.run(sizes[:1])
 
-    if search.trains_model and not search.data.is_sparse and limits.n_subsets > 1:
+    if can_screen(search) and limits.n_subsets > 1:
         by_fold, ranks = rank_folds(search)
         steps = _screened_curve(search, by_fold, sizes[1:], curve)
         if not steps or not _prefers_own(search, elimination, steps):

@@ -1,11 +1,11 @@
-"""Rank the features of some rows without the evaluator: by boosted trees and, on wide data, a linear model."""
+"""Rank the features without the evaluator: by boosted trees and, on wide data, a linear model."""
 
 import warnings
 
 import numpy as np
 
 from fsframe import Array, Search, filter_scores, quietly
-from fsframe_plugins.guide.boosting import Booster
+from fsframe_plugins.guide.boosting import FULL_ROWS, Booster
 from fsframe_plugins.guide.elimination import by_feature, places
 
 MOST_FEATURES = 2000  # Of more, a chi-squared filter picks so many.
@@ -13,9 +13,16 @@ CELLS, ROW_RANGE = 2_500_000, (5_000, 50_000)  # The rows that are read.
 CLASS_ROWS = 1000  # Unless a class has fewer.
 KEPT_SHARE, KEPT_SHARE_OF_MANY, MANY = 0.6, 0.33, 64
 FEWEST = 4
-MEMORY = 0.25  # The say that earlier, wider fits keep.
+MEMORY = 0.25  # The say that earlier, wider fits keep. Many rows need none of that steadying.
 LINEAR_COLUMNS = 500
 LASSO_SHARE = 0.5  # Of the elastic net's penalty.
+
+
+def can_screen(search: Search) -> bool:
+    """An evaluator without a model may ignore the labels, and rare words do not suit small trees."""
+    data = search.data
+    are_words = data.schema.vocabulary is not None or (data.is_sparse and data.n_features > MOST_FEATURES)
+    return search.trains_model and not are_words
 
 
 def rank_folds(search: Search) -> tuple[Array, Array]:
@@ -38,11 +45,12 @@ def _rank(search: Search, rows: Array, seed: int) -> Array:
     read = np.flatnonzero(features.to_columns(places(order) < size))
     booster = Booster(data.select(read).take(rng.permutation(rows)), rng)
 
+    memory = MEMORY * max(0, 1 - len(rows) / FULL_ROWS)
     evidence, owners = np.zeros(len(order)), features.owners[read]
     while size > required.sum():
         held = np.flatnonzero(places(order)[owners] < size)
         gains = booster.gains(held)
-        evidence = MEMORY * evidence + by_feature(search, gains / (gains.sum() or 1), read[held])
+        evidence = memory * evidence + by_feature(search, gains / (gains.sum() or 1), read[held])
         order[:size] = order[:size][np.lexsort((-evidence[order[:size]], ~required[order[:size]]))]
         size = int(size * (KEPT_SHARE_OF_MANY if size > MANY else KEPT_SHARE))
         if size < FEWEST:

@@ -9,7 +9,7 @@ from fsframe import Array, Masks, Search, diversity
 
 KEPT_SHARE, COARSE_SHARE = 0.75, 0.67  # From one size to the next.
 MANY, KEPT_SHARE_OF_MANY = 100, 0.5
-ONE_BY_ONE = 10  # From this size down, every feature matters.
+ONE_BY_ONE = 12  # From this size down, every feature matters.
 DOUBLING_ERROR_SHARE = 0.5
 DOUBLING_RANGE = (0.0003, 0.005)
 MANY_ROWS = 20_000  # With more, smaller gains are real, so the highest price falls.
@@ -43,7 +43,11 @@ def falling_sizes(smallest: int, most_steps: int, start: int, needed: int, is_co
     sizes = [start]
     while (size := sizes[-1]) > smallest:
         share = KEPT_SHARE_OF_MANY if size > MANY else COARSE_SHARE if is_coarse else KEPT_SHARE
-        following = size if size <= ONE_BY_ONE and not is_coarse else round(size * share)
+        following = (
+            size
+            if size <= ONE_BY_ONE and not is_coarse
+            else max(round(size * share), 0 if is_coarse else ONE_BY_ONE)
+        )
         sizes.append(max(needed if size > needed else smallest, min(size - 1, following)))
     picks = np.linspace(0, len(sizes) - 1, min(most_steps, len(sizes))).round().astype(int)
     if (stop := sizes.index(needed)) and len(picks) > 1:
