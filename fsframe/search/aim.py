@@ -15,13 +15,14 @@ MOST_LEVELS = 16
 FEW_ROWS = 400  # Under this, a column gets three levels.
 PARTNERS = 3  # The most important members, within whose halves a column may act.
 PRIOR_ROWS = 2
+TINY = 1e-20  # No odds may be 0.
 REACH = 3  # The odds of adding a feature halve at this place in the order of evidence.
 AIMED_SHARE = 0.9  # Of the additions. The guide's ranking decides the others.
 LEAST_USE = 0.2  # Added to a member's share of the mean importance, so that no one member takes every drop.
 
 
 class Odds(NamedTuple):
-    """For each feature."""
+    """The odds of adding each feature to a subset, and of dropping it."""
 
     add: Array
     drop: Array
@@ -56,7 +57,7 @@ class Aim:
         if use.any():
             drop[members] = 1 / (use / use.mean() + LEAST_USE)
         if measured.outputs is None or not np.isfinite(measured.outputs).all():
-            return np.array([guide.promise, drop])
+            return np.array([guide.promise, drop], np.float32).clip(TINY)
 
         evidence = np.full(len(mask), -np.inf)
         partners = np.argsort(-importances[self._columns] - columns[self._columns], kind="stable")
@@ -73,7 +74,9 @@ class Aim:
         places = np.argsort(np.argsort(-evidence, kind="stable"))
         aimed = 1 / (1 + (places / REACH) ** 3)
         promised = guide.promise / (guide.promise[~mask].sum() or 1)
-        return np.array([AIMED_SHARE * aimed / aimed.sum() + (1 - AIMED_SHARE) * promised, drop])
+        return np.array(
+            [AIMED_SHARE * aimed / aimed.sum() + (1 - AIMED_SHARE) * promised, drop], np.float32
+        ).clip(TINY)
 
     def _residuals(self, outputs: Array) -> Array:
         """By row and class. Of many classes, those that are mistaken most."""

@@ -37,9 +37,8 @@ class Engine:
         if guided:
             search.follow(guide := self.gate.consult_guide())
             if search.allowance.follows_guide and guide.patience is not None:
-                self.gate.stagnation = Stagnation(
-                    guide.patience, guide.least_gain / search.unit, is_exact=True
-                )
+                least_gain = guide.least_gain / search.unit
+                self.gate.stagnation = Stagnation(guide.patience, least_gain, is_exact=True)
                 self.gate.check_gain()
         self._evolve(abandons)
         if not len(search.leaders):
@@ -52,7 +51,7 @@ class Engine:
     def close(self) -> None:
         """Break the reference cycle between the search and its gate, which would keep their data alive."""
         self.search.gate = None
-        self.search.follow(None)
+        self.search.follow(None)  # Aimed moves hold the gate too.
 
     def _evolve(self, abandons: bool) -> None:
         search, hook, assess = self.search, self.stages.hook, self.gate.assess

@@ -125,10 +125,7 @@ def _budget(plan: Plan, data: Dataset, seconds: float | None) -> Budget:
     budget, generations, patience = plan.settings.budget, plan.search.generations, plan.search.patience
     follows_guide = False
     if budget is None and generations is None:  # A length that the user chose is run in full.
-        # The guide knows nothing of an affinity, such as costs, so it cannot tell how long that needs.
-        has_affinity = any("fsframe_affinity" in hooks_of(plugin) for plugin in plan.new_plugins())
-        is_guided = plan.search.guide == "auto" and plan.evaluator.trains_model
-        follows_guide = is_guided and patience is None and not has_affinity
+        follows_guide = patience is None and _follows_guide(plan)
         budget = GUIDED_BUDGET if follows_guide else affordable_budget(data)
         patience = PATIENCE if patience is None else patience
     deadline = None if seconds is None else time.monotonic() + seconds
@@ -136,3 +133,12 @@ def _budget(plan: Plan, data: Dataset, seconds: float | None) -> Budget:
     if plan.search.extension is None:
         return planned
     return Budget(plan.search.extension, None, plan.search.patience, deadline, planned)
+
+
+def _follows_guide(plan: Plan) -> bool:
+    """Whether the guide can tell how long to search. It knows nothing of an affinity, such as costs."""
+    needs_longer = any(
+        "fsframe_affinity" in hooks_of(plugin) or getattr(plugin.thing, "sets_own_length", False)
+        for plugin in plan.new_plugins()
+    )
+    return plan.search.guide == "auto" and plan.evaluator.trains_model and not needs_longer

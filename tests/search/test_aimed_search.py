@@ -71,7 +71,7 @@ def test_the_default_length_follows_what_a_search_can_gain():
     def spent(**options):
         return FeatureSearch(n_jobs=1, **options).fit(X[:400], y).n_evaluations_
 
-    assert spent(evaluator=DecisionTreeClassifier(max_depth=2)) < 30 < spent() < 100
+    assert spent(evaluator=DecisionTreeClassifier(max_depth=2)) < 30 < spent() < 100 < spent(algo="nsga2")
     assert (spent(max_features=4), spent(budget=130)) == (200, 130)
 
 

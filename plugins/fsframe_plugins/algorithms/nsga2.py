@@ -12,6 +12,8 @@ from fsframe_plugins.algorithms.ga import Genetic
 class NSGA2(Genetic):
     """NSGA-II (Deb, Pratap, Agarwal and Meyarivan): the whole trade-off between fitness and size."""
 
+    sets_own_length = True  # It improves the whole front, which goes on after the best score has settled.
+
     tournament: int = param(2, "Members that compete to be each parent", minimum=1, tune=(2, 6))
     elite: int | None = param(None, "Members that may outlive their generation; auto is all", minimum=0)
 

@@ -11,6 +11,8 @@ from fsframe import Array, Masks, Population, Search, hookimpl, param
 class RecursiveElimination:
     """Recursive elimination: drop the least important features, refit, and keep the best size."""
 
+    sets_own_length = True
+
     sizes: int = param(16, "Sizes tried at first, and then around the best one", minimum=2, tune=(4, 40))
 
     @hookimpl

@@ -14,6 +14,8 @@ CANDIDATES_RANGE = (10, 500)
 class FloatingForward:
     """Floating forward selection (Pudil, Novovičová and Kittler): add the best, drop what no longer helps."""
 
+    sets_own_length = True
+
     candidates: int | None = param(None, "Features tried at each step; auto fits the budget", minimum=1)
     _records: dict[int, float] = field(default_factory=dict, init=False)  # The best fitness of each size.
     _is_dropping: bool = field(default=False, init=False)

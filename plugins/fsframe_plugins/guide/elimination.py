@@ -41,13 +41,13 @@ class Elimination:
             return []
         steps = []
         for size in sizes:
-            if (step := self._step(size)) is None:
+            if (step := self.step(size)) is None:
                 break
             if not np.isnan(step.score):
                 steps.append(step)
         return steps
 
-    def _step(self, size: int) -> Step | None:
+    def step(self, size: int) -> Step | None:
         """Score each fold's best features, and rank them anew."""
         search, held = self._search, places(self._rankings) < size
         evaluations = search.evaluate(held[:1]) if self._is_joined else search.evaluate([held], resample=True)

@@ -1,5 +1,6 @@
 """The default guide: it ranks the features, chooses a size, and says how long searching on is worth it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from fsframe_plugins.guide.sizing import (
 
 SECOND_START = 40  # The second elimination starts from at least this many features,
 SECOND_MARGIN = 3  # and from this many times the chosen size.
-OWN_LEAD = 1.5  # Standard errors by which the evaluator's own ranking must be ahead, to be used instead.
+OWN_LEAD = 2  # Standard errors by which the evaluator's own ranking must be ahead, to be used instead.
 ROUND_SIZES = (1, 2, 3, *(digit * 10**power for power in range(6) for digit in (5, 10, 20)))
 SLOW_SIZES = 2  # Of those, the most that a slow evaluator scores.
 # Evaluations without a gain, by whether a cap holds the size down and whether the evaluator is slow.
@@ -37,47 +38,60 @@ def fsframe_guide(search: Search) -> Guide:
 
     if can_screen(search) and limits.n_subsets > 1:
         by_fold, ranks = rank_folds(search)
-        steps = _screened_curve(search, by_fold, sizes[1:], curve)
-        if not steps or not _prefers_own(search, elimination, steps):
-            guide = _sized(search, ranks, [*curve, *steps])
-            # Smaller subsets of the ranking fill the Pareto front, which a short search would not reach.
-            smaller = [size for size in ROUND_SIZES[::-1] if limits.smallest <= size < guide.size]
-            scored = np.array([guide.size, *smaller[: SLOW_SIZES if search.is_slow else None]])
-            search.evaluate(ranks < scored[: spare // 4, np.newaxis])
-            return guide
-        left = spare // 2 - len(steps) - 1
-        sizes = falling_sizes(
-            limits.smallest, max(left, 0), search.n_features, limits.largest, search.is_slow
-        )
-        if len(sizes) < 3:  # The budget allows no second curve.
-            return _sized(search, elimination.ranks, [*curve, *steps])
+        screened = _descend(search, curve, sizes[1:], lambda size: score_step(search, by_fold < size))
+        guide = _sized(search, ranks, screened)
+        own = _better_own_step(search, elimination, screened, guide.size)
+        if own is None:
+            return _with_smaller_scored(search, guide, spare // 4)
+        curve = [*(step for step in screened if step.size > own.size), own]
+        sizes = [size for size in sizes if size < own.size][: max(0, spare // 2 - len(screened) - 2)]
+        curve = _descend(search, curve, sizes, elimination.step)
+    else:
+        curve += elimination.run(sizes[1:])
 
-    guide = _sized(search, elimination.ranks, [*curve, *elimination.run(sizes[1:])])
+    guide = _sized(search, elimination.ranks, curve)
+    if search.is_slow:
+        return _with_smaller_scored(search, guide, spare // 4)
     elimination.join_folds()
     start = min(search.n_features, max(SECOND_START, SECOND_MARGIN * guide.size))
-    elimination.run(falling_sizes(limits.smallest, spare // 4, start, guide.size, search.is_slow))
+    elimination.run(falling_sizes(limits.smallest, spare // 4, start, guide.size, is_coarse=False))
     return replace(guide, ranks=elimination.ranks)
 
 
-def _screened_curve(search: Search, by_fold: Array, sizes: list[int], first: list[Step]) -> list[Step]:
-    """Score each fold's best features at falling sizes, until the score is clearly past its peak."""
-    steps: list[Step] = []
+def _descend(
+    search: Search, first: list[Step], sizes: list[int], step_to: Callable[[int], Step | None]
+) -> list[Step]:
+    """The curve, extended by falling sizes until the score is clearly past its peak."""
+    curve = list(first)
     for size in sizes:
-        if (step := score_step(search, by_fold < size)) is None:
+        if (step := step_to(size)) is None or np.isnan(step.score):
             break
-        steps.append(step)
-        if size <= search.limits.largest and is_past_peak([*first, *steps], search):
+        curve.append(step)
+        if size <= search.limits.largest and is_past_peak(curve, search):
             break
-    return steps
+    return curve
 
 
-def _prefers_own(search: Search, elimination: Elimination, steps: list[Step]) -> bool:
-    """Whether the evaluator's importances choose clearly better than trees do, as a linear model's may."""
-    if not elimination.has_importances:
-        return False
-    screened = next((step for step in steps if step.size == search.limits.largest), steps[-1])
-    own = score_step(search, elimination.fold_ranks < screened.size)
-    return own is not None and own.score - screened.score > OWN_LEAD * own.error_against(screened) > 0
+def _better_own_step(search: Search, elimination: Elimination, curve: list[Step], size: int) -> Step | None:
+    """A step by the evaluator's own importances, if it is clearly better, as a linear model's may be.
+
+    They are compared at the cap, or else just below the chosen size, where a better ranking would show.
+    """
+    is_capped = size == search.limits.largest < search.n_features
+    smaller = [step for step in curve[1:] if step.size < size or (is_capped and step.size == size)] or curve[
+        1:
+    ][-1:]
+    if not smaller or not elimination.has_importances or (own := elimination.step(smaller[0].size)) is None:
+        return None
+    return own if own.score - smaller[0].score > OWN_LEAD * own.error_against(smaller[0]) > 0 else None
+
+
+def _with_smaller_scored(search: Search, guide: Guide, most: int) -> Guide:
+    """Smaller subsets of the ranking fill the Pareto front, which a short search would not reach."""
+    smaller = [size for size in ROUND_SIZES[::-1] if search.limits.smallest <= size < guide.size]
+    sizes = np.array([guide.size, *smaller[: SLOW_SIZES if search.is_slow else None]])
+    search.evaluate(guide.ranks < sizes[:most, np.newaxis])
+    return guide
 
 
 def _sized(search: Search, ranks: Array, curve: list[Step]) -> Guide:
