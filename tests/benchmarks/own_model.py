@@ -60,7 +60,7 @@ def race(model, names, peer, n_splits=2, own=ours, scales=False):
     print_table([type(model).__name__, "fsframe", "The peer"], rows)
     (seconds, sizes, aucs), (peer_seconds, peer_sizes, peer_aucs) = np.transpose(results, (1, 2, 0))
     speed, fewer = geometric_mean(peer_seconds / seconds), geometric_mean(peer_sizes / sizes)
-    print(f"{speed:.1f}× as fast, {fewer:.1f}× fewer columns, AUC {np.mean(aucs - peer_aucs):+.4f}")
+    print(f"{speed:.2g}× as fast, {fewer:.1f}× fewer columns, AUC {np.mean(aucs - peer_aucs):+.4f}")
 
 
 def lightgbm(_):

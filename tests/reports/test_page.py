@@ -75,7 +75,7 @@ def test_a_click_on_a_class_lists_its_documents_and_markup_stays_text(cli, csv, 
 
 
 def test_the_roc_curve_has_the_reported_area_and_the_page_can_be_rebuilt(cli, csv, visit):
-    result = cli("search", csv(planted(1200, shift=0.6)), "--budget=30", "--out=run", "--json").json
+    result = cli("search", csv(planted(1200, shift=0.6)), "--budget=100", "--out=run", "--json").json
     curve = json.loads(Path("run/details.json").read_text())["curves"]["Selected"]
     assert auc([0, *curve["fallout"]], [0, *curve["recall"]]) == pytest.approx(
         result["validation"]["selected"], abs=0.002
@@ -99,7 +99,9 @@ def test_the_roc_curve_has_the_reported_area_and_the_page_can_be_rebuilt(cli, cs
 )
 def test_every_kind_of_search_has_a_page(cli, visit, options):
     result = fsframe.run_search(planted(), **{"budget": 20} | options)
-    assert visit(result).locator("figure").count() >= 2
+    page = visit(result)
+    assert page.get_by_role("heading", name="Score against size").count() == 1
+    assert page.get_by_role("heading", name="Convergence").count() == 0  # One generation is no curve.
 
 
 def test_a_long_search_has_no_more_points_than_a_short_one(cli, visit):

@@ -36,10 +36,9 @@ def score_by_size(result: Result) -> Chart:
 
 def convergence(details: Result) -> Chart:
     evaluations, best, mean = zip(*details["history"], strict=True)
-    is_short = len(best) < 2
     series = [
-        Series("Population's mean", "grey", evaluations, mean, "rings" if is_short else "line"),
-        Series("Best so far", 0, evaluations, best, "dots" if is_short else "line"),
+        Series("Population's mean", "grey", evaluations, mean),
+        Series("Best so far", 0, evaluations, best),
     ]
     return Chart.of(series, "Evaluations", OWN_SCORE)
 
