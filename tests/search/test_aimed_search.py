@@ -43,6 +43,13 @@ def test_the_ranking_suits_regression_and_many_classes(n_classes):
     assert ranked_first(X, pd.qcut(y, n_classes, labels=False) if n_classes else y, 2) == {"x3", "x7"}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_ranking_finds_pairs_that_tell_nothing_apart(seed):
+    rows = np.random.default_rng(seed).normal(size=(1500, 120))
+    y = 2 * rows[:, 3] * rows[:, 50] + 2 * np.sign(rows[:, 7] * rows[:, 90]) > NOISE
+    assert ranked_first(rows, y, 4) == {"x3", "x50", "x7", "x90"}
+
+
 def test_a_model_without_importances_gets_columns_that_act_together():
     y = X["x3"] * X["x7"] > 0
     assert chosen(X.iloc[:, :12], y, evaluator=KNeighborsClassifier(), n_jobs=1) == {"x3", "x7"}

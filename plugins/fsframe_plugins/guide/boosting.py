@@ -13,6 +13,7 @@ from fsframe import Array, Dataset
 from fsframe_plugins._shared.jit import inlined, kernel
 from fsframe_plugins.evaluators.forest.binning import learn_bins
 from fsframe_plugins.evaluators.forest.kernels import MISSING
+from fsframe_plugins.guide.interactions import interacting_pairs, product_codes
 
 BINS = 32
 DEPTH = 4
@@ -47,14 +48,38 @@ class Booster:
         """The rows must be in random order."""
         rows = np.arange(data.n_rows)
         self._rng, self._is_logistic = rng, bool(data.classes)
-        self.codes, self._n_bins = _coarser(learn_bins(data, rows)[1][: data.n_features])
+        self.codes = _coarser(learn_bins(data, rows)[1][: data.n_features])
         self.problems = _problems(data, rng)
+        self._pairs: list[list[list[int]]] = [[] for _ in self.problems]  # Each problem's interactions.
         n_trees = TREES if len(self.problems) == 1 else TREES // 2
         self._is_drawn = rng.random((n_trees, len(rows)), np.float32) < ROW_SHARE
 
     def gains(self, columns: Array) -> Array:
+        """Each column's gain, over all problems. The two columns of a product share its gain."""
+        gains = np.zeros(len(self.codes))
+        for problem, known in zip(self.problems, self._pairs, strict=True):
+            known[:] = [pair for pair in known if np.isin(pair, columns).all()]
+            own, residuals = self._fit(columns, known, *problem)
+            found = interacting_pairs(self.codes[columns], residuals, len(self.codes))
+            if new := [
+                pair for pair in (columns[list(each)].tolist() for each in found) if pair not in known
+            ]:
+                known += new
+                own, _ = self._fit(columns, known, *problem)
+            gains[columns] += own[: len(columns)]
+            for pair, gain in zip(known, own[len(columns) :], strict=True):
+                gains[pair] += gain / 2
+        return gains[columns]
+
+    def _fit(
+        self, columns: Array, pairs: list[list[int]], targets: Array, weights: Array
+    ) -> tuple[Array, Array]:
+        """The gains of the columns and then of the pairs' products, and the weighted residuals."""
         n_trees, n_rows = self._is_drawn.shape
+        codes = np.vstack([self.codes[columns], *(product_codes(self.codes[pair]) for pair in pairs)])
         share = max(LEAST_COLUMN_SHARE, min(n_rows / FULL_ROWS, FULL_COLUMNS / len(columns)))
+        is_tried = np.ones((n_trees, len(codes)), bool)
+        is_tried[:, : len(columns)] = self._rng.random((n_trees, len(columns))) < share
         scratch = Scratch(
             np.empty(n_rows),
             np.empty(n_rows, np.uint32),
@@ -66,23 +91,20 @@ class Booster:
             np.empty(1 << DEPTH),
             np.empty((1 << DEPTH, 2), np.intp),
         )
-        gains = np.zeros(len(columns))
-        for targets, weights in self.problems:
-            is_tried = self._rng.random((n_trees, len(columns))) < share
-            mean = np.average(targets, weights=weights)
-            scratch.margins[:] = math.log(mean / (1 - mean)) if self._is_logistic else mean
-            problem = targets, weights, self._is_logistic
-            _boost(self.codes, self._n_bins, columns, *problem, self._is_drawn, is_tried, gains, scratch)
-        return gains
+        mean = np.average(targets, weights=weights)
+        scratch.margins[:] = math.log(mean / (1 - mean)) if self._is_logistic else mean
+        n_bins, gains = codes.max(axis=1).astype(np.intp) + 1, np.zeros(len(codes))
+        _boost(codes, n_bins, targets, weights, self._is_logistic, self._is_drawn, is_tried, gains, scratch)
+        predicted = (1 + np.tanh(scratch.margins / 2)) / 2 if self._is_logistic else scratch.margins
+        return gains, weights * (targets - predicted)
 
 
-def _coarser(codes: Array) -> tuple[Array, Array]:
-    """The forest's bins merged into at most BINS, with missing values last, and each column's count."""
+def _coarser(codes: Array) -> Array:
+    """The forest's bins merged into at most BINS, with missing values last."""
     is_missing = codes == MISSING
     n_known = np.where(is_missing, 0, codes).max(axis=1, keepdims=True).astype(np.uint16) + 1
     n_bins = np.minimum(n_known, BINS - 1)
-    coarse = np.where(is_missing, n_bins, codes * n_bins // n_known).astype(np.uint8)
-    return coarse, coarse.max(axis=1).astype(np.intp) + 1
+    return np.where(is_missing, n_bins, codes * n_bins // n_known).astype(np.uint8)
 
 
 def _problems(data: Dataset, rng: np.random.Generator) -> list[tuple[Array, Array]]:
@@ -162,7 +184,6 @@ def _try_column(
 def _boost(
     codes: Array,
     n_bins: Array,
-    columns: Array,
     targets: Array,
     weights: Array,
     is_logistic: bool,
@@ -176,16 +197,18 @@ def _boost(
         count, chance = _draw(targets, weights, is_logistic, is_drawn[tree], scratch)
         for depth in range(DEPTH):
             _sum_nodes(1 << depth, count, scratch)
-            for position, column in enumerate(columns):
+            for position in range(len(codes)):
                 if is_tried[tree, position]:
-                    _try_column(codes[column], n_bins[column], position, 1 << depth, count, chance, scratch)
+                    _try_column(
+                        codes[position], n_bins[position], position, 1 << depth, count, chance, scratch
+                    )
             for node in range(1 << depth):
                 if scratch.best_cuts[node, 0] >= 0:
                     gains[scratch.best_cuts[node, 0]] += scratch.best_gains[node]
             for row in range(len(targets)):
                 node = scratch.nodes[row]
                 position, cut = scratch.best_cuts[node, 0], scratch.best_cuts[node, 1]
-                goes_right = (position >= 0) & (codes[u64(columns[u64(max(position, 0))]), row] > cut)
+                goes_right = (position >= 0) & (codes[u64(max(position, 0)), row] > cut)
                 scratch.nodes[row] = 2 * node + goes_right
         _sum_nodes(1 << DEPTH, count, scratch)
         for row in range(len(targets)):
