@@ -85,19 +85,16 @@ def test_a_clearly_better_subset_does():
 
 
 def test_a_smaller_subset_that_ties_wins():
-    """No column tells an exclusive or alone, so a filter ranks at random and the guide keeps too many."""
-
-    class WithoutImportances(UndersampledForest):
-        def prepare(self, *args):
-            predict = super().prepare(*args)
-            return lambda columns, fold: predict(columns, fold)._replace(importances=None)
+    class Generous:
+        def fsframe_guide(self):
+            return Guide(np.arange(4), 4, doubling_price=0.001)
 
     frame = planted(800, 4, shift=0)
     frame[["x0", "x1"]] = np.sign(frame[["x0", "x1"]])
     frame["label"] = frame["x0"] == frame["x1"]
-    frame["x2"] += frame["label"]
-    search, winner = search_on(frame, evaluator=WithoutImportances(), guided=True)
-    assert search.guide.subset.sum() > 2
+    plugins = [Clonal(), Generous()]
+    search, winner = search_on(frame, plugins=plugins, evaluator=UndersampledForest(), guided=True)
+    assert search.guide.subset.all()
     assert winner == [0, 1]
 
 
