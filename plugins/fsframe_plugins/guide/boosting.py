@@ -60,10 +60,9 @@ class Booster:
         for problem, known in zip(self.problems, self._pairs, strict=True):
             known[:] = [pair for pair in known if np.isin(pair, columns).all()]
             own, residuals = self._fit(columns, known, *problem)
-            found = interacting_pairs(self.codes[columns], residuals, len(self.codes))
-            if new := [
-                pair for pair in (columns[list(each)].tolist() for each in found) if pair not in known
-            ]:
+            positions = interacting_pairs(self.codes[columns], residuals, len(self.codes))
+            found = [columns[list(pair)].tolist() for pair in positions]
+            if new := [pair for pair in found if pair not in known]:
                 known += new
                 own, _ = self._fit(columns, known, *problem)
             gains[columns] += own[: len(columns)]

@@ -24,11 +24,6 @@ class Elimination:
         standing = -np.log1p(places(self._rankings)).mean(axis=0)
         return places(self._best_first(standing, np.arange(len(standing))))
 
-    @property
-    def fold_ranks(self) -> Array:
-        """Each feature's place in each fold."""
-        return places(self._rankings)
-
     def join_folds(self) -> None:
         """Make all folds hold the same features. Apart, each may keep another copy of one signal."""
         self._rankings[:] = np.argsort(self.ranks)
