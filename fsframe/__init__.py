@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fsframe.api import compare as compare
+    from fsframe.api import explain as explain
     from fsframe.api import predict_file as predict_file
     from fsframe.api import read_data as read_data
     from fsframe.api import report as report
     from fsframe.api import resume_search as resume_search
     from fsframe.api import run_search as run_search
+    from fsframe.api import take as take
     from fsframe.api import transform_file as transform_file
     from fsframe.api import tune as tune
     from fsframe.arrays import Array as Array
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from fsframe.data.chi_squared import filter_scores as filter_scores
     from fsframe.data.dataset import Dataset as Dataset
     from fsframe.data.frames import with_text_names as with_text_names
+    from fsframe.data.normal_scores import normal_scores as normal_scores
     from fsframe.data.schema import Schema as Schema
     from fsframe.data.slicing import cells_at as cells_at
     from fsframe.data.slicing import column_blocks as column_blocks
@@ -82,11 +85,13 @@ _HOMES = {
     "compare": "api",
     "configure": "params",
     "diversity": "search.population",
+    "explain": "api",
     "filter_scores": "data.chi_squared",
     "flag": "errors",
     "hookimpl": "hookspecs",
     "load_model": "estimator",
     "make_holdout": "evaluation.folds",
+    "normal_scores": "data.normal_scores",
     "param": "params",
     "predict_file": "api",
     "quietly": "evaluation.suppress_output",
@@ -96,6 +101,7 @@ _HOMES = {
     "run_search": "api",
     "score_subsets": "studies.score",
     "summary": "reports.terminal",
+    "take": "api",
     "transform_file": "api",
     "tune": "api",
     "with_text_names": "data.frames",

@@ -19,6 +19,7 @@ from fsframe.commands.report import write_report
 from fsframe.commands.resume import resume_run
 from fsframe.commands.runner import Display
 from fsframe.commands.search import read_given, start_search
+from fsframe.commands.take import take_subset
 from fsframe.config.options import as_names
 from fsframe.config.plan import Plan
 from fsframe.config.request import Request
@@ -26,7 +27,7 @@ from fsframe.data.dataset import Dataset
 from fsframe.data.text.idf import known_columns, weighted
 from fsframe.errors import python_names, warn_of
 from fsframe.reports.results import Result
-from fsframe.reports.tables import comparison_frame, trials_frame
+from fsframe.reports.tables import comparison_frame, explanation_frame, trials_frame
 from fsframe.runs.data_paths import merge_with_config
 
 Place = str | PathLike[str]
@@ -75,6 +76,34 @@ def resume_search(run: Place, *, progress: bool = True, **options: Any) -> Resul
     """`fsframe resume`. Pass again whatever the run got as an object, such as a data frame."""
     with python_names():
         return _warned(resume_run(Path(run), _with_plugin_list(options), Display(progress)))
+
+
+def take(
+    run: Place,
+    size: int | None = None,
+    *,
+    tolerance: float | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Result:
+    """`fsframe take`. `out` is the new run's folder, and the other options are those of `resume_search`."""
+    with python_names():
+        given = _with_plugin_list(options) | {"size": size, "tolerance": tolerance}
+        return _warned(take_subset(Path(run), given, Display(progress)))
+
+
+def explain(
+    run: Place, *, fdr: float = 0.1, resamples: int | None = None, progress: bool = True, **options: Any
+) -> pd.DataFrame:
+    """`fsframe explain`. Returns a row for each column, with the JSON in `attrs`.
+
+    Pass again whatever the run got as an object, such as a data frame as `data`.
+    """
+    from fsframe.commands.explain import explain_run  # SciPy's statistics are slow to import.
+
+    with python_names():
+        given = _with_plugin_list(options) | {"fdr": fdr, "resamples": resamples}
+        return explanation_frame(explain_run(Path(run), given, Display(progress)))
 
 
 def read_data(data: Any, **options: Any) -> Dataset:

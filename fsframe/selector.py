@@ -10,16 +10,17 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, clone
+from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._set_output import _get_output_config
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from fsframe.arrays import Mask
 from fsframe.commands.runner import Display, Interrupted, Outcome
-from fsframe.commands.search import earlier_result, resume_search, start_search
+from fsframe.commands.search import Reader, earlier_result, resume_search, start_search
 from fsframe.data.frames import has_names, with_text_names
 from fsframe.data.sources import table_from_arrays
 from fsframe.data.table import Roles, Table
@@ -30,6 +31,7 @@ from fsframe.evaluation.folds import require_every_row
 from fsframe.evaluation.targets import require_one_target
 from fsframe.model.final import FinalModel
 from fsframe.reports.results import describe_subset
+from fsframe.reports.tables import explanation_frame
 from fsframe.reports.terminal import summary
 from fsframe.runs.files import SETTINGS_FILE
 from fsframe.runs.folder import HISTORY_FILE, read_record
@@ -52,6 +54,8 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     time : float, str or None
         A limit on all searching, in seconds or as in "5m".
     min_features, max_features : int or None
+    tolerance : float or None
+        Select the smallest subset that scores within this of the best.
     include, exclude : names of columns, or positions where no column has that number as its name
     feature_groups : dict or None
         From a name to columns that are chosen or dropped together.
@@ -81,7 +85,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     support_ : a boolean for each column of X
-    feature_importances_ : each column's share in the final model, if that has importances
+    feature_importances_ : each column's share of what the score loses when it is shuffled
     model_ : the final model, as a fitted estimator with `predict` and calibrated `predict_proba`
     n_evaluations_ : spent by the search that chose the columns
     history_, front_, best_subsets_ : data frames by generation, by size and by rank. Their scores are the
@@ -102,6 +106,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         time: float | str | None = None,
         min_features: int | None = None,
         max_features: int | None = None,
+        tolerance: float | None = None,
         include: Sequence[str | int] = (),
         exclude: Sequence[str | int] = (),
         feature_groups: Mapping[str, Sequence[str | int]] | None = None,
@@ -128,6 +133,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.time = time
         self.min_features = min_features
         self.max_features = max_features
+        self.tolerance = tolerance
         self.include = include
         self.exclude = exclude
         self.feature_groups = feature_groups
@@ -152,39 +158,16 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
         On Ctrl-C the attributes hold the best so far, and the interrupt is raised again.
         """
-        sample_weight, order = params.pop("sample_weight", None), params.pop("order", None)
-        if params:
-            raise TypeError(f"fit() got an unexpected keyword argument {next(iter(params))!r}")
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)  # A fit that fails must not leave the last one's columns under new names.
-        require_one_target(y)
-        y = y if hasattr(y, "to_list") else validate_data(self, y=y)
-        options = self._options(X, y)
-        X = self._checked(with_text_names(X))
-
-        def read(roles: Roles) -> Table:
-            table = table_from_arrays(
-                X,
-                y,
-                roles.positive,
-                sample_weight,
-                groups,
-                roles.task,
-                roles.suited_task,
-                order,
-                roles.exclude,
-                roles.include,
-                sets_aside=True,
-            )
-            require_every_row(table.data, X.shape[0], self.cv)
-            return table
-
+        X, options, read = self._inputs(X, y, groups, params)
         goes_on = self.resume and self.out is not None and (Path(self.out) / SETTINGS_FILE).exists()
+        if goes_on and self.random_state is None:
+            options["seed"] = read_record(Path(str(self.out)))["options"]["seed"]
+        self._seed = options["seed"]
         try:
             with python_names(**ESTIMATOR_NAMES):
                 if goes_on:
-                    if self.random_state is None:
-                        options["seed"] = read_record(Path(str(self.out)))["options"]["seed"]
                     if (stored := earlier_result(Path(str(self.out)), options, read)) is not None:
                         self._keep_stored(stored, X)
                         return self
@@ -210,17 +193,83 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         is_array = _get_output_config("transform", self)["dense"] == "default"
         return X[chosen].to_numpy() if is_array else X[chosen]
 
+    def explain(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        fdr: float = 0.1,
+        resamples: int | None = None,
+        **params: Any,
+    ) -> pd.DataFrame:
+        """As `fsframe.explain`, given again all that `fit` got."""
+        from fsframe.commands.explain import explain_choice, explain_run  # Slow to import.
+
+        check_is_fitted(self)
+        _, options, read = self._inputs(X, y, groups, params, reset=False)
+        options |= {"seed": self._seed, "fdr": fdr, "resamples": resamples}
+        with python_names(**ESTIMATOR_NAMES):
+            if self.out is None:
+                result = explain_choice(self.result_["selected"], options, Display(self.verbose), read)
+            else:
+                result = explain_run(Path(self.result_["run_dir"]), options, Display(self.verbose), read)
+        return explanation_frame(result)
+
+    def to_sklearn(self) -> ColumnTransformer:
+        """A fitted transformer that keeps the chosen columns, and unpickles with scikit-learn alone."""
+        check_is_fitted(self)
+        steps = [("selected", "passthrough", self.get_support(indices=True).tolist())]
+        transformer = ColumnTransformer(steps, sparse_threshold=1.0, verbose_feature_names_out=False)
+        # It learns nothing but the width, the names and whether to stay sparse.
+        row = np.zeros((1, self.n_features_in_))
+        if hasattr(self, "feature_names_in_"):
+            return transformer.fit(pd.DataFrame(row, columns=self.feature_names_in_))
+        return transformer.fit(csr_array(row) if self._is_sparse else row)
+
     def summary(self) -> str:
         """What `fsframe search` would print."""
         check_is_fitted(self)
         return summary(self.result_)
 
-    def _checked(self, X: Any) -> Any:
+    def _inputs(
+        self, X: Any, y: Any, groups: Any, params: dict[str, Any], reset: bool = True
+    ) -> tuple[Any, dict[str, Any], Reader]:
+        """The checked X, the search's options, and a function that reads the data."""
+        sample_weight, order = params.pop("sample_weight", None), params.pop("order", None)
+        if params:
+            raise TypeError(f"got an unexpected keyword argument {next(iter(params))!r}")
+        require_one_target(y)
+        if not hasattr(y, "to_list"):
+            y = validate_data(self, y=y) if reset else column_or_1d(y)
+        options = self._options(X, y)
+        X = self._checked(with_text_names(X), reset)
+
+        def read(roles: Roles) -> Table:
+            table = table_from_arrays(
+                X,
+                y,
+                roles.positive,
+                sample_weight,
+                groups,
+                roles.task,
+                roles.suited_task,
+                order,
+                roles.exclude,
+                roles.include,
+                sets_aside=True,
+            )
+            require_every_row(table.data, X.shape[0], self.cv)
+            return table
+
+        return X, options, read
+
+    def _checked(self, X: Any, reset: bool) -> Any:
         if has_names(X) and 0 not in X.shape:  # Kept as it is, for its categorical columns.
-            return validate_data(self, X, skip_check_array=True)
+            return validate_data(self, X, reset=reset, skip_check_array=True)
         finite = issparse(X) or "allow-nan"
         return validate_data(
-            self, X, accept_sparse=["csr", "csc"], ensure_all_finite=finite, ensure_min_samples=2
+            self, X, reset=reset, accept_sparse=["csr", "csc"], ensure_all_finite=finite, ensure_min_samples=2
         )
 
     def _options(self, X: Any, y: Any) -> dict[str, Any]:
@@ -252,7 +301,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         if len(counts) < 2 or not 2 <= counts.iloc[1] < int(self.cv) or len(counts) > SURELY_CLASSES:
             return self.cv
         warnings.warn(
-            f"A class has only {counts.iloc[1]} rows, so there are only as many folds.", stacklevel=4
+            f"A class has only {counts.iloc[1]} rows, so there are only as many folds.", stacklevel=5
         )
         return int(counts.iloc[1])
 
@@ -275,7 +324,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         history: pd.DataFrame,
         leaders: list[dict[str, Any]],
     ) -> None:
-        columns, self._has_names = pd.Index(_names(X)), has_names(X)
+        columns, self._has_names, self._is_sparse = pd.Index(_names(X)), has_names(X), issparse(X)
         self.result_, self.model_ = result, model and as_estimator(model)
         self.support_ = columns.isin(result["selected"])
         self.n_evaluations_, self.validation_ = result["evaluations"], result["validation"]

@@ -71,12 +71,10 @@ def resume(
     data: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Where the data lies now, if it has moved.")
     ] = None,
-    test: Annotated[Path | None, Option(metavar="FILE", help="Where the test file lies now.")] = None,
-    labels: Annotated[Path | None, Option(metavar="FILE", help="Where the labels lie now.")] = None,
-    evaluator: Annotated[
-        str | None, Option(metavar="NAME", help="The run's package.module:Class, again.")
-    ] = None,
-    sampler: Annotated[str | None, Option(metavar="NAME", help="The same for its sampler.")] = None,
+    test: options.MovedTest = None,
+    labels: options.MovedLabels = None,
+    evaluator: options.EvaluatorAgain = None,
+    sampler: options.SamplerAgain = None,
     plugin: options.Plugin = None,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
@@ -86,8 +84,60 @@ def resume(
     from fsframe.cli.output import run_and_print
     from fsframe.commands.resume import resume_run
 
-    given = {name: value for name, value in options.given(context).items() if name not in ("run", "json")}
-    run_and_print(partial(resume_run, run, given), as_json)
+    run_and_print(partial(resume_run, run, options.given_for_run(context)), as_json)
+
+
+def take(
+    context: Context,
+    run: options.RunFolder,
+    size: Annotated[
+        int | None, Option(metavar="K", help="Take the best subset of at most K features.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, Option(metavar="0.01", help="Take the smallest that scores within this of the best.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The new run's folder.")] = None,
+    data: options.MovedData = None,
+    test: options.MovedTest = None,
+    labels: options.MovedLabels = None,
+    evaluator: options.EvaluatorAgain = None,
+    sampler: options.SamplerAgain = None,
+    plugin: options.Plugin = None,
+    jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make a new run from another of a finished search's subsets, without searching again."""
+    from fsframe.cli.output import run_and_print
+    from fsframe.commands.take import take_subset
+
+    run_and_print(partial(take_subset, run, options.given_for_run(context)), as_json)
+
+
+def explain(
+    context: Context,
+    run: options.RunFolder,
+    fdr: Annotated[
+        float, Option(metavar="RATE", help="The false discovery rate among the columns called relevant.")
+    ] = 0.1,
+    resamples: Annotated[
+        int | None, Option(metavar="N", help="Searches on resampled rows. Default: 16, or 48 on few rows.")
+    ] = None,
+    data: options.MovedData = None,
+    test: options.MovedTest = None,
+    labels: options.MovedLabels = None,
+    evaluator: options.EvaluatorAgain = None,
+    sampler: options.SamplerAgain = None,
+    plugin: options.Plugin = None,
+    jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say why each column is in or out, what can replace it, and how sure that is."""
+    from fsframe.cli.output import run_and_print
+    from fsframe.commands.explain import explain_run
+
+    run_and_print(partial(explain_run, run, options.given_for_run(context)), as_json)
 
 
 def predict(

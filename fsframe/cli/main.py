@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from fsframe.cli.commands import compare, plugins, predict, report, resume, score, search, transform, tune
+from fsframe.cli import commands
 from fsframe.errors import InputError
 from fsframe.evaluation.suppress_output import reserve_stdout
 from fsframe.reports.console import printable
@@ -23,7 +23,19 @@ YOUNG_OBJECTS = 50_000  # Between collections. At Python's 700, imports set off 
 GRACE_SECONDS = 0.3  # After a signal, for work that is still running to end in good order.
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (search, resume, predict, transform, score, compare, tune, report, plugins):
+for command in (
+    commands.search,
+    commands.explain,
+    commands.take,
+    commands.resume,
+    commands.predict,
+    commands.transform,
+    commands.score,
+    commands.compare,
+    commands.tune,
+    commands.report,
+    commands.plugins,
+):
     app.command()(command)
 
 

@@ -40,6 +40,11 @@ Scheduler = Annotated[str | None, _declared("scheduler")]
 Jobs = Annotated[int, _declared("jobs")]
 Json = Annotated[bool, Option("--json", metavar="", help="Print one JSON object.", rich_help_panel="Run")]
 RunFolder = Annotated[Path, Argument(help="A run folder.", metavar="RUN")]
+MovedData = Annotated[Path | None, Option(metavar="FILE", help="Where the data lies now, if it has moved.")]
+MovedTest = Annotated[Path | None, Option(metavar="FILE", help="Where the test file lies now.")]
+MovedLabels = Annotated[Path | None, Option(metavar="FILE", help="Where the labels lie now.")]
+EvaluatorAgain = Annotated[str | None, Option(metavar="NAME", help="The run's package.module:Class, again.")]
+SamplerAgain = Annotated[str | None, Option(metavar="NAME", help="The same for its sampler.")]
 NewData = Annotated[Path, Argument(help="A file with the chosen columns, in any order.", metavar="DATA")]
 OutFile = Annotated[
     Path | None,
@@ -85,6 +90,11 @@ def given(context: Context) -> dict[str, Any]:
     return {
         RENAMED.get(name, name): parsers.get(name, lambda each: each)(value) for name, value in typed.items()
     }
+
+
+def given_for_run(context: Context) -> dict[str, Any]:
+    """As `given`, for a command on a stored run."""
+    return {name: value for name, value in given(context).items() if name not in ("run", "json")}
 
 
 def protect_stdout(as_json: bool) -> AbstractContextManager[object]:

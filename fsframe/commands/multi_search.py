@@ -38,5 +38,5 @@ def request_of(options: Options, command: str, run: Run | None) -> Request:
 
 
 def execute(work: Callable[[Run, Runner], Result], run: Run, request: Request, display: Display) -> Result:
-    runner = Runner(run, display, request.settings.jobs, logs_ends=False)
+    runner = Runner(run, display, request.settings.jobs, logs="no more")
     return runner.execute(partial(work, run, runner))

@@ -106,6 +106,12 @@ def earlier_result(folder: Path, given: Options) -> Result | None:
     return result | {"run_dir": str(folder.resolve())}
 
 
+def finished_search(folder: Path) -> Result:
+    if (result := read_result(folder))["command"] != "search":
+        raise InputError(f"{folder} is a run of `fsframe {result['command']}`. Give one of `fsframe search`.")
+    return result
+
+
 def merge_with_stored(stored: Options, given: Options, folder: Path) -> Options:
     """The stored options overridden by the given ones, with the data files found where they now lie."""
     for name in sorted(set(SOURCES) & stored.keys() - given.keys()):

@@ -12,7 +12,7 @@ from fsframe.data.table import Table
 from fsframe.evaluation.parallel.threads import Workers
 from fsframe.registry.hooks import Plugin
 from fsframe.reports.console import new_console, print_line
-from fsframe.reports.progress import Progress
+from fsframe.reports.progress import Logs, Progress
 from fsframe.reports.results import Result
 from fsframe.reports.terminal import print_data_summary
 from fsframe.runs.folder import Run
@@ -70,11 +70,11 @@ class Runner:
         display: Display,
         jobs: int | None,
         seconds: float | None = None,
-        logs_ends: bool = True,
+        logs: Logs = "ends",
     ) -> None:
-        """`seconds` is the time limit, which the run's journal records. `logs_ends` is as in Progress."""
+        """`seconds` is the time limit, which the run's journal records."""
         self._run, self._display, self._started = run, display, time.monotonic()
-        self._progress = Progress(new_console(stderr=True), display.shows_progress, logs_ends)
+        self._progress = Progress(new_console(stderr=True), display.shows_progress, logs)
         self._context = SearchContext(
             Workers(jobs),
             [Plugin("progress", self._progress)],

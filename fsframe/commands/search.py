@@ -46,23 +46,32 @@ def resume_search(folder: Path, options: Options, display: Display, read: Reader
     """Resume a stored search. The options add to the stored ones, but with `read` they must be complete."""
     given = {name: value for name, value in options.items() if value is not None and name != "out"}
     with Run.open(folder) as run:
-        stored = run.record["options"]
-        merged = given if read else run_records.merge_with_stored(stored, given, folder)
-        extension = _extension(run, given)
-        request = Request.of(merged | _limits(stored, given, bool(extension)))
-        run_records.require_unchanged(stored, request.stored, folder, CHANGEABLE)
-        params = run.record["params"] | {"search": run.record["params"]["search"] | extension}
-        settings = replace(request.settings, config_params=flattened(params), params=_given_params(request))
-        plan = Plan.resolve(settings)
-        changes = {"options": request.stored | (IN_MEMORY if read else {})}
-        notes = tuple(run_records.version_notes(run, request))
-        reader = read or partial(read_given, request.options)
+        merged = given if read else run_records.merge_with_stored(run.record["options"], given, folder)
+        return go_on(run, merged, given, display, read)
 
-        def read_with_notes(roles: Roles) -> Table:
-            table = reader(roles)
-            return replace(table, notes=(*table.notes, *notes))
 
-        return _search(plan, request.roles, read_with_notes, run, display, changes)
+def go_on(run: Run, merged: Options, given: Options, display: Display, read: Reader | None = None) -> Outcome:
+    """Replay an open run, and search on where its evaluations end."""
+    request, plan = stored_plan(run, merged, given)
+    changes = {"options": request.stored | (IN_MEMORY if read else {})}
+    notes = tuple(run_records.version_notes(run, request))
+    reader = read or partial(read_given, request.options)
+
+    def read_with_notes(roles: Roles) -> Table:
+        table = reader(roles)
+        return replace(table, notes=(*table.notes, *notes))
+
+    return _search(plan, request.roles, read_with_notes, run, display, changes)
+
+
+def stored_plan(run: Run, merged: Options, given: Options) -> tuple[Request, Plan]:
+    """The request and the plan of a stored search. `merged` is its options with the `given` ones."""
+    stored, extension = run.record["options"], _extension(run, given)
+    request = Request.of(merged | _limits(stored, given, bool(extension)))
+    run_records.require_unchanged(stored, request.stored, run.folder, CHANGEABLE)
+    params = run.record["params"] | {"search": run.record["params"]["search"] | extension}
+    settings = replace(request.settings, config_params=flattened(params), params=_given_params(request))
+    return request, Plan.resolve(settings)
 
 
 def earlier_result(folder: Path, options: Options, read: Reader) -> Result | None:
@@ -72,7 +81,7 @@ def earlier_result(folder: Path, options: Options, read: Reader) -> Result | Non
         run_records.require_unchanged(record["options"], request.stored, folder, CHANGEABLE)
         plan = Plan.resolve(request.settings)
         study = SearchStudy(read(plan.completed(request.roles)), plan)
-        run_records.require_same_data(record, folder, _split_data(study))
+        run_records.require_same_data(record, folder, split_data(study))
     return result
 
 
@@ -104,7 +113,7 @@ def _search(
         job = SearchStudy(table, plan)
         if run is not None:
             record = dict(changes or {}, params=as_plain(job.plan.params), file_widths=table.file_widths)
-            job.add_notes(run_records.begin(run, _split_data(job), job.plan, **record))
+            job.add_notes(run_records.begin(run, split_data(job), job.plan, **record))
         display.show(describe_table(job.table, job.plan.notes))
         with runner.searching() as context:
             study = job.run(context)
@@ -121,7 +130,7 @@ def _search(
     return runner.execute(work, best_so_far)
 
 
-def _split_data(job: SearchStudy) -> run_records.SplitData:
+def split_data(job: SearchStudy) -> run_records.SplitData:
     def fingerprint_of(tables: Sequence[Table]) -> str:
         return Splits.choose(tables[0], job.plan.settings).fingerprint
 

@@ -76,6 +76,8 @@ PANELS = {
         Option("time", Kind.OBJECT, "90s", "A limit on all searching: 90s, 5m or 2h.", None, ("search",)),
         Option("min_features", Kind.NUMBER, "K", "The fewest columns to keep.", None, SEARCHES),
         Option("max_features", Kind.NUMBER, "K", "The most columns to keep.", None, SEARCHES),
+        Option("tolerance", Kind.OBJECT, "0.01",
+               "Report the smallest subset that scores within this of the best.", None, SEARCHES),
         Option("include", Kind.NAMES, "A,B", "Columns that must stay.", None, SEARCHES),
         Option("guide", Kind.TEXT, "auto|none", "Rank columns and choose a size first.", None, SEARCHES),
         Option("preset", Kind.TEXT, "NAME", '"paper" runs the method as published.', None, SEARCHES),
@@ -112,6 +114,7 @@ UNFLAGGED = [
 ]
 # fmt: on
 OPTIONS = [*UNFLAGGED, *(option for panel in PANELS.values() for option in panel)]
+SEARCH_PARAMS = ("guide", "tolerance")  # Options that are short for the parameter `search.NAME`.
 KINDS = {option.name: option.kind for option in OPTIONS}
 
 

@@ -46,6 +46,12 @@ class SearchParams:
     labels: Literal["calibrated", "votes"] = param(
         "calibrated", "Label new rows by a tuned threshold on probabilities, or by the model's own vote"
     )
+    tolerance: float | None = param(
+        None, "Report the smallest subset that scores within this of the best", minimum=0
+    )
+    take: int | None = param(
+        None, "Report the best subset of at most this many features, as `fsframe take` does", minimum=1
+    )
     extension: int | None = param(
         None, "Go on to this many evaluations, as `resume --budget` does", minimum=1
     )

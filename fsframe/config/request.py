@@ -10,7 +10,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
 
-from fsframe.config.options import Options, checked
+from fsframe.config.options import SEARCH_PARAMS, Options, checked
 from fsframe.config.plan import Settings
 from fsframe.config.scoring import AUTO, implied_evaluator
 from fsframe.data.frames import has_names
@@ -41,8 +41,7 @@ class Request:
         roles = Roles(**_fields_in(options, Roles))
         roles = replace(roles, include=options.get("features", roles.include))
         params = dict(options.get("params", {}))
-        if "guide" in options:
-            params["search.guide"] = options["guide"]
+        params |= {f"search.{name}": options[name] for name in SEARCH_PARAMS if name in options}
         data = options.get("data")
         sources = data if isinstance(data, list) else [data]
         settings = Settings(

@@ -8,7 +8,7 @@ from typing import Any
 import tomli_w
 
 from fsframe.config.algorithm_choice import flattened
-from fsframe.config.options import KINDS, Kind, Options
+from fsframe.config.options import KINDS, SEARCH_PARAMS, Kind, Options
 from fsframe.config.request import code_in
 from fsframe.data.io.compression import STANDARD_INPUT
 from fsframe.errors import InputError, suggestion
@@ -27,7 +27,9 @@ def as_config(
 ) -> str:
     """The file that repeats a run, from its stored options and every parameter in force."""
     entries = {
-        name: value for name, value in options.items() if name not in (*TABLES, "guide") and value != []
+        name: value
+        for name, value in options.items()
+        if name not in (*TABLES, *SEARCH_PARAMS) and value != []
     }
     if "text" in entries:  # The option and the table of parameters share a name.
         entries["text"] = {"columns": entries["text"]}

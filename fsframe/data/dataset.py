@@ -87,6 +87,14 @@ class Dataset:
                 levels[place] = np.unique(values[place], return_inverse=True)[1]
             yield some, levels
 
+    def sample(self, rows: Array, most: int, class_rows: int, rng: np.random.Generator) -> Array:
+        """About `most` of these rows, and besides up to `class_rows` of each rare class."""
+        if len(rows) <= most:
+            return rows
+        strata = self.strata[rows]
+        shares = np.maximum(most / len(rows), min(class_rows, most / 20) / np.bincount(strata).clip(1))
+        return rows[rng.random(len(rows)) < shares[strata]]
+
     def take(self, rows: Array) -> "Dataset":
         weights, groups, order, copies = (
             None if column is None else column[rows]

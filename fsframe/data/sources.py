@@ -15,7 +15,7 @@ from fsframe.data.checks.identifiers import is_named_like_identifier
 from fsframe.data.checks.review import checked
 from fsframe.data.checks.screening import grouped, grouped_by, screened, without_repeated_identifiers
 from fsframe.data.dataset import Dataset, Task
-from fsframe.data.frames import as_frame, kept_dtype
+from fsframe.data.frames import as_frame, has_names, kept_dtype
 from fsframe.data.io import folder, libsvm
 from fsframe.data.io.formats import holds_documents
 from fsframe.data.io.libsvm import LibsvmFile
@@ -155,11 +155,12 @@ def table_from_arrays(
     groups = groups if infers_groups else None
     if len(np.shape(X)) != 2 or 0 in np.shape(X):
         raise InputError(f"X must have rows and columns, but its shape is {np.shape(X)}.")
-    extras = {"<y>": y, "<sample_weight>": sample_weight, "<groups>": groups, "<order>": order}
-    columns = {
-        name: _column(each, name[1:-1], np.shape(X)[0]) for name, each in extras.items() if each is not None
-    }
+    target, n_rows = _target_name(X, y), np.shape(X)[0]
+    extras = {"sample_weight": sample_weight, "groups": groups, "order": order}
+    columns = {target: _column(y, "y", n_rows)}
+    columns |= {f"<{name}>": _column(each, name, n_rows) for name, each in extras.items() if each is not None}
     roles = Roles(
+        target=target,
         positive=positive,
         weights=None if sample_weight is None else "<sample_weight>",
         groups=None if groups is None else "<groups>",
@@ -181,11 +182,19 @@ def table_from_arrays(
     if not schema.names:
         raise InputError("X has no column left to choose from. Exclude fewer.")
     cells = pd.DataFrame(columns)
-    table = Table.from_values(values, schema, cells, "<y>", roles, "the data")
+    table = Table.from_values(values, schema, cells, target, roles, "the data")
     if table.data.is_sparse:
         return checked(table)
     table = grouped(replace(table, given=tuple(frame.columns)), pd.concat([frame, cells], axis=1))
     return checked(without_repeated_identifiers(table) if sets_aside else table)
+
+
+def _target_name(X: Any, y: Any) -> str:
+    """The name of a series or of a frame's one column, or else "y". It must differ from X's columns."""
+    own = y.columns[0] if has_names(y) else getattr(y, "name", None)
+    name = own if isinstance(own, str) and own else "y"
+    taken = X.columns if has_names(X) else range(np.shape(X)[1])
+    return f"<{name}>" if name in map(str, taken) else name
 
 
 def rows_like(

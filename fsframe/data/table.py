@@ -170,7 +170,7 @@ class Table:
                 roles.has_exact_labels,
             )
         except InputError as error:
-            if roles.target is not None or flag("target") in str(error) or target.startswith("<"):
+            if roles.target is not None or flag("target") in str(error):
                 raise
             raise InputError(
                 f'{error} If "{target}" is not the target, name that with {flag("target")}.'

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from inspect import isgeneratorfunction
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -87,6 +87,13 @@ class CheckedEvaluator:
     @property
     def reads_unlabelled(self) -> bool:
         return getattr(self.plugin, "reads_unlabelled", False)
+
+    def for_search(self) -> Self:
+        """The cheaper form that the evaluator offers to a guided search, or else itself."""
+        if not hasattr(self.plugin, "for_search"):
+            return self
+        with Blame(self.name, "in for_search"):
+            return replace(self, plugin=self.plugin.for_search())
 
     def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> Predictor:
         data = readable(data, self.name, self.plugin)

@@ -235,11 +235,12 @@ class ScorerInputs:
     evaluator: CheckedEvaluator
     metric: Metric
     seed: int
-    samples_rows: bool = False  # Whether tall data is searched on a sample of its rows.
+    is_guided: bool = False  # A guided search takes a sample of tall data, and a lighter model.
 
     def arguments(self, search: int) -> tuple[Dataset, list[Fold], CheckedEvaluator, Metric, int]:
         """The arguments of that search's Scorer, apart from the workers."""
         rows, folds, columns = self.views[search]
         data = weighted((self.data if rows is None else self.data.take(rows)).select(columns))
-        folds = thinned(data, folds, self.seed) if self.samples_rows else folds
-        return data, folds, self.evaluator, self.metric, self.seed
+        if not self.is_guided:
+            return data, folds, self.evaluator, self.metric, self.seed
+        return data, thinned(data, folds, self.seed), self.evaluator.for_search(), self.metric, self.seed

@@ -1,7 +1,7 @@
 """Live progress: one changing line in a terminal or a notebook, and a line now and then in a log."""
 
 import time
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from rich.console import Console
 from rich.live import Live
@@ -14,12 +14,14 @@ from fsframe.search.state import Search
 LOG_SECONDS = 5.0
 NOTEBOOK_SECONDS = 0.25
 
+Logs = Literal["ends", "phases", "no more"]  # What a log gets beside a line now and then.
+
 
 class Progress:
-    """A plugin that shows progress, for a `with` block. With `logs_ends`, each search's end is logged."""
+    """A plugin that shows progress, for a `with` block."""
 
-    def __init__(self, console: Console, is_shown: bool = True, logs_ends: bool = True) -> None:
-        self._logs_ends = logs_ends
+    def __init__(self, console: Console, is_shown: bool = True, logs: Logs = "ends") -> None:
+        self._logs = logs
         self._console, self._is_shown = console, is_shown
         self._phase = "Starting"
         self._search: Search | None = None
@@ -47,14 +49,21 @@ class Progress:
         self._is_shown = False
 
     def announce(self, phase: str) -> None:
+        is_new = phase.split()[0] != self._phase.split()[0]  # Numbered steps count as one phase.
         self._phase, self._search = phase, None
         self._update_cell(phase)
+        if self._logs == "phases" and is_new and self._is_shown and not (self._live.is_started or self._cell):
+            self._console.print(phase, soft_wrap=True)
 
     @hookimpl
     def fsframe_observe(self, search: Search) -> None:
         self._search = search
         is_due = time.monotonic() - self._logged >= (NOTEBOOK_SECONDS if self._cell else LOG_SECONDS)
-        if self._is_shown and not self._live.is_started and (is_due or (search.finished and self._logs_ends)):
+        if (
+            self._is_shown
+            and not self._live.is_started
+            and (is_due or (search.finished and self._logs == "ends"))
+        ):
             self._logged = time.monotonic()
             self._update_cell(self._status())
             if not self._cell:

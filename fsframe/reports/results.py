@@ -11,15 +11,18 @@ import numpy as np
 from fsframe.arrays import Mask
 from fsframe.data.checks.ranges import range_warnings
 from fsframe.data.features import Features
+from fsframe.data.normal_scores import correlated_pairs
 from fsframe.data.table import Table
 from fsframe.evaluation.metrics import Metric
 from fsframe.search.selection import Subset
 from fsframe.studies.search import Study
 from fsframe.validation.intervals import Estimate
 from fsframe.validation.scores import Validation
-from fsframe.validation.verdict import doubts, time_warnings, verdict
+from fsframe.validation.verdict import Counts, doubts, time_warnings, verdict
 
 Result: TypeAlias = dict[str, Any]
+
+MOST_PAIRS = 100
 
 
 def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
@@ -45,18 +48,17 @@ def describe_table(table: Table, notes: Iterable[str] = ()) -> Result:
 def describe_study(study: Study, folder: Path | None) -> Result:
     selection, plan, features = study.selection, study.plan, study.selection.limits.features
     subsets = [_names(features, mask) for mask in selection.masks]
-    shares = study.model.ensemble.models[0].importances if study.model else None
-    importances = None if shares is None else dict(zip(subsets[0], shares.tolist(), strict=True))
     n_required = int(features.to_columns(study.selection.limits.required).sum())
     metric, sampler = plan.scoring.metric_for(study.table.data), plan.scoring.choices.sampler
     table, validation = study.table, study.validation
-    conclusion = verdict(validation, len(subsets[0]), table.n_features, n_required, len(table.constants))
+    counts = Counts(len(subsets[0]), table.n_features, n_required, len(table.constants))
+    conclusion = verdict(validation, counts, table.target, metric.name)
     return {
         "command": "search",
         "selected": subsets[0],
         "size": selection.winner.size,
         "figures": selection.winner.figures,
-        "importances": importances,
+        **_describe_importances(study, subsets[0]),
         "verdict": " ".join([*doubts(validation, table.leaks, metric.name), conclusion]),
         "validation": study.validation and _describe_validation(study.validation, metric),
         "front": _describe_front(study),
@@ -79,6 +81,27 @@ def describe_study(study: Study, folder: Path | None) -> Result:
         "warnings": [*table.warnings, *time_warnings(validation), *_test_file_warnings(study)],
         "leaks": list(table.leaks),
         "run_dir": folder and str(folder.resolve()),
+    }
+
+
+def _describe_importances(study: Study, names: list[str]) -> Result:
+    """Where no loss could be measured, the shares are the final model's own."""
+    if (losses := study.losses) is None:
+        shares = study.model.ensemble.models[0].importances if study.model else None
+        importances = None if shares is None else dict(zip(names, shares.tolist(), strict=True))
+        return {"importances": importances, "losses": None, "loss_intervals": None, "correlated": []}
+    intervals = np.column_stack([losses.values - losses.margins, losses.values + losses.margins])
+    pairs = correlated_pairs(study.table.data, np.flatnonzero(study.selection.winner.columns))
+    owners = study.selection.limits.features.owners[study.selection.winner.columns]
+    return {
+        "importances": dict(zip(names, losses.shares.tolist(), strict=True)),
+        "losses": dict(zip(names, losses.values.tolist(), strict=True)),
+        "loss_intervals": dict(zip(names, intervals.tolist(), strict=True)),
+        "correlated": [
+            {"columns": [names[first], names[second]], "correlation": correlation}
+            for first, second, correlation in pairs
+            if owners[first] != owners[second]
+        ][:MOST_PAIRS],
     }
 
 

@@ -1,5 +1,7 @@
 """The summaries of a comparison and of a tuning run, as tables for the terminal, a page or pandas."""
 
+import math
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -46,6 +48,12 @@ def comparison_frame(result: Result) -> pd.DataFrame:
     return pd.DataFrame(rows).reindex(columns=["data", "strategy", *COLUMNS])
 
 
+def explanation_frame(result: Result) -> pd.DataFrame:
+    frame = pd.DataFrame(list(result["columns"].values()), pd.Index(list(result["columns"]), name="column"))
+    frame.attrs = dict(result.items())
+    return frame
+
+
 def trials_frame(result: Result) -> pd.DataFrame:
     keys = "number", "state", "score"
     return pd.DataFrame([{key: each[key] for key in keys} | each["params"] for each in result["trials"]])
@@ -53,6 +61,12 @@ def trials_frame(result: Result) -> pd.DataFrame:
 
 def number(value: float | None, places: int) -> str:
     return "" if value is None else f"{round(value, places) + 0.0:,.{places}f}"
+
+
+def loss_places(losses: Iterable[float]) -> int:
+    """The decimal places that give the largest loss three digits, and an AUC's no more than four."""
+    largest = max(map(abs, losses), default=0)
+    return max(0, 2 - math.floor(math.log10(largest))) - (largest < 0.01) if largest > 1e-12 else 3
 
 
 def span(interval: list[float] | None, places: int) -> str:

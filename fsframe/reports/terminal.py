@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Console
@@ -9,13 +10,14 @@ from rich.text import Text
 
 from fsframe.errors import listing, plural
 from fsframe.reports.console import print_heading, print_line, print_rows, print_warnings
+from fsframe.reports.explanation_text import print_explanation
 from fsframe.reports.results import Result
-from fsframe.reports.tables import number, print_comparison, print_tuning, span
+from fsframe.reports.tables import loss_places, number, print_comparison, print_tuning, span
 from fsframe.runs.folder import REPORT_FILE
 from fsframe.validation.verdict import decimals
 
 MOST_COLUMNS = 25
-BAR_WIDTH = 20
+BAR_WIDTH = 8
 FRONT_ROWS = 8
 FRONT_NAMES = 10
 STOPS = {
@@ -92,7 +94,12 @@ def print_study(console: Console, result: Result) -> None:
 
 
 def print_result(console: Console, result: Result) -> None:
-    printers = {"search": print_study, "compare": print_comparison, "tune": print_tuning}
+    printers = {
+        "search": print_study,
+        "explain": print_explanation,
+        "compare": print_comparison,
+        "tune": print_tuning,
+    }
     printers[result["command"]](console, result)
     if result["run_dir"] is not None and result.get("stopped") != "interrupted":
         print_line(console, f"Saved in {result['run_dir']}", unbroken=True)
@@ -109,16 +116,31 @@ def summary(result: Result) -> str:
 
 
 def _print_columns(console: Console, result: Result) -> None:
-    shares = result["importances"] or {}
+    shares, losses = result["importances"] or {}, result.get("losses")
     names = sorted(result["selected"], key=lambda name: -shares.get(name, 0))
     rows: list[list[str | Text]] = [[name] for name in names[:MOST_COLUMNS]]
     for name, row in zip(names, rows if shares else (), strict=False):
         length = round(BAR_WIDTH * shares[name] / (shares[names[0]] or 1))
         row += [f"{shares[name]:.1%}", Text(("#" if console.options.ascii_only else "■") * length, "cyan")]
-    print_rows(console, ["Column", "Importance", ""] if shares else [], rows, numbers=[1])
+        if losses:
+            places = loss_places(losses.values())
+            row += [number(losses[name], places), Text(span(result["loss_intervals"][name], places), "dim")]
+    header = ["Column", "Importance", "", *(["Loss", "95% interval"] if losses else [])]
+    print_rows(console, header if shares else [], rows, numbers=[1, 3, 4])
     if len(names) > MOST_COLUMNS:
         where = ", listed in result.json" if result["run_dir"] and result["stopped"] != "interrupted" else ""
         print_line(console, f"  and {len(names) - MOST_COLUMNS:,} more{where}", "dim")
+    for note in importance_notes(result):
+        print_line(console, note, "dim")
+
+
+def importance_notes(result: Result) -> Iterator[str]:
+    if not result.get("losses"):
+        return
+    yield f"Loss is how far {result['metric']} falls on test rows when the column is shuffled."
+    if pairs := result["correlated"]:
+        named = ('"{}" and "{}" (r = {:.2f})'.format(*each["columns"], each["correlation"]) for each in pairs)
+        yield f"Correlated columns cover for each other, so each shows a smaller loss: {listing(named, 3)}."
 
 
 def unseen_rows(validation: Result) -> str:

@@ -42,6 +42,9 @@ REPEATS_FILE = "repeats.csv"
 TRIALS_FILE = "trials.csv"
 STUDY_FILE = "optuna.sqlite"
 BEST_FILE = "best.toml"
+EXPLANATION_FILE = "explanation.json"
+EXPLANATION_JOURNAL_FILE = "explanation.sqlite"
+COLUMNS_FILE = "columns.csv"
 FILES = (
     SETTINGS_FILE,
     CONFIG_FILE,
@@ -140,6 +143,18 @@ class Run:
             write_text(self.folder / name, "".join(csv_pieces(table)))
         write_text(self.folder / DETAILS_FILE, json.dumps(details))
         write_text(self.folder / RESULT_FILE, json.dumps(result, indent=2))
+
+
+class ExplanationRun(Run):
+    """The work of explaining a run. It has a journal of its own, so the search's stays as it was."""
+
+    @classmethod
+    def beside(cls, run: Run) -> Self:
+        return cls(run.folder, run.record, Journal(run.folder / EXPLANATION_JOURNAL_FILE, is_new=True))
+
+    @property
+    def resume_command(self) -> str:
+        return command_line(["explain", str(self.folder)], self.record["options"])
 
 
 def read_result(folder: Path) -> dict[str, Any]:

@@ -107,6 +107,13 @@ class Journal:
                     self.flush(self._latest)
             self._database.close()
 
+    def adopt(self, other: "Journal", superseded: int) -> None:
+        """Begin a new journal with another's evaluations. It counts as empty until it has its own."""
+        with self._lock, self._explained():
+            other._database.backup(self._database)
+            self._load(superseded)
+            self.is_empty = True
+
     def upgrade(self, keeps_scores: bool) -> None:
         """Take over an earlier release's journal."""
         with self._lock, self._explained(), self._database:

@@ -71,4 +71,6 @@ def scores_as_stored(record: dict[str, Any], table: Table, plan: Plan) -> bool:
     has_same_trials = record["command"] != "tune" or plan.scoring.metric_for(data).reads_order
     # Tall data is now searched on a sample of its rows, and other libraries' models get other inputs.
     has_same_model = data.n_rows < 2 * SEARCH_ROWS and plan.scoring.choices.evaluator.adapter is None
+    # A guided search now scores with the evaluator's lighter form.
+    has_same_model &= plan.search.guide == "none" or plan.evaluator.for_search() is plan.evaluator
     return bool(data.classes) and has_even_folds and has_same_trials and has_same_model

@@ -11,6 +11,7 @@ from fsframe.search.cache import EvaluationCache
 from fsframe.search.constraints import Constraints
 from fsframe.search.gate import Gate
 from fsframe.search.population import Generation, Population
+from fsframe.search.smaller import best_of_size, smallest_within
 from fsframe.search.stages import StageCalls
 from fsframe.search.state import Search
 from fsframe.search.stopping import Budget, Stagnation, Stop
@@ -31,8 +32,13 @@ class Engine:
         self.stages = StageCalls(self.search, plugins)
         self.gate = self.search.gate = Gate(self.search, scorer, self.stages, cache)
 
-    def run(self, guided: bool, abandons: bool = False) -> Population:
-        """Search to the end, and return the winner as a population of one."""
+    def run(
+        self, guided: bool, abandons: bool = False, size: int | None = None, tolerance: float | None = None
+    ) -> Population:
+        """Search to the end, and return the winner as a population of one.
+
+        A size or a tolerance changes only which subset wins, so one search can answer for any.
+        """
         search = self.search
         if guided:
             search.follow(guide := self.gate.consult_guide())
@@ -46,6 +52,10 @@ class Engine:
                 "no subset got a finite fitness. Either the evaluator or a plugin's fsframe_affinity "
                 "gave only NaN or infinity."
             )
+        if size is not None:
+            return best_of_size(self.gate, size)
+        if tolerance is not None:
+            return smallest_within(self.gate, tolerance)
         return self.gate.assess(self.stages.hook.fsframe_choose(search=search)[np.newaxis])
 
     def close(self) -> None:

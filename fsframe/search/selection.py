@@ -74,7 +74,7 @@ class Selector:
 
     def run(self) -> Selection:
         params, search = self._plan.search, self._engine.search
-        winner = self._engine.run(guided=params.guide == "auto", abandons=params.abandon)
+        winner = self._engine.run(params.guide == "auto", params.abandon, params.take, params.tolerance)
         assert search.stop is not None
         selection = self._selection(winner, search.stop)
         self._engine.close()

@@ -1,6 +1,7 @@
 """The state of one search, as plugins see it."""
 
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -65,6 +66,10 @@ class Search:
         the budget or the time ends. In `fsframe_choose`, subsets that the search has scored are free.
         """
         return self._open_gate.evaluate(np.asarray(masks, bool), resample)
+
+    def remember(self, name: str, work_out: Callable[[], Array]) -> Array:
+        """An array that follows from the rows, folds and limits. Replays and rival strategies reuse it."""
+        return self._open_gate.cache.outputs(f"remembered {name}", np.zeros((1, 0), bool), work_out)
 
     def fitness(self, masks: Masks, scores: Array) -> Array:
         """What `fsframe_affinity` gives these subsets at these scores."""

@@ -17,6 +17,7 @@ from fsframe.search.stopping import Stop
 from fsframe.studies.context import SearchContext
 from fsframe.validation.baselines import BaselinePredictor, quick_rule
 from fsframe.validation.forward import shuffling_warnings
+from fsframe.validation.importances import Losses, measure_losses
 from fsframe.validation.scores import Validation, judge
 from fsframe.validation.splits import Splits
 
@@ -32,6 +33,7 @@ class Study:
     outer_selections: list[Selection]  # By the searches that only validate.
     validation: Validation | None
     model: FinalModel | None  # None from an evaluator that trains none.
+    losses: Losses | None
     total_evaluations: int  # Over all searches, with those that only validate.
     seconds: float
 
@@ -84,13 +86,16 @@ class SearchStudy:
                     predictor = BaselinePredictor(splits, number, seen, unseen, fitting, workers, cache)
                     predictions.append(predictor.predict_baselines(found, rule))
         validation = judge(predictions, splits, plan) if predictions else None
-        model = None
+        model = losses = None
         if plan.evaluator.trains_model:
             announce("Fitting the final model")
             if rule is None or not is_final or validation is not None:
                 rule = self._final_rule(found.masks, validation, fitting, workers, cache)
             model = FinalModel.fit(self.table, found.masks, rule, fitting, workers)
-        return self._study(self._selections, validation, model)
+            announce("Measuring the importances")
+            features, selected = found.limits.features, found.winner.columns
+            losses = measure_losses(splits, features, selected, fitting, workers, cache)
+        return self._study(self._selections, validation, model, losses)
 
     def _final_rule(
         self,
@@ -118,10 +123,14 @@ class SearchStudy:
             return None
         # The last search sees the most rows, but an earlier one may have got further.
         best = max(selections[::-1], key=lambda each: each.evaluations)
-        return replace(self._study(selections, None, None), selection=replace(best, stop=Stop.INTERRUPTED))
+        return replace(self._study(selections), selection=replace(best, stop=Stop.INTERRUPTED))
 
     def _study(
-        self, selections: list[Selection], validation: Validation | None, model: FinalModel | None
+        self,
+        selections: list[Selection],
+        validation: Validation | None = None,
+        model: FinalModel | None = None,
+        losses: Losses | None = None,
     ) -> Study:
         evaluations, seconds = sum(each.evaluations for each in selections), time.monotonic() - self._started
         return Study(
@@ -132,6 +141,7 @@ class SearchStudy:
             selections[:-1],
             validation,
             model,
+            losses,
             evaluations,
             seconds,
         )

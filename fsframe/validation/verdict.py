@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from fsframe.errors import listing, plural
+from fsframe.errors import listing
 from fsframe.validation.intervals import Estimate
 from fsframe.validation.scores import Validation
 
-SLIGHT = 0.005  # In units of the metric.
+SLIGHT, SMALL, LARGE = 0.005, 0.01, 0.03  # Losses, in units of the metric.
 HIGH_SKILL = 0.6  # An AUC of 0.8.
 
 
@@ -51,48 +52,69 @@ def _score(estimate: Estimate, unit: float) -> str:
     return f"{estimate.value:,.{decimals(unit)}f}"
 
 
-def verdict(
-    validation: Validation | None, n_selected: int, n_features: int, n_required: int, n_constant: int = 0
-) -> str:
+class Counts(NamedTuple):
+    """Of columns."""
+
+    selected: int
+    total: int
+    required: int = 0
+    constant: int = 0
+
+
+def verdict(validation: Validation | None, counts: Counts, target: str, metric: str) -> str:
+    """What to do, and then the evidence for it."""
     if validation is None:
         return "Not validated: nothing here says how this subset does on new rows."
     scope = " This judges the best subset alone, not the final model." if validation.ensemble else ""
-    return _conclusion(validation, n_selected, n_features, n_required, n_constant) + scope
-
-
-def _conclusion(
-    validation: Validation, n_selected: int, n_features: int, n_required: int, n_constant: int
-) -> str:
     if not validation.selected_beats_chance:
-        if validation.selected_skill >= HIGH_SKILL:
-            return "Too few independent rows or groups to tell: the score is high, but it could be luck."
-        if validation.all_features_beat_chance:
-            return (
-                "Nothing was found: on unseen rows the selection is not clearly better than chance, "
-                "although all features together are. Keep all features."
-            )
+        return _without_signal(validation, target, metric) + scope
+    own, of_all = (_score(each, validation.unit) for each in (validation.selected, validation.all_features))
+    if counts.selected + counts.constant == counts.total:
         return (
-            "Nothing was found: on unseen rows neither the selection nor all features "
-            "are clearly better than chance. Do not rely on these columns."
+            f'Keep every column: selection did not help. They predict "{target}" with {metric} {own}.{scope}'
         )
-    if n_selected + n_constant == n_features:
-        return "Selection did not help: it kept every column."
-    subject = f"Keeping {n_selected:,} of {plural(n_features, 'column')}"
-    if n_selected == n_required:
-        caution = "All were required. If they were chosen on these rows, the score is too high."
-        return f"{subject} {_against_all(validation)} {caution}"
-    return f"{subject} {_against_all(validation)} {_against_random(validation)}"
+    these = f"{'this' if counts.selected == 1 else 'these'} {counts.selected:,} of {counts.total:,} columns"
+    advice, comparison, bound = _against_all(validation, these)
+    lead = f'{advice}: for predicting "{target}", that {comparison} ({metric} {own} against {of_all}).'
+    if counts.selected == counts.required:
+        rest = "All were required. If they were chosen on these rows, the score is too high."
+    else:
+        rest = _against_random(validation)
+    return f"{lead} {bound} {rest}{scope}"
 
 
-def _against_all(validation: Validation) -> str:
+def _without_signal(validation: Validation, target: str, metric: str) -> str:
+    own, of_all = (_score(each, validation.unit) for each in (validation.selected, validation.all_features))
+    if validation.selected_skill >= HIGH_SKILL:
+        return (
+            f"Too few independent rows or groups to tell, so gather more: the {metric} of {own} for "
+            f'"{target}" is high, but it could be luck.'
+        )
+    if validation.all_features_beat_chance:
+        return (
+            f'Nothing was found, so keep all features: they predict "{target}" with {metric} {of_all}. '
+            "On unseen rows the selection is not clearly better than chance."
+        )
+    return (
+        f'Nothing was found, so do not rely on these columns to predict "{target}" ({metric} {own}). '
+        "On unseen rows neither the selection nor all features are clearly better than chance."
+    )
+
+
+def _against_all(validation: Validation, these: str) -> tuple[str, str, str]:
+    """The advice, how the selection compares with all features, and a sentence on how sure that is."""
     gain, unit = validation.gain_over_all, validation.unit
+    at_worst = f"At worst it loses {amount(gain.low, unit)}."
     if gain.low > 0:
-        return f"does better than keeping all, by {amount(gain.value, unit)}."
+        return f"Use {these}", "does better than keeping all", f"It gains at least {amount(gain.low, unit)}."
     if gain.low > -SLIGHT * unit:
-        return f"does as well as keeping all: any loss is under {amount(SLIGHT * unit, unit)}."
-    if gain.high < 0:
-        return f"does worse than keeping all, by {amount(gain.value, unit)}."
-    return f"cannot be told apart from keeping all, but could be up to {amount(gain.low, unit)} worse."
+        return f"Use {these}", "does as well as keeping all", at_worst
+    if gain.high < 0 and gain.value < -SMALL * unit:
+        return f"Use {these} only if fewer are worth a lower score", "does worse than keeping all", at_worst
+    if gain.low < -LARGE * unit or gain.value < -SMALL * unit:
+        doubt = f"The rows are too few to rule out a loss of {amount(gain.low, unit)}."
+        return f"Use {these}, but check on more rows", "may do as well as keeping all", doubt
+    return f"Use {these}", f"does {'nearly' if gain.high < 0 else 'about'} as well as keeping all", at_worst
 
 
 def _against_random(validation: Validation) -> str:

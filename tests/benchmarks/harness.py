@@ -109,6 +109,5 @@ def search(X, y, plan, jobs=1):
     limits = Constraints.checked(Features.of(data.schema.names), nothing, None, settings.max_features)
     with Workers(jobs) as workers:
         folds, metric = make_folds(data, settings.folds, settings.seed), plan.scoring.metric_for(data)
-        return Selector(
-            Scorer(data, folds, plan.evaluator, metric, settings.seed, workers), plan, limits
-        ).run()
+        evaluator = plan.evaluator.for_search() if plan.search.guide == "auto" else plan.evaluator
+        return Selector(Scorer(data, folds, evaluator, metric, settings.seed, workers), plan, limits).run()

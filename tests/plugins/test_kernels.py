@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fsframe_plugins.evaluators.forest.kernels import LEAF, MISSING
-from fsframe_plugins.evaluators.forest.layout import Rows
+from fsframe_plugins.evaluators.forest.layout import Growth, Rows
 from fsframe_plugins.evaluators.forest.training import find_rare
 from fsframe_plugins.evaluators.forest.trees import (
     VOTING_BLOCK,
@@ -36,9 +36,10 @@ def random_rows(seed, n_rows, n_columns, n_classes, n_bins, missing_share):
     return Rows(codes, labels, np.arange(n_rows, dtype=np.uint32), np.array([0, n_rows]), np.zeros(0))
 
 
-def grow(rows, n_classes, seeds, max_draws=10**6):
+def grow(rows, n_classes, seeds, max_draws=10**6, least_split=2):
     columns, parts = np.arange(len(rows.codes)), np.zeros(len(seeds), int)
-    return grow_trees(rows, n_classes, columns, parts, np.array(seeds, np.uint64), len(columns), max_draws)
+    growth = Growth(len(columns), max_draws, least_split)
+    return grow_trees(rows, n_classes, columns, parts, np.array(seeds, np.uint64), growth)
 
 
 def gini_gain(labels, counts, goes_left):
@@ -74,20 +75,22 @@ def leaf_shares(nodes, node):
     n_classes=st.integers(2, 5),
     n_bins=st.sampled_from([1, 2, 5, 63]),
     missing_share=st.sampled_from([0, 0.2, 0.9]),
+    least_split=st.sampled_from([2, 8]),
 )
 def test_every_split_is_the_best_and_every_leaf_is_final(
-    seed, n_rows, n_columns, n_classes, n_bins, missing_share
+    seed, n_rows, n_columns, n_classes, n_bins, missing_share, least_split
 ):
     rows = random_rows(seed, n_rows, n_columns, n_classes, n_bins, missing_share)
-    nodes, gains = grow(rows, n_classes, [seed])
+    nodes, gains = grow(rows, n_classes, [seed], least_split=least_split)
     expected_gains, pending = np.zeros(n_columns), [(0, bootstrap_counts(seed, n_rows))]
     while pending:
         node, counts = pending.pop()
         if nodes.column[node] == LEAF:
             shares = np.bincount(rows.labels, counts, n_classes) / counts.sum()
             assert leaf_shares(nodes, node) == pytest.approx(shares)
-            assert shares.max() == 1 or best_gain(rows, counts) == -1
+            assert shares.max() == 1 or counts.sum() < least_split or best_gain(rows, counts) == -1
             continue
+        assert counts.sum() >= least_split
         left = sides(nodes, node, rows.codes)
         gain = gini_gain(rows.labels, counts, left)
         assert gain == pytest.approx(best_gain(rows, counts), abs=1e-4)
@@ -103,7 +106,14 @@ def test_counting_only_the_unusual_rows_grows_the_same_trees(n_classes):
         column[rng.random(3000) > rng.uniform(0, 0.06)] = rng.choice([0, 17, MISSING])
     rare, targets = find_rare(rows.codes), None if n_classes else rng.normal(size=3000)
     assert (rare.usual >= 0).sum() > 20
-    arguments = n_classes or 2, np.arange(30), np.zeros(3, int), np.uint64([1, 2, 3]), 11, 2000, targets
+    arguments = (
+        n_classes or 2,
+        np.arange(30),
+        np.zeros(3, int),
+        np.uint64([1, 2, 3]),
+        Growth(11, 2000, 5),
+        targets,
+    )
     plain, listed = (grow_trees(rows, *arguments, each) for each in (None, rare))
     np.testing.assert_equal(tuple(listed[0]), tuple(plain[0]))
     np.testing.assert_equal(listed[1], plain[1])

@@ -31,6 +31,7 @@ u64: Any = np.uint64  # An unsigned index spares numba its check for a negative 
 
 class Scratch(NamedTuple):
     margins: Array  # By row: the model so far.
+    residuals: Array  # By row, weighted: what the finished model leaves.
     nodes: Array  # By row.
     drawn: Array  # The numbers of the tree's rows.
     offsets: Array  # Beside `drawn`: where the row's node starts in the histogram.
@@ -78,8 +79,9 @@ class Booster:
         codes = np.vstack([self.codes[columns], *(product_codes(self.codes[pair]) for pair in pairs)])
         share = max(LEAST_COLUMN_SHARE, min(n_rows / FULL_ROWS, FULL_COLUMNS / len(columns)))
         is_tried = np.ones((n_trees, len(codes)), bool)
-        is_tried[:, : len(columns)] = self._rng.random((n_trees, len(columns))) < share
+        is_tried[:, : len(columns)] = _taking_turns(n_trees, len(columns), share, self._rng)
         scratch = Scratch(
+            np.empty(n_rows),
             np.empty(n_rows),
             np.empty(n_rows, np.uint32),
             np.empty(n_rows, np.uint32),
@@ -94,8 +96,15 @@ class Booster:
         scratch.margins[:] = math.log(mean / (1 - mean)) if self._is_logistic else mean
         n_bins, gains = codes.max(axis=1).astype(np.intp) + 1, np.zeros(len(codes))
         _boost(codes, n_bins, targets, weights, self._is_logistic, self._is_drawn, is_tried, gains, scratch)
-        predicted = (1 + np.tanh(scratch.margins / 2)) / 2 if self._is_logistic else scratch.margins
-        return gains, weights * (targets - predicted)
+        return gains, scratch.residuals
+
+
+def _taking_turns(n_trees: int, n_columns: int, share: float, rng: np.random.Generator) -> Array:
+    """Which trees try which columns. By coin tosses, a column could miss all the trees that gain most."""
+    round_length = math.ceil(1 / min(share, 1))
+    phases = rng.random((math.ceil(n_trees / round_length), 1, n_columns))
+    turns = (phases + share * np.arange(round_length)[:, np.newaxis]) % 1 < share
+    return turns.reshape(-1, n_columns)[:n_trees]
 
 
 def _coarser(codes: Array) -> Array:
@@ -125,13 +134,18 @@ def _problems(data: Dataset, rng: np.random.Generator) -> list[tuple[Array, Arra
 
 
 @inlined
+def _predicted(margin: float, is_logistic: bool) -> float:
+    return 1 / (1 + math.exp(-margin)) if is_logistic else margin
+
+
+@inlined
 def _draw(targets: Array, weights: Array, is_logistic: bool, is_drawn: Array, scratch: Scratch) -> Any:
     """List a tree's rows and slopes. Returns their number, and what one cut gains by chance."""
     count, squares, curvature = 0, 0.0, 0.0
     for row in range(len(targets)):
         scratch.nodes[row] = 0
         if is_drawn[row]:
-            predicted = 1 / (1 + math.exp(-scratch.margins[row])) if is_logistic else scratch.margins[row]
+            predicted = _predicted(scratch.margins[row], is_logistic)
             gradient = weights[row] * (targets[row] - predicted)
             bend = weights[row] * (predicted * (1 - predicted) if is_logistic else 1.0)
             scratch.drawn[count], scratch.slopes[count, 0], scratch.slopes[count, 1] = row, gradient, bend
@@ -213,3 +227,5 @@ def _boost(
         for row in range(len(targets)):
             node = scratch.nodes[row]
             scratch.margins[row] += RATE * scratch.totals[node, 0] / (scratch.totals[node, 1] + RIDGE)
+    for row in range(len(targets)):
+        scratch.residuals[row] = weights[row] * (targets[row] - _predicted(scratch.margins[row], is_logistic))

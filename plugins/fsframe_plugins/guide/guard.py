@@ -3,6 +3,8 @@
 import numpy as np
 
 from fsframe import Array, Mask, Population, Search, hookimpl
+from fsframe_plugins.guide.pruning import near_copies
+from fsframe_plugins.guide.screening import can_screen
 
 CHALLENGERS = 5
 STANDARD_ERRORS, CAPPED_ERRORS = 3, 1.25
@@ -35,7 +37,16 @@ def fsframe_choose(search: Search) -> Mask | None:
     # With no credit for its score or size, a subset can still win on what the affinity sees, such as cost.
     uncredited = np.minimum(np.minimum(rivals.scores, priced(rivals)), incumbent.scores[0])
     untested = rescored(rivals, uncredited - LEAST_ADVANTAGE * search.unit)
-    return (tested + untested).best(1).masks[0]
+    candidates = tested + untested
+    return next(mask for mask in candidates.best(len(candidates)).masks if _may_win(search, mask, masks[0]))
+
+
+def _may_win(search: Search, mask: Mask, incumbent: Mask) -> bool:
+    """A forest gains a little from a second copy of a strong column, but the user gains nothing."""
+    if (mask == incumbent).all() or not can_screen(search):
+        return True
+    own, allowed = (near_copies(search, np.flatnonzero(each)).sum() for each in (mask, incumbent))
+    return bool(own <= allowed)
 
 
 def _luck(search: Search, finalists: Population) -> Array:

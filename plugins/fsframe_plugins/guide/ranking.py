@@ -7,6 +7,7 @@ import numpy as np
 
 from fsframe import Array, Guide, Search, hookimpl
 from fsframe_plugins.guide.elimination import Elimination
+from fsframe_plugins.guide.pruning import pruned
 from fsframe_plugins.guide.screening import can_screen, rank_folds
 from fsframe_plugins.guide.sizing import (
     Step,
@@ -29,20 +30,22 @@ UNCAPPED_ERRORS = 3  # The guard would reject a smaller gain.
 
 @hookimpl
 def fsframe_guide(search: Search) -> Guide:
-    """Choose a size with at most half the budget, and score the ranking with at most a quarter."""
+    """Choose a size with at most half the budget, and refine the subset with at most a quarter."""
     limits, budget = search.limits, search.allowance.horizon.evaluations
     spare = 4 * search.n_features if budget is None else budget - search.evaluations
+    last = search.evaluations + spare // 2 + spare // 4  # The guide's last evaluation.
     sizes = falling_sizes(limits.smallest, spare // 2, search.n_features, limits.largest, search.is_slow)
     elimination = Elimination(search)
     curve = elimination.run(sizes[:1])
 
-    if can_screen(search) and limits.n_subsets > 1:
-        by_fold, ranks = rank_folds(search)
-        screened = _descend(search, curve, sizes[1:], lambda size: score_step(search, by_fold < size))
+    screens = can_screen(search) and limits.n_subsets > 1
+    if screens:
+        *by_fold, ranks = search.remember("ranking", lambda: rank_folds(search))
+        screened = _descend(search, curve, sizes[1:], lambda size: score_step(search, np.less(by_fold, size)))
         guide = _sized(search, ranks, screened)
         own = _better_own_step(search, elimination, screened, guide.size)
         if own is None:
-            return _with_smaller_scored(search, guide, spare // 4)
+            return _with_smaller_scored(search, pruned(search, guide, screened, last), last)
         curve = [*(step for step in screened if step.size > own.size), own]
         sizes = [size for size in sizes if size < own.size][: max(0, spare // 2 - len(screened) - 2)]
         curve = _descend(search, curve, sizes, elimination.step)
@@ -50,12 +53,13 @@ def fsframe_guide(search: Search) -> Guide:
         curve += elimination.run(sizes[1:])
 
     guide = _sized(search, elimination.ranks, curve)
-    if search.is_slow:
-        return _with_smaller_scored(search, guide, spare // 4)
-    elimination.join_folds()
-    start = min(search.n_features, max(SECOND_START, SECOND_MARGIN * guide.size))
-    elimination.run(falling_sizes(limits.smallest, spare // 4, start, guide.size, is_coarse=False))
-    return replace(guide, ranks=elimination.ranks)
+    if not search.is_slow:
+        elimination.join_folds()
+        start = min(search.n_features, max(SECOND_START, SECOND_MARGIN * guide.size))
+        elimination.run(falling_sizes(limits.smallest, spare // 4, start, guide.size, is_coarse=False))
+        guide = replace(guide, ranks=elimination.ranks)
+    guide = pruned(search, guide, curve, last) if screens else guide
+    return _with_smaller_scored(search, guide, last) if search.is_slow else guide
 
 
 def _descend(
@@ -86,11 +90,13 @@ def _better_own_step(search: Search, elimination: Elimination, curve: list[Step]
     return own if own.score - smaller[0].score > OWN_LEAD * own.error_against(smaller[0]) > 0 else None
 
 
-def _with_smaller_scored(search: Search, guide: Guide, most: int) -> Guide:
+def _with_smaller_scored(search: Search, guide: Guide, last: int) -> Guide:
     """Smaller subsets of the ranking fill the Pareto front, which a short search would not reach."""
     smaller = [size for size in ROUND_SIZES[::-1] if search.limits.smallest <= size < guide.size]
     sizes = np.array([guide.size, *smaller[: SLOW_SIZES if search.is_slow else None]])
-    search.evaluate(guide.ranks < sizes[:most, np.newaxis])
+    unscored = [mask for mask in guide.ranks < sizes[:, np.newaxis] if mask not in search.archive]
+    for mask in unscored[: max(0, last - search.evaluations)]:
+        search.evaluate([mask])
     return guide
 
 

@@ -25,20 +25,20 @@ def can_screen(search: Search) -> bool:
     return search.trains_model and not are_words
 
 
-def rank_folds(search: Search) -> tuple[Array, Array]:
-    """The features' places by each fold's training rows, and by all the rows."""
+def rank_folds(search: Search) -> Array:
+    """The features' places by each fold's training rows, and last by all the rows."""
     rows = [*(fold.train for fold in search.folds), np.arange(search.data.n_rows)]
     *by_fold, ranks = search.workers.map(lambda seed: _rank(search, rows[seed], seed), range(len(rows)))
     if search.data.n_rows < search.data.n_features:  # One ranking of so few rows is partly luck.
         ranks = _pooled([*by_fold, ranks], search.limits.required)
-    return np.array(by_fold), ranks
+    return np.array([*by_fold, ranks], np.int32)
 
 
 def _rank(search: Search, rows: Array, seed: int) -> Array:
     """Each feature's place, from 0 for the best. It reads no other rows."""
     data, features, required = search.data, search.features, search.limits.required
     rng = np.random.default_rng(seed)
-    rows = _sample(search, rows, rng)
+    rows = sample_rows(search, rows, rng)
     filtered = by_feature(search, filter_scores(data, rows), np.arange(data.n_features))
     order = np.lexsort((-filtered, ~required))
     size = min(len(order), max(MOST_FEATURES, required.sum()))
@@ -67,14 +67,10 @@ def _pooled(rankings: list[Array], required: Array) -> Array:
     return places(np.lexsort((np.log(2 + np.array(rankings)).sum(axis=0), ~required)))
 
 
-def _sample(search: Search, rows: Array, rng: np.random.Generator) -> Array:
+def sample_rows(search: Search, rows: Array, rng: np.random.Generator) -> Array:
     """All of a rare class, and a share of the others."""
     most = np.clip(CELLS // min(search.data.n_features, MOST_FEATURES), *ROW_RANGE)
-    if len(rows) <= most:
-        return rows
-    strata = search.data.strata[rows]
-    shares = np.maximum(most / len(rows), min(CLASS_ROWS, most / 20) / np.bincount(strata).clip(1))
-    return rows[rng.random(len(rows)) < shares[strata]]
+    return search.data.sample(rows, most, CLASS_ROWS, rng)
 
 
 def _path_lengths(booster: Booster) -> Array:

@@ -76,11 +76,24 @@ class ForestEvaluator(ABC):
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> ForestModel:
         return ForestModel.from_arrays(arrays, n_features, n_classes)
 
+    def for_search(self) -> "ForestEvaluator":
+        return LightForest(self)
+
     def _settings_for(self, data: Dataset, total_trees: int) -> ForestSettings:
         settings = self.settings(total_trees)
         if settings.tree_rows != 0:
             return settings
         return replace(settings, tree_rows=SPARSE_TREE_ROWS if data.is_sparse else TREE_ROWS)
+
+
+@dataclass
+class LightForest(ForestEvaluator):
+    """Ranks subsets as its forest does, in little over half the time, and with less noise on few columns."""
+
+    forest: ForestEvaluator
+
+    def settings(self, total_trees: int) -> ForestSettings:
+        return replace(self.forest.settings(SEARCH_TREES), is_light=True)
 
 
 @dataclass

@@ -15,7 +15,7 @@ import numpy as np
 from fsframe import Array
 from fsframe_plugins._shared.jit import inlined, kernel
 from fsframe_plugins._shared.simd import LANES, load, lowest_bit, spread, store, where_greater
-from fsframe_plugins.evaluators.forest.layout import Nodes, RareRows, Rows, Scratch
+from fsframe_plugins.evaluators.forest.layout import Growth, Nodes, RareRows, Rows, Scratch
 
 BINS = 64
 MISSING = BINS - 1  # The last bin holds missing values.
@@ -23,7 +23,6 @@ LEAF = -1
 MAX_CLASSES = 2**8  # The class and the number of draws must fit their fields in an entry.
 MAX_DRAWS = 2**24 - 1
 SMALL_GAIN = 3.0  # About the most that a split gains by chance.
-LEAST_SPLIT = 5  # Draws, for regression, as Breiman had it. On binned columns, smaller leaves overfit.
 FIXED_POINT = 2.0**28  # A node's targets are scaled so that their sizes sum to this, and then rounded.
 CELLS = BINS * LANES  # The histogram cells of one class.
 TAG, DRAWS, DEVIATION = range(3)  # A row's marks.
@@ -266,24 +265,25 @@ def _scan(
 
 @inlined
 def _best_split(
-    rows: Rows, rare: Any, targets: Any, entries: Array, tries: int, depth: int, scratch: Scratch
+    rows: Rows, rare: Any, targets: Any, entries: Array, growth: Growth, depth: int, scratch: Scratch
 ) -> Any:
-    """The best split among `tries` random columns, as (Gini gain, column, last left bin, missing go left).
+    """The best split among a few random columns, as (Gini gain, column, last left bin, missing go left).
 
     More columns are tried while all so far are constant. The column is LEAF when no split exists.
     The left side's class counts are put on the stack above the node's own.
     """
-    totals, candidates = scratch.totals[depth], scratch.candidates
+    totals, candidates, tries = scratch.totals[depth], scratch.candidates, growth.tries
     size = squares = n_present = 0
     for label in range(len(totals)):
         scratch.present[u64(n_present)] = label
         n_present += totals[label] > 0
         size += totals[label]
         squares += totals[label] * totals[label]
+    if size < growth.least_split or len(entries) == 1:
+        return 0.0, LEAF, 0, 0
     perfect, step = float(size), 1.0  # No later column can beat a perfect split.
     if targets is not None:
-        is_open = len(entries) > 1 and size >= LEAST_SPLIT
-        perfect, step = np.inf, _centre(targets, entries, size, scratch.deviations) if is_open else 0.0
+        perfect, step = np.inf, _centre(targets, entries, size, scratch.deviations)
         scratch.present[1], n_present = 1, 1 + (step > 0)
     if n_present == 1:
         return 0.0, LEAF, 0, 0
@@ -388,8 +388,7 @@ def grow(
     targets: Any,
     parts: Array,
     seeds: Array,
-    tries: int,
-    max_draws: int,
+    growth: Growth,
     nodes: Nodes,
     gains: Array,
     scratch: Scratch,
@@ -402,7 +401,7 @@ def grow(
         nodes.roots[tree] = n_nodes
         if rows.n_grids > 1:
             _next_grid(scratch.candidates, len(rows.codes), rows.n_grids)
-        n_entries = _bootstrap(rows, parts[tree], max_draws, scratch)
+        n_entries = _bootstrap(rows, parts[tree], growth.max_draws, scratch)
         pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = n_nodes, 0, n_entries, n_nodes
         if rare is not None:
             _mark(scratch.entries[:n_entries], n_nodes, scratch.marks)
@@ -411,7 +410,9 @@ def grow(
         depth = 0
         while depth >= 0:
             node, entries = u64(pending[depth, 0]), scratch.entries[pending[depth, 1] : pending[depth, 2]]
-            gain, column, cut, missing_left = _best_split(rows, rare, targets, entries, tries, depth, scratch)
+            gain, column, cut, missing_left = _best_split(
+                rows, rare, targets, entries, growth, depth, scratch
+            )
             nodes.column[node], nodes.left_bins[node] = column, 0
             if column == LEAF:
                 n_mixed = _close_leaf(nodes, node, totals[depth], targets, entries, n_mixed)

@@ -24,6 +24,14 @@ class Rows(NamedTuple):
     n_grids: int = 1  # The times that `codes` holds each column, binned in another way.
 
 
+class Growth(NamedTuple):
+    """How each tree grows."""
+
+    tries: int  # The columns that a node tries.
+    max_draws: int  # Of the bootstrap.
+    least_split: int  # A node of fewer draws is a leaf.
+
+
 class Nodes(NamedTuple):
     """Trees, laid end to end."""
 

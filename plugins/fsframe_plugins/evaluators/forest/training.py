@@ -10,11 +10,14 @@ import numpy as np
 from fsframe import Array, Dataset, InputError, Workers
 from fsframe_plugins.evaluators.forest.binning import learn_bins
 from fsframe_plugins.evaluators.forest.kernels import MAX_CLASSES, MAX_DRAWS
-from fsframe_plugins.evaluators.forest.layout import Nodes, RareRows, Rows
+from fsframe_plugins.evaluators.forest.layout import Growth, Nodes, RareRows, Rows
 from fsframe_plugins.evaluators.forest.trees import TargetScale, grow_trees
 
 BATCH_ROWS = 100_000  # Rows times trees in one kernel call: some milliseconds of work.
 REGRESSION_TRIES = 128  # A regression tree cuts by the best of all columns, up to this many.
+# The fewest draws in a node that is split. Regression has Breiman's: on binned columns, less overfits.
+LEAST_SPLIT, REGRESSION_SPLIT, LIGHT_SPLIT = 2, 5, 8
+LIGHT_CLASS_DRAWS = 150
 
 Result = TypeVar("Result")
 RARE_SHARE = 1 / 16  # Of the rows.
@@ -33,6 +36,7 @@ class ForestSettings:
     hard_votes: bool = False
     undersamples: bool = True
     tried_share: float | None = None  # Of the columns, at each node.
+    is_light: bool = False  # Whether trees draw fewer rows and have larger leaves.
 
 
 class Training:
@@ -68,6 +72,10 @@ class Training:
         )
         self._rare = find_rare(codes)
         self._max_draws = min(settings.tree_rows or MAX_DRAWS, MAX_DRAWS)
+        self._least_split = LEAST_SPLIT if data.classes else REGRESSION_SPLIT
+        if settings.is_light:
+            self._max_draws = min(self._max_draws, _light_draws(labels[self.parts[0]]))
+            self._least_split = max(LIGHT_SPLIT, math.isqrt(self._max_draws) // 2)
         self.trees = settings.trees or math.ceil(settings.total_trees / len(self.parts))
         self._tree_parts = np.repeat(np.arange(len(self.parts)), self.trees)
         self._seeds = rng.integers(2**64, size=len(self._tree_parts), dtype=np.uint64)
@@ -83,7 +91,7 @@ class Training:
         self, columns: Array, use: Callable[[Nodes], Result], workers: Workers
     ) -> Iterator[tuple[Result, Array]]:
         """For each batch of trees in turn, what `use` makes of it and the columns' Gini gains."""
-        tries = self._tries(len(columns))
+        growth = Growth(self._tries(len(columns)), self._max_draws, self._least_split)
 
         def grow_batch(batch: Array) -> tuple[Result, Array]:
             parts, seeds = self._tree_parts[batch], self._seeds[batch]
@@ -93,8 +101,7 @@ class Training:
                 columns,
                 parts,
                 seeds,
-                tries,
-                self._max_draws,
+                growth,
                 self._targets,
                 self._rare,
                 first_tree=batch[0],
@@ -107,6 +114,13 @@ class Training:
         if self._tried_share is not None:
             return max(1, int(self._tried_share * n_columns))
         return max(math.isqrt(n_columns), 0 if self._targets is None else min(n_columns, REGRESSION_TRIES))
+
+
+def _light_draws(labels: Array) -> int:
+    """Half of a part's rows, or as many as keep enough of its second largest class."""
+    counts = np.sort(np.bincount(labels))
+    minority = counts[-2] if np.count_nonzero(counts) > 1 else len(labels) / 2
+    return math.ceil(len(labels) * np.clip(LIGHT_CLASS_DRAWS / minority, 0.5, 1))
 
 
 def _odds(weights: Array, parts: list[Array]) -> Array:

@@ -9,7 +9,7 @@ from fsframe import Array
 from fsframe_plugins._shared.simd import LANES
 from fsframe_plugins.evaluators.forest import kernels
 from fsframe_plugins.evaluators.forest.kernels import CELLS, LEAF
-from fsframe_plugins.evaluators.forest.layout import Nodes, RareRows, Rows, Scratch
+from fsframe_plugins.evaluators.forest.layout import Growth, Nodes, RareRows, Rows, Scratch
 
 VOTING_BLOCK = 32_768  # Rows that go down the trees together, few enough to stay in cache.
 
@@ -20,8 +20,7 @@ def grow_trees(
     columns: Array,
     parts: Array,
     seeds: Array,
-    tries: int,
-    max_draws: int,
+    growth: Growth,
     targets: Array | None = None,
     rare: RareRows | None = None,
     first_tree: int = 0,
@@ -31,7 +30,7 @@ def grow_trees(
     Trees take the grids in turn, so `first_tree` is the number in the whole forest of the first of these.
     """
     part_size = int((rows.starts[parts + 1] - rows.starts[parts]).max())
-    n_entries = min(part_size, max_draws) + 1
+    n_entries = min(part_size, growth.max_draws) + 1
     capacity = 2 * n_entries * len(seeds)  # Pages that no tree reaches cost no memory.
     nodes = Nodes(
         roots=np.empty(len(seeds), np.int32),
@@ -58,7 +57,7 @@ def grow_trees(
     )
     scratch.candidates[: len(columns)] = columns + first_tree % rows.n_grids * len(rows.codes) // rows.n_grids
     gains = np.zeros((2, len(rows.codes)))
-    n, n_mixed = kernels.grow(rows, rare, targets, parts, seeds, tries, max_draws, nodes, gains, scratch)
+    n, n_mixed = kernels.grow(rows, rare, targets, parts, seeds, growth, nodes, gains, scratch)
     grown = Nodes(nodes.roots, nodes.column[:n], nodes.left_bins[:n], nodes.child[:n], nodes.shares[:n_mixed])
     return grown, gains.reshape(2, rows.n_grids, -1)[:, :, columns].sum(axis=1)
 
