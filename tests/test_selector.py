@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from nbclient import NotebookClient
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_array, csr_matrix
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -260,3 +260,27 @@ def test_a_splitter_validates_or_is_named(cv, refused):
         search = FeatureSearch(evaluator=GaussianNB(), cv=cv, budget=1, validate=validate, n_jobs=1)
         with pytest.raises(InputError, match=type(cv).__name__) if refused else nullcontext():
             assert search.fit(X.iloc[:60, :1], Y[:60], groups).validation_["selected"] > 0.6
+
+
+@pytest.mark.parametrize("kind", ["frame", "array", "sparse"])
+def test_the_plain_transformer_needs_no_fsframe(kind):
+    rows = planted()
+    labels = rows.pop("label")
+    rows = {"frame": rows.assign(kind=["a", "b"] * 200), "array": rows.to_numpy(), "sparse": csr_array(rows)}[
+        kind
+    ]
+    selector = FeatureSearch(budget=20).fit(rows, labels)
+    stored = pickle.dumps(selector.to_sklearn())
+    assert b"fsframe" not in stored
+    transformer = pickle.loads(stored)
+    given = rows[rows.columns[::-1]] if kind == "frame" else rows
+    assert abs(transformer.transform(given) - selector.transform(rows)).sum() == 0
+    assert transformer.get_feature_names_out().tolist() == selector.get_feature_names_out().tolist()
+
+
+def test_messages_use_the_targets_own_name():
+    rows = planted()
+    labels = rows.pop("label").rename("churned")
+    assert 'predicting "churned"' in FeatureSearch(budget=20, validate="holdout").fit(rows, labels).summary()
+    with pytest.raises(ValueError, match='"churned"'):
+        FeatureSearch().fit(rows, labels.where(rows.index > 0))

@@ -93,7 +93,8 @@ class CheckedEvaluator:
         if not hasattr(self.plugin, "for_search"):
             return self
         with Blame(self.name, "in for_search"):
-            return replace(self, plugin=self.plugin.for_search())
+            lighter = self.plugin.for_search()
+        return self if lighter is self.plugin else replace(self, plugin=lighter)
 
     def prepare(self, data: Dataset, folds: Sequence[Fold], seed: int, workers: Workers) -> Predictor:
         data = readable(data, self.name, self.plugin)

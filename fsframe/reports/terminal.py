@@ -137,7 +137,7 @@ def _print_columns(console: Console, result: Result) -> None:
 def importance_notes(result: Result) -> Iterator[str]:
     if not result.get("losses"):
         return
-    yield f"Loss is how far {result['metric']} falls on test rows when the column is shuffled."
+    yield "Loss is how far the score falls on test rows when the column is shuffled."
     if pairs := result["correlated"]:
         named = ('"{}" and "{}" (r = {:.2f})'.format(*each["columns"], each["correlation"]) for each in pairs)
         yield f"Correlated columns cover for each other, so each shows a smaller loss: {listing(named, 3)}."

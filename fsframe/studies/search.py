@@ -88,13 +88,13 @@ class SearchStudy:
         validation = judge(predictions, splits, plan) if predictions else None
         model = losses = None
         if plan.evaluator.trains_model:
+            announce("Measuring the importances")
+            features, selected = found.limits.features, found.winner.columns
+            losses = measure_losses(splits, features, selected, fitting, workers, cache)
             announce("Fitting the final model")
             if rule is None or not is_final or validation is not None:
                 rule = self._final_rule(found.masks, validation, fitting, workers, cache)
             model = FinalModel.fit(self.table, found.masks, rule, fitting, workers)
-            announce("Measuring the importances")
-            features, selected = found.limits.features, found.winner.columns
-            losses = measure_losses(splits, features, selected, fitting, workers, cache)
         return self._study(self._selections, validation, model, losses)
 
     def _final_rule(

@@ -10,8 +10,8 @@ from fsframe.config.plan import Settings
 from fsframe.data.table import Roles
 from fsframe.errors import CONSTRUCTOR_NAMES
 
-# Settings holds these under another name, or as the parameter `search.guide`.
-CONVERTED = {"plugin", "time", "guide"}
+# Settings holds these under another name, or as a parameter of the search.
+CONVERTED = {"plugin", "time", "guide", "tolerance"}
 # The commands read these themselves.
 FOR_COMMANDS = {"data", "encoding", "config", "out", "features", "repeats", "trials", "ranges"}
 

@@ -33,7 +33,7 @@ def test_the_scores_that_choose_the_size_do_not_leak(evaluator):
         limits = limits_for(table, sizes=(10, 10))
         engine = Engine(scorer_for(table.data, evaluator(), seed), limits, Budget(100), seed, [])
         own = Elimination(engine.search).run(falling_sizes(10, 100, 1000, 10, False))[-1]
-        scores.append([own.score, score_step(engine.search, rank_folds(engine.search)[0] < 10).score])
+        scores.append([own.score, score_step(engine.search, rank_folds(engine.search)[:-1] < 10).score])
     assert np.mean(scores, axis=0) == pytest.approx([0.5, 0.5], abs=0.1)
 
 

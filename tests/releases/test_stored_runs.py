@@ -169,3 +169,11 @@ def test_a_moved_project_resumes(cli):
     for folder in ("data", "runs"):
         shutil.move(folder, Path("elsewhere", folder))
     assert cli("resume", "elsewhere/runs/interrupted").code == 0
+
+
+def test_a_finished_run_is_explained_and_keeps_its_files(cli):
+    before = files_of("rf_us")
+    assert cli("explain", "runs/rf_us", "--resamples=2", "--json").json["columns"]["x0"]["relevant"]
+    del before["report.html"]
+    assert files_of("rf_us").items() >= before.items()
+    assert "earlier release" in cli("take", "runs/rf_us", "--size=1").err

@@ -79,13 +79,15 @@ def test_the_written_config_repeats_the_run(cli, csv, tmp_path):
 
 def test_every_evaluation_can_be_read_with_sqlite_alone(cli, csv):
     frame = planted()
-    result = cli("search", csv(frame), "--budget=60", "--validate=none", "--out=run", "--json").json
+    result = cli(
+        "search", csv(frame), "--budget=60", "--set=rf_us.trees=9", "--validate=none", "--out=run", "--json"
+    ).json
     with closing(sqlite3.connect("run/evaluations.sqlite")) as database:
         rows = database.execute("SELECT kind, columns, score FROM evaluations").fetchall()
     assert sum(kind in ("subset", "sizing", "ranking") for kind, *_ in rows) == result["evaluations"]
     _, columns, score = next(row for row in rows if row[0] == "subset")
     mask = np.unpackbits(np.frombuffer(zlib.decompress(columns), np.uint8), count=12)
-    assert score_subsets(frame.iloc[:, :12], frame["label"], mask) == score
+    assert score_subsets(frame.iloc[:, :12], frame["label"], mask, params={"rf_us.trees": 9}) == score
 
 
 def reseal(run, **changes):

@@ -15,7 +15,7 @@ from fsframe.evaluation.scorer import Scorer
 from fsframe.registry.hooks import Plugin
 from fsframe.validation.intervals import Estimate
 from fsframe.validation.scores import Validation
-from fsframe.validation.verdict import verdict
+from fsframe.validation.verdict import Counts, verdict
 from fsframe_plugins.evaluators.forest.evaluator import UndersampledForest
 from support import planted, run_study, table_of
 
@@ -50,7 +50,7 @@ def test_nothing_learns_from_the_rows_it_is_scored_on(n_rows, method, n_trials):
     assert study.validation.method == method
     assert len(set().union(*unseen)) == sum(map(len, unseen)) == study.validation.n_rows > 0
     assert spy.searched[n_trials:] == [set(tags)] * (method == "nested")
-    n_final = 1 if method == "nested" else 6  # After a hold-out, five more calibrate the last.
+    n_final = 6  # The last, and five that calibrate it or, after nested folds, give the importances.
     assert all(rows in spy.searched[:n_trials] for rows in spy.fitted[:-n_final])
     assert spy.fitted[-1] == set(tags)
 
@@ -111,31 +111,32 @@ def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
 @pytest.mark.parametrize(
     ("over_all", "over_random", "phrases"),
     [
-        ((0.1, 0.05, 0.15), (0.2, 0.1, 0.3), ["better than keeping all, by 0.100", "beats random"]),
-        ((0, -0.002, 0.002), (0.2, 0.1, 0.3), ["as well as"]),
-        ((0, -0.05, 0.05), (0.001, -0.02, 0.04), ["up to 0.050 worse", "selection did not help"]),
+        ((0.1, 0.05, 0.15), (0.2, 0.1, 0.3), ["better than keeping all", "at least 0.050", "beats random"]),
+        ((0, -0.002, 0.002), (0.2, 0.1, 0.3), ["does as well as", "At worst it loses 0.002"]),
+        ((-0.002, -0.007, 0.003), (0.2, 0.1, 0.3), ["columns: for", "about as well", "loses 0.007"]),
+        ((0, -0.05, 0.05), (0.001, -0.02, 0.04), ["more rows", "loss of 0.050", "selection did not help"]),
         ((0, -0.05, 0.05), (0.03, -0.02, 0.08), ["lead of 0.030 could be luck"]),
-        ((-0.1, -0.15, -0.05), (0.2, 0.1, 0.3), ["worse than keeping all, by 0.100"]),
+        ((-0.1, -0.15, -0.05), (0.2, 0.1, 0.3), ["only if", "worse than keeping all", "loses 0.150"]),
     ],
 )
 def test_the_verdict_claims_no_more_than_the_intervals(over_all, over_random, phrases):
     score, gains = Estimate(0.8, 0.7, 0.9), (Estimate(*over_all), Estimate(*over_random))
-    words = verdict(
-        Validation("holdout", 100, [3], score, score, score, None, {}, *gains, 1, 0.6, True, True), 3, 10, 0
-    )
+    validation = Validation("holdout", 100, [3], score, score, score, None, {}, *gains, 1, 0.6, True, True)
+    words = verdict(validation, Counts(3, 10), "churned", "roc_auc")
     assert all(phrase in words for phrase in phrases)
+    assert all(part in words.partition(". ")[0] for part in ("Use these 3 of 10", "churned", "roc_auc 0.800"))
 
 
 @pytest.mark.parametrize(
     ("auc", "all_beat_chance", "phrase"),
-    [(0.5, True, "Keep all features"), (0.5, False, "Nothing was found"), (0.95, False, "Too few")],
+    [(0.5, True, "keep all features"), (0.5, False, "Nothing was found"), (0.95, False, "Too few")],
 )
 def test_a_selection_that_could_be_chance_is_no_finding(auc, all_beat_chance, phrase):
     score = Estimate(auc, 0.4, 1)
     validation = Validation(
         "holdout", 100, [3], *[score] * 3, None, {}, score, score, 1, 2 * auc - 1, False, all_beat_chance
     )
-    assert phrase in verdict(validation, 3, 10, 0)
+    assert phrase in verdict(validation, Counts(3, 10), "churned", "roc_auc")
 
 
 @pytest.mark.parametrize("job", [fsframe.run_search, fsframe.compare, fsframe.tune])

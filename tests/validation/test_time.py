@@ -62,7 +62,7 @@ def test_a_signal_that_holds_in_time_is_left_alone(cli, csv):
     frame = planted(1200, 4).assign(date=pd.date_range("2020", periods=1200))
     result = cli("search", csv(frame), "--include=date", *SMALL).json
     assert result["validation"]["forward"] > 0.9
-    assert (result["warnings"], result["verdict"][:7]) == ([], "Keeping")
+    assert (result["warnings"], result["verdict"][:9]) == ([], "Use these")
 
 
 class BaseRate:

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -42,6 +43,7 @@ class PreparedFold:
 
 class ForestEvaluator(ABC):
     takes_sparse = True
+    is_light = False
 
     @abstractmethod
     def settings(self, total_trees: int) -> ForestSettings: ...
@@ -76,24 +78,22 @@ class ForestEvaluator(ABC):
     def restore(self, arrays: Mapping[str, Array], n_features: int, n_classes: int) -> ForestModel:
         return ForestModel.from_arrays(arrays, n_features, n_classes)
 
-    def for_search(self) -> "ForestEvaluator":
-        return LightForest(self)
+    def for_search(self) -> Self:
+        """A light forest ranks subsets as well in half the time. One that the user sized is left alone."""
+        settings = self.settings(SEARCH_TREES)
+        if settings.trees is not None or settings.tree_rows != 0:
+            return self
+        light = copy(self)
+        light.is_light = True
+        return light
 
     def _settings_for(self, data: Dataset, total_trees: int) -> ForestSettings:
-        settings = self.settings(total_trees)
+        settings = replace(
+            self.settings(SEARCH_TREES if self.is_light else total_trees), is_light=self.is_light
+        )
         if settings.tree_rows != 0:
             return settings
         return replace(settings, tree_rows=SPARSE_TREE_ROWS if data.is_sparse else TREE_ROWS)
-
-
-@dataclass
-class LightForest(ForestEvaluator):
-    """Ranks subsets as its forest does, in little over half the time, and with less noise on few columns."""
-
-    forest: ForestEvaluator
-
-    def settings(self, total_trees: int) -> ForestSettings:
-        return replace(self.forest.settings(SEARCH_TREES), is_light=True)
 
 
 @dataclass
