@@ -20,6 +20,7 @@ class Guide:
     # Unless the user set a length, the search stops once so many evaluations have gained no more than that.
     patience: int | None = None
     least_gain: float = 0.0
+    head_start: float = 0.0  # The score by which another subset must lead this one, apart from luck.
 
     def within(self, limits: Constraints) -> Self:
         """This guide with ranks from 0, the required features first, and a size that the limits allow."""

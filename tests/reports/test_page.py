@@ -122,3 +122,14 @@ def test_a_tuning_run_shows_each_trial(cli, visit):
     page = visit(fsframe.tune(planted(200), evaluator="svm", trials=7, budget=5).attrs)
     assert page.locator('.plot i[title^="Trial"]').count() == 7
     assert page.get_by_role("columnheader", name="Importance").is_visible()
+
+
+def test_an_explanation_of_thousands_of_columns_fits_the_page(cli, csv, visit):
+    frame = planted(150, 3000).rename(columns={"x0": MARKUP, "x1": "long_" * 30})
+    options = "--evaluator=nbsvm", "--budget=12", "--validate=holdout", "--out=run", "--json"
+    result = cli("search", csv(frame.assign(**{MARKUP + "2": frame[MARKUP]})), *options).json
+    assert cli("explain", "run", "--resamples=2").code == 0
+    page = visit(result)
+    assert page.locator(".status", has_text="replaceable").count() == 1
+    assert MARKUP in page.locator("table.why").first.inner_text()
+    assert not page.locator("p.names").first.is_visible()

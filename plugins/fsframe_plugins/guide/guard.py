@@ -33,7 +33,8 @@ def fsframe_choose(search: Search) -> Mask | None:
 
     rivals = (search.leaders + search.front).distinct()
     finalists = (incumbent + rescored(rivals, priced(rivals)).best(CHALLENGERS)).distinct()
-    tested = rescored(finalists, priced(finalists) - _luck(search, finalists))
+    handicaps = _luck(search, finalists) + guide.head_start * (np.arange(len(finalists)) > 0)
+    tested = rescored(finalists, priced(finalists) - handicaps)
     # With no credit for its score or size, a subset can still win on what the affinity sees, such as cost.
     uncredited = np.minimum(np.minimum(rivals.scores, priced(rivals)), incumbent.scores[0])
     untested = rescored(rivals, uncredited - LEAST_ADVANTAGE * search.unit)

@@ -39,17 +39,19 @@ def _with_significant_features(search: Search, guide: Guide, curve: list[Step]) 
         return significant_features(search, features, sample_rows(search, rows, np.random.default_rng(0)))
 
     subset = passing(guide.ranks < pool.size, np.arange(data.n_rows))
-    if not limits.allow(subset) or subset.sum() > GROWTH * guide.size or (subset == guide.subset).all():
+    if not limits.allow(subset) or subset.sum() > GROWTH * guide.size:
         return guide
-    # Each fold tests on its own training rows, so that this score has no more bias than the curve.
-    by_fold = zip(pool.held, (fold.train for fold in search.folds), strict=True)
-    held = np.array(list(search.workers.map(lambda own: passing(*own), by_fold)))
-    if not held.any(axis=1).all() or (step := score_step(search, held)) is None:
-        return guide
-    allowed = min(IDLE_LOSS * search.unit, IDLE_SHARE * (search.perfect_score - chosen.score))
-    if chosen.score - step.score > allowed + step.error_against(chosen):
-        return guide  # The test is additive, so it misses features that act only together.
-    return replace(guide, ranks=places(np.lexsort((guide.ranks, ~subset))), size=int(subset.sum()))
+    allowed = min(IDLE_LOSS * search.unit, IDLE_SHARE * abs(search.perfect_score - chosen.score))
+    if (subset != guide.subset).any():
+        # Each fold tests on its own training rows, so that this score has no more bias than the curve.
+        by_fold = zip(pool.held, (fold.train for fold in search.folds), strict=True)
+        held = np.array(list(search.workers.map(lambda own: passing(*own), by_fold)))
+        if not held.any(axis=1).all() or (step := score_step(search, held)) is None:
+            return guide
+        if chosen.score - step.score > allowed + step.error_against(chosen):
+            return guide  # The test is additive, so it misses features that act only together.
+    ranks = places(np.lexsort((guide.ranks, ~subset)))
+    return replace(guide, ranks=ranks, size=int(subset.sum()), head_start=allowed)
 
 
 def _pool(search: Search, guide: Guide, curve: list[Step]) -> Step | None:
