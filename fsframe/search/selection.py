@@ -20,6 +20,7 @@ from fsframe.search.stopping import Budget, Stop
 
 BUDGET_RANGE = (40, 1000)
 BUDGET_WORK = 20_000_000  # Many rows or classes make an evaluation dear, so they get fewer.
+SPARSE_WORK = 4  # Subsets of sparse data are large, and their trees deep.
 GUIDED_BUDGET = 200
 PATIENCE = 300
 LISTED = 20
@@ -118,7 +119,8 @@ class Selector:
 
 
 def affordable_budget(data: Dataset) -> int:
-    return int(np.clip(BUDGET_WORK / (data.n_rows * np.log2(len(data.classes) or 2)), *BUDGET_RANGE))
+    work = data.n_rows * np.log2(len(data.classes) or 2) * (SPARSE_WORK if data.is_sparse else 1)
+    return int(np.clip(BUDGET_WORK / work, *BUDGET_RANGE))
 
 
 def _budget(plan: Plan, data: Dataset, seconds: float | None) -> Budget:

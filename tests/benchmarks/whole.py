@@ -29,7 +29,7 @@ import peers
 from fsframe.evaluation.folds import make_folds
 from fsframe_plugins.estimators import SVMClassifier, UndersampledForestClassifier
 from fsframe_plugins.evaluators.forest.evaluator import SEARCH_TREES
-from fsframe_plugins.evaluators.forest.training import balanced_parts
+from fsframe_plugins.evaluators.forest.training import balanced_parts, light_growth
 from harness import geometric_mean, load, print_table, run_fsframe, run_parts, table_path, timed
 
 SETS = ("sylva", "spambase", "madelon", "musk")
@@ -41,8 +41,9 @@ GENERATIONS = 20  # Of the paper's 500.
 class PeerForests(ClassifierMixin, BaseEstimator):
     """What `rf_us` trains in a search, of another library's forests."""
 
-    def __init__(self, is_intel=False):
+    def __init__(self, is_intel=False, is_light=True):
         self.is_intel = is_intel
+        self.is_light = is_light
 
     def fit(self, X, y):
         forest = RandomForestClassifier
@@ -50,7 +51,11 @@ class PeerForests(ClassifierMixin, BaseEstimator):
             from sklearnex.ensemble import RandomForestClassifier as forest
         self.classes_, parts = np.unique(y), balanced_parts(y)
         trees = math.ceil(SEARCH_TREES / len(parts))
-        self.forests_ = [forest(trees, random_state=0, n_jobs=1).fit(X[part], y[part]) for part in parts]
+        options = {"random_state": 0, "n_jobs": 1}
+        if self.is_light:
+            draws, least_split = light_growth(y[parts[0]], len(y))
+            options |= {"max_samples": draws / len(parts[0]), "min_samples_split": least_split}
+        self.forests_ = [forest(trees, **options).fit(X[part], y[part]) for part in parts]
         return self
 
     def predict_proba(self, X):
@@ -109,6 +114,7 @@ def searches(folder, evaluator, models, judge):
 
 def forest(folder):
     models = {"scikit-learn": PeerForests(), "intelex": PeerForests(is_intel=True)}
+    models["scikit-learn's default trees"] = PeerForests(is_light=False)
     searches(folder, "rf_us", models, UndersampledForestClassifier(random_state=0))
 
 

@@ -88,12 +88,12 @@ class ForestEvaluator(ABC):
         return light
 
     def _settings_for(self, data: Dataset, total_trees: int) -> ForestSettings:
-        settings = replace(
-            self.settings(SEARCH_TREES if self.is_light else total_trees), is_light=self.is_light
-        )
+        settings = self.settings(SEARCH_TREES if self.is_light else total_trees)
         if settings.tree_rows != 0:
             return settings
-        return replace(settings, tree_rows=SPARSE_TREE_ROWS if data.is_sparse else TREE_ROWS)
+        if data.is_sparse:  # Light trees would miss rare words, and the search would keep too few.
+            return replace(settings, tree_rows=SPARSE_TREE_ROWS)
+        return replace(settings, tree_rows=TREE_ROWS, is_light=self.is_light)
 
 
 @dataclass

@@ -74,8 +74,7 @@ class Training:
         self._max_draws = min(settings.tree_rows or MAX_DRAWS, MAX_DRAWS)
         self._least_split = LEAST_SPLIT if data.classes else REGRESSION_SPLIT
         if settings.is_light:
-            self._max_draws = min(self._max_draws, _light_draws(labels[self.parts[0]]))
-            self._least_split = max(LIGHT_SPLIT, math.isqrt(self._max_draws) // 2)
+            self._max_draws, self._least_split = light_growth(labels[self.parts[0]], self._max_draws)
         self.trees = settings.trees or math.ceil(settings.total_trees / len(self.parts))
         self._tree_parts = np.repeat(np.arange(len(self.parts)), self.trees)
         self._seeds = rng.integers(2**64, size=len(self._tree_parts), dtype=np.uint64)
@@ -116,11 +115,15 @@ class Training:
         return max(math.isqrt(n_columns), 0 if self._targets is None else min(n_columns, REGRESSION_TRIES))
 
 
-def _light_draws(labels: Array) -> int:
-    """Half of a part's rows, or as many as keep enough of its second largest class."""
+def light_growth(labels: Array, max_draws: int) -> tuple[int, int]:
+    """A light tree's draws from a part with these labels, and the fewest in a node that it splits.
+
+    It draws half the rows, or as many as keep enough of the second largest class.
+    """
     counts = np.sort(np.bincount(labels))
     minority = counts[-2] if np.count_nonzero(counts) > 1 else len(labels) / 2
-    return math.ceil(len(labels) * np.clip(LIGHT_CLASS_DRAWS / minority, 0.5, 1))
+    draws = min(max_draws, math.ceil(len(labels) * np.clip(LIGHT_CLASS_DRAWS / minority, 0.5, 1)))
+    return draws, max(LIGHT_SPLIT, math.isqrt(draws) // 2)
 
 
 def _odds(weights: Array, parts: list[Array]) -> Array:
