@@ -22,6 +22,7 @@ TUTORIAL = "docs/tutorial.md"
 PLUGIN_TUTORIAL = "docs/plugins.md"
 SHORTENED = {
     "search": ["--budget=6"],
+    "explain": ["--resamples=2"],
     "compare": ["--budget=6", "--repeats=2"],
     "tune": ["--budget=6", "--trials=2"],
 }

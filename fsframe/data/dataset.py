@@ -13,6 +13,7 @@ from fsframe.data.slicing import column_blocks
 
 Task = Literal["classification", "regression"]
 
+MAJORITY_ROWS, MAJORITY_RATIO = 3000, 6  # At 6 : 1, a mean's standard error is 8% above that with no limit.
 QUANTILES = np.linspace(0, 1, 9)[1:-1]
 
 
@@ -94,6 +95,16 @@ class Dataset:
         strata = self.strata[rows]
         shares = np.maximum(most / len(rows), min(class_rows, most / 20) / np.bincount(strata).clip(1))
         return rows[rng.random(len(rows)) < shares[strata]]
+
+    def thin_majority(self, rows: Array, rng: np.random.Generator) -> Array:
+        """These rows, without those of the largest class that add little beside a far rarer one."""
+        if not self.classes:
+            return rows
+        counts = np.bincount(self.labels[rows], minlength=2)
+        enough = max(MAJORITY_ROWS, MAJORITY_RATIO * (counts.sum() - counts.max()))
+        if counts.max() <= enough:
+            return rows
+        return rows[(self.labels[rows] != counts.argmax()) | (rng.random(len(rows)) < enough / counts.max())]
 
     def take(self, rows: Array) -> "Dataset":
         weights, groups, order, copies = (

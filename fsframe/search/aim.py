@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsframe.arrays import Array, Mask
+from fsframe.arrays import Array, Mask, Matrix
 from fsframe.data.features import Features
 from fsframe.evaluation.scorer import Scorer
 from fsframe.search.guide import Guide
@@ -35,11 +35,13 @@ class Aim:
         data = scorer.data
         self._scorer, self._features, self._guide = scorer, features, guide
         rows = np.concatenate([fold.test for fold in scorer.folds])
-        self._sample = slice(None, None, 1 + len(rows) // MOST_ROWS)
+        is_kept = np.isin(rows, data.thin_majority(rows, np.random.default_rng(0)))
+        self._sample = np.flatnonzero(is_kept)[:: 1 + is_kept.sum() // MOST_ROWS]
         rows = rows[self._sample]
         self._columns = np.sort(np.argsort(guide.ranks[features.owners], kind="stable")[:CANDIDATES])
         blocks = data.levels(self._columns, rows)
         self._levels = np.array([_merged(levels, len(rows)) for _, block in blocks for levels in block])
+        self._indicators = _indicators(self._levels)
         self._weights = data.row_weights[rows]
         if data.classes:  # The classes count equally.
             self._weights = self._weights / np.bincount(data.labels[rows], self._weights)[data.labels[rows]]
@@ -67,7 +69,8 @@ class Aim:
         ]
         residuals = self._residuals(measured.outputs)
         by_column = [
-            _explained(self._levels, residuals, sides) for sides in (np.zeros(len(residuals), bool), *splits)
+            _explained(self._indicators, residuals, sides)
+            for sides in (np.zeros(len(residuals), bool), *splits)
         ]
         np.maximum.at(evidence, self._features.owners[self._columns], np.max(by_column, axis=0))
         evidence[mask] = -np.inf
@@ -96,20 +99,27 @@ def _merged(levels: Array, n_rows: int) -> Array:
     return levels.astype(np.uint8)
 
 
-def _explained(levels: Array, residuals: Array, sides: Array) -> Array:
+def _indicators(levels: Array) -> Matrix:
+    """A sparse row for each level of each column, which marks the rows that have it."""
+    from scipy.sparse import csc_array  # Slow to import.
+
+    n_columns, n_rows = levels.shape
+    cells = (levels.T + MOST_LEVELS * np.arange(n_columns, dtype=np.int32)).ravel()
+    starts = n_columns * np.arange(n_rows + 1, dtype=np.int32)
+    return csc_array((np.ones(len(cells)), cells, starts), (MOST_LEVELS * n_columns, n_rows))
+
+
+def _explained(indicators: Matrix, residuals: Array, sides: Array) -> Array:
     """How well each column's levels explain the residuals within each side, as a standardised chi-squared.
 
     So a column gains nothing from having many levels.
     """
-    statistics, freedom = np.zeros((2, len(levels)))
-    cells = 2 * levels + sides
+    statistics, freedom = np.zeros((2, indicators.shape[0] // MOST_LEVELS))
     for errors in residuals.T:
         centred = errors - (np.bincount(sides, errors) / np.bincount(sides).clip(1))[sides.astype(np.intp)]
         squared = centred**2
-        sums, squares = (
-            np.array([np.bincount(own, each, 2 * MOST_LEVELS) for own in cells])
-            for each in (centred, squared)
-        )
+        by_side = np.column_stack([each * side for each in (centred, squared) for side in (~sides, sides)])
+        sums, squares = (each.reshape(len(freedom), -1) for each in np.hsplit(indicators @ by_side, 2))
         statistics += (sums**2 / (squares + PRIOR_ROWS * squared.mean() + 1e-300)).sum(axis=1)
         freedom += np.maximum(1, np.count_nonzero(squares, axis=1) - 1 - sides.any())
     return (statistics - freedom) / np.sqrt(2 * freedom)

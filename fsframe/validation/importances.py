@@ -1,5 +1,6 @@
 """Permutation importance: what the score loses when a feature is shuffled, on rows the model never saw."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from fsframe.validation.splits import Splits
 
 MOST_COLUMNS = 1000  # The work grows with their square.
 CELLS, ROW_RANGE = 20_000_000, (300, 5000)  # What is predicted, over all features.
+ENOUGH_ROWS, ENOUGH_CLASS_ROWS = 1000, 150  # To test on, and of the second largest class.
 CLASS_ROWS = 100  # A sample of the rows keeps so many of each class.
 REPEATED_ROWS, MOST_REPEATS = 600, 4  # Few rows are shuffled several times.
 BATCH_CELLS = 2_000_000
@@ -110,6 +112,8 @@ def _rows(splits: Splits, columns: Array, seed: int) -> tuple[Dataset, Dataset, 
         return data.select(columns), test.select(columns), [np.arange(data.n_rows)], [np.arange(test.n_rows)]
     data = data.select(columns)
     folds = splits.outer if splits.method == "holdout" else splits.whole
+    enough = max(ENOUGH_ROWS / data.n_rows, ENOUGH_CLASS_ROWS / data.minority_rows)
+    folds = folds[-math.ceil(enough * len(folds)) :]  # Each costs a fit.
     return data, data, [fold.train for fold in thinned(data, folds, seed)], [fold.test for fold in folds]
 
 

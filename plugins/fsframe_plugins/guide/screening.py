@@ -70,7 +70,7 @@ def _pooled(rankings: list[Array], required: Array) -> Array:
 def sample_rows(search: Search, rows: Array, rng: np.random.Generator) -> Array:
     """All of a rare class, and a share of the others."""
     most = np.clip(CELLS // min(search.data.n_features, MOST_FEATURES), *ROW_RANGE)
-    return search.data.sample(rows, most, CLASS_ROWS, rng)
+    return search.data.sample(search.data.thin_majority(rows, rng), most, CLASS_ROWS, rng)
 
 
 def _path_lengths(booster: Booster) -> Array:
