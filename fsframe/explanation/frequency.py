@@ -14,6 +14,7 @@ from fsframe.evaluation.folds import Fold, make_holdout
 
 PARTS = 3  # A resample leaves one out.
 CORE = 0.7  # The share of the resamples that must choose one of a group.
+STABLE_SHARE = 2 / 3
 
 
 class Group(NamedTuple):
@@ -45,6 +46,13 @@ class Choices:
     def group(self, names: Collection[str]) -> Group:
         """With the share of the resamples that chose any of these columns."""
         return Group(list(names), float(np.mean([not each.isdisjoint(names) for each in self.subsets])))
+
+    def is_stable(self, groups: Collection[Collection[str]]) -> bool:
+        """Whether most of these groups are nearly always chosen, and little else is."""
+        members = {name for group in groups for name in group}
+        reliable = np.mean([self.group(each).frequency >= CORE for each in groups])
+        covered = np.mean([len(each & members) / len(each) for each in self.subsets])
+        return bool(min(reliable, covered) >= STABLE_SHARE)
 
     def stable_core(self, groups: Iterable[Collection[str]]) -> list[Group]:
         """The groups that are nearly always chosen, and any other column that is. No two share a column."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fsframe.errors import listing, plural
 from fsframe.explanation.alternatives import ScoredSubset
-from fsframe.explanation.frequency import CORE, Group
+from fsframe.explanation.frequency import Group
 from fsframe.reports.results import Result, describe_table
 from fsframe.reports.tables import explanation_frame
 from fsframe.studies.explain import Explanation
@@ -21,7 +21,6 @@ STATUSES = NEEDED, REPLACEABLE, NOT_NEEDED, NO_EVIDENCE = (
     "no evidence",
 )
 USUAL = 0.5
-STABLE_SHARE = 2 / 3  # Of the kept features, that must be in the core for the choice to count as stable.
 
 
 def describe_explanation(explanation: Explanation, fdr: float) -> Result:
@@ -29,10 +28,10 @@ def describe_explanation(explanation: Explanation, fdr: float) -> Result:
     groups = _groups(explanation)
     columns = _describe_columns(explanation, groups, fdr)
     selected = list(compress(explanation.features.columns, explanation.selected))
-    core = choices.stable_core(each.columns for each in groups.values()) if choices else []
-    is_stable = choices and bool(
-        np.mean([each.frequency >= CORE for each in groups.values()]) >= STABLE_SHARE
-    )
+    kept_groups = [each.columns for each in groups.values()]
+    core = choices.stable_core(kept_groups) if choices else []
+    # Resamples share rows, so noise that fits these rows by luck is chosen again and again.
+    core = [group for group in core if any(columns[name]["relevant"] for name in group.columns)]
     subsets = list(map(_describe_subset, explanation.subsets))
     metric = plan.scoring.metric_for(table.data)
     result = {
@@ -44,7 +43,7 @@ def describe_explanation(explanation: Explanation, fdr: float) -> Result:
         "reference": subsets[0] if subsets else None,
         "n_unseen": explanation.n_unseen,
         "resamples": len(choices.subsets) if choices else 0,
-        "stable": is_stable,
+        "stable": choices and choices.is_stable(kept_groups),
         "stability": choices and stability(choices.subsets, table.data.n_features),
         "stable_core": [each._asdict() for each in core],
         "metric": metric.name if plan.evaluator.trains_model else None,
@@ -162,7 +161,7 @@ def _on_stability(result: Result) -> list[str]:
     if result["stable"] is None:
         return []
     if result["stable"]:
-        return ["The choice is stable: other samples of the rows give much the same columns."]
+        return ["The choice is stable: other samples of the rows give these columns or their stand-ins."]
     names = listing((group["columns"][0] for group in result["stable_core"]), 8)
     core = f"The stable core is {names}." if names else "No column is chosen reliably."
     return ["The choice is unstable: other samples of the rows give other columns.", core]

@@ -1,6 +1,6 @@
 """What `fsframe explain` finds on planted tables, and what it and the importances cost.
 
-Name the parts to run. `boruta` takes about half an hour, and the others a few minutes each.
+Name the parts to run. `boruta` takes about a quarter of an hour, and the others a few minutes each.
 """
 
 import warnings
@@ -19,7 +19,7 @@ from fsframe.data.sources import table_from_arrays
 from fsframe.explanation.relevance import q_values
 from harness import geometric_mean, load, print_table, run_fsframe, run_parts, table_path, timed
 
-TABLES, BORUTA_TABLES = 100, 20
+TABLES, BORUTA_TABLES = 100, 10
 FDR = 0.1
 KINDS = ("independent", "correlated blocks", "interacting pairs", "100 × 5,000", "50 : 1")
 STRENGTHS = np.array([1.2, 0.8, 0.5, 0.35, 0.25, 0.2])
