@@ -160,6 +160,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)  # A fit that fails must not leave the last one's columns under new names.
+        self._has_text_names = has_names(X) and all(isinstance(name, str) for name in X.columns)
         X, options, read = self._inputs(X, y, groups, params)
         goes_on = self.resume and self.out is not None and (Path(self.out) / SETTINGS_FILE).exists()
         if goes_on and self.random_state is None:
@@ -223,7 +224,7 @@ class FeatureSearch(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         transformer = ColumnTransformer(steps, sparse_threshold=1.0, verbose_feature_names_out=False)
         # It learns nothing but the width, the names and whether to stay sparse.
         row = np.zeros((1, self.n_features_in_))
-        if hasattr(self, "feature_names_in_"):
+        if self._has_text_names:  # scikit-learn reads any other names as positions.
             return transformer.fit(pd.DataFrame(row, columns=self.feature_names_in_))
         return transformer.fit(csr_array(row) if self._is_sparse else row)
 

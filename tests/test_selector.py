@@ -284,3 +284,9 @@ def test_messages_use_the_targets_own_name():
     assert 'predicting "churned"' in FeatureSearch(budget=20, validate="holdout").fit(rows, labels).summary()
     with pytest.raises(ValueError, match='"churned"'):
         FeatureSearch().fit(rows, labels.where(rows.index > 0))
+
+
+def test_the_plain_transformer_takes_a_frame_named_by_numbers():
+    rows = planted().drop(columns="label").set_axis(range(10, 22), axis=1)
+    selector = FeatureSearch(budget=20).fit(rows, rows[12] > 0)
+    assert np.array_equal(selector.to_sklearn().transform(rows), rows[[12]])

@@ -8,7 +8,7 @@ from fsframe.commands.search import go_on
 from fsframe.config.options import Options
 from fsframe.config.plan import SearchParams
 from fsframe.errors import InputError, flag
-from fsframe.params import configure
+from fsframe.params import checked_value, declarations
 from fsframe.reports.results import Result
 from fsframe.runs.folder import Run, is_from_earlier_release
 
@@ -20,7 +20,10 @@ def take_subset(folder: Path, options: Options, display: Display) -> Result:
     if (size is None) == (tolerance is None):
         raise InputError(f"give either {flag('size')} or {flag('tolerance')}.")
     choice = {"take": size, "tolerance": tolerance}
-    configure(SearchParams, "search", choice)
+    if size is not None:
+        checked_value(flag("size"), size, declarations(SearchParams, "search")["take"])
+    else:
+        checked_value(flag("tolerance"), tolerance, declarations(SearchParams, "search")["tolerance"])
     with Run.open(folder) as source:
         run_records.finished_search(folder)
         if is_from_earlier_release(source.record):

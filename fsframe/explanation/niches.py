@@ -50,7 +50,7 @@ class Niches:
         """The best subset of each niche, best first. More features must pay the guide's price."""
         assert search.guide is not None
         merits = population.fitness - search.guide.doubling_price * np.log2(population.sizes)
-        is_open = np.isfinite(merits) & (population.sizes <= GROWTH * self._reference.sum() + 1)
+        is_open = np.isfinite(merits) & (population.sizes <= GROWTH * self._reference.sum())
         is_open &= _are_apart(search, population.masks, self._reference)
         members: list[int] = []
         while is_open.any() and len(members) < CELLS:

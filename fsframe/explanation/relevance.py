@@ -20,6 +20,7 @@ ALL_BUT_PAIR = TREND + ADJUSTED_TREND + LEVELS
 CELLS, ROW_RANGE = 30_000_000, (10_000, 200_000)
 CLASS_ROWS = 1000  # A sample of the rows keeps so many of each class.
 RARE_SHARE = 0.25  # Of the rows. A sparse column with fewer values is tested only for being there.
+TIED_SHARE = 0.2  # Where more rows than this share a value, the scores are not normal.
 STRONG_P = 0.01  # After Bonferroni's correction, for a column to be adjusted for.
 MOST_ADJUSTED, ROWS_PER_ADJUSTED = 30, 20
 PAIR_PRODUCTS, MOST_PAIRED = 2e10, 3000
@@ -35,7 +36,7 @@ def q_values(data: Dataset, seed: int) -> Array:
     tests, targets, p_values = ScoreTests(data, rows), _targets(data, rows), np.ones(data.n_features)
     if is_rare.any():
         presence = (data.values[:, is_rare][rows] != 0).T
-        p_values[is_rare] = tests.of_terms(presence, tests.centred(targets)) / ALL_BUT_PAIR
+        p_values[is_rare] = tests.of_flags(presence, targets) / ALL_BUT_PAIR
     if not is_rare.all():
         p_values[~is_rare] = _p_values(data, np.flatnonzero(~is_rare), rows, tests, targets)
     return stats.false_discovery_control(p_values.clip(0, 1))
@@ -43,16 +44,24 @@ def q_values(data: Dataset, seed: int) -> Array:
 
 def _p_values(data: Dataset, columns: Array, rows: Array, tests: ScoreTests, targets: Array) -> Array:
     scores, plain = normal_scores(data, columns, rows), tests.centred(targets)
-    trend = tests.of_terms(scores, plain)
+    is_unusual = scores != np.median(scores, axis=1, keepdims=True)
+    is_flag = is_unusual.mean(axis=1) < 0.5
+    ordered = np.sort(scores, axis=1)
+    tie = max(1, int(TIED_SHARE * len(rows)))
+    are_normal = (ordered[:, tie:] - ordered[:, :-tie]).min(axis=1) > 0
+    trend = tests.of_terms(scores, plain, are_normal)
+    if is_flag.any():
+        trend[is_flag] = tests.of_flags(is_unusual[is_flag], targets)
     levels = np.concatenate([tests.of_levels(block, plain) for _, block in data.levels(columns, rows)])
     # Without the strong columns' part of the target, a weak one stands out of less noise.
     strong = np.argsort(trend, kind="stable")[: min(MOST_ADJUSTED, len(rows) // ROWS_PER_ADJUSTED)]
     known = scores[strong[trend[strong] < STRONG_P / data.n_features]].T
     adjusted = tests.centred(targets - known @ np.linalg.lstsq(known, targets)[0])
     p_values = np.minimum.reduce(
-        [trend / TREND, tests.of_terms(scores, adjusted) / ADJUSTED_TREND, levels / LEVELS]
+        [trend / TREND, tests.of_terms(scores, adjusted, are_normal) / ADJUSTED_TREND, levels / LEVELS]
     )
-    p_values = np.where(data.schema.is_categorical[columns], levels / ALL_BUT_PAIR, p_values)
+    by_levels = np.minimum(levels / (LEVELS + ADJUSTED_TREND), trend / TREND)
+    p_values = np.where(data.schema.is_categorical[columns], by_levels, p_values)
     affordable = math.isqrt(int(PAIR_PRODUCTS / targets.size))
     paired = np.argsort(p_values, kind="stable")[: min(MOST_PAIRED, affordable)]
     # Every column had a chance to be the partner, since the paired ones were picked by the target.

@@ -29,6 +29,7 @@ def describe_explanation(explanation: Explanation, fdr: float) -> Result:
     columns = _describe_columns(explanation, groups, fdr)
     selected = list(compress(explanation.features.columns, explanation.selected))
     kept_groups = [each.columns for each in groups.values()]
+    has_choice = not explanation.required[list(groups)].all()
     core = choices.stable_core(kept_groups) if choices else []
     # Resamples share rows, so noise that fits these rows by luck is chosen again and again.
     core = [group for group in core if any(columns[name]["relevant"] for name in group.columns)]
@@ -43,7 +44,7 @@ def describe_explanation(explanation: Explanation, fdr: float) -> Result:
         "reference": subsets[0] if subsets else None,
         "n_unseen": explanation.n_unseen,
         "resamples": len(choices.subsets) if choices else 0,
-        "stable": choices and choices.is_stable(kept_groups),
+        "stable": choices.is_stable(kept_groups) if choices and has_choice else None,
         "stability": choices and stability(choices.subsets, table.data.n_features),
         "stable_core": [each._asdict() for each in core],
         "metric": metric.name if plan.evaluator.trains_model else None,
@@ -80,6 +81,7 @@ def _describe_columns(explanation: Explanation, groups: dict[int, Group], fdr: f
         name: {
             "status": NO_EVIDENCE,
             "selected": False,
+            "required": False,
             "relevant": q_value <= fdr,
             "q_value": q_value,
             "loss": 0.0,
@@ -100,25 +102,28 @@ def _describe_columns(explanation: Explanation, groups: dict[int, Group], fdr: f
         name, group = features.columns[number], groups[features.owners[number]]
         stand_ins = [each for each in group.columns if each not in selected]
         columns[name] |= {"selected": True, "loss": None, "stand_ins": stand_ins}
+        columns[name]["required"] = bool(explanation.required[features.owners[number]])
         columns[name]["group_frequency"] = choices and group.frequency
         if losses is not None:
             loss, margin = float(losses.values[place]), float(losses.margins[place])
             columns[name] |= {"loss": loss, "loss_interval": [loss - margin, loss + margin]}
         for other in stand_ins:
             columns[other]["stands_in_for"].append(name)
-    for column in columns.values():
-        column["status"] = _status(column)
+    in_groups = set(compress(features.columns, np.bincount(features.owners)[features.owners] > 1))
+    for name, column in columns.items():
+        column["status"] = _status(column, shares_loss=name in in_groups)
     return dict(sorted(columns.items(), key=lambda pair: _order(pair[1])))
 
 
-def _status(column: Result) -> str:
+def _status(column: Result, shares_loss: bool) -> str:
     has_clear_loss = column["loss_interval"] is not None and column["loss_interval"][0] > 0
-    if not column["relevant"] and not has_clear_loss:
+    if not column["relevant"] and (shares_loss or not has_clear_loss):
         return NO_EVIDENCE
     if column["stand_ins"]:
         return REPLACEABLE
     # A loss can be real and yet too small to measure. Resamples then keep choosing the column.
-    is_usual = column["selected"] and (column["frequency"] is None or column["frequency"] >= USUAL)
+    is_chosen = column["selected"] and not column["required"]
+    is_usual = is_chosen and (column["frequency"] is None or column["frequency"] >= USUAL)
     return NEEDED if has_clear_loss or is_usual else NOT_NEEDED
 
 
@@ -139,6 +144,9 @@ def _describe_subset(subset: ScoredSubset) -> Result:
 
 def _verdict(result: Result) -> str:
     columns = result["columns"].values()
+    if all(column["status"] == NO_EVIDENCE for column in columns):
+        lead = f'No column shows a link to "{result["target"]}", so do not rely on the choice.'
+        return " ".join([lead, *(() if result["stable"] else _on_stability(result))])
     kept = [column["status"] for column in columns if column["selected"]]
     phrases = {
         NEEDED: "needed",
@@ -161,7 +169,7 @@ def _on_stability(result: Result) -> list[str]:
     if result["stable"] is None:
         return []
     if result["stable"]:
-        return ["The choice is stable: other samples of the rows give these columns or their stand-ins."]
+        return ["The choice is stable: other samples of the rows give these columns or their equals."]
     names = listing((group["columns"][0] for group in result["stable_core"]), 8)
     core = f"The stable core is {names}." if names else "No column is chosen reliably."
     return ["The choice is unstable: other samples of the rows give other columns.", core]

@@ -74,9 +74,9 @@ def print_explanation(console: Console, result: Result) -> None:
         _print_alternatives(console, result)
     print_heading(console, result["verdict"])
     console.print()
-    print_line(
-        console, f"On average, at most {result['fdr'] * 100:g}% of the relevant columns are flukes.", "dim"
-    )
+    if any(column["relevant"] for column in result["columns"].values()):
+        rate = f"{result['fdr'] * 100:g}%"
+        print_line(console, f"On average, at most {rate} of the relevant columns are flukes.", "dim")
     for remark in result["remarks"]:
         print_line(console, remark, "dim")
 

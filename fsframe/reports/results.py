@@ -62,7 +62,7 @@ def describe_study(study: Study, folder: Path | None) -> Result:
         "verdict": " ".join([*doubts(validation, table.leaks, metric.name), conclusion]),
         "validation": study.validation and _describe_validation(study.validation, metric),
         "front": _describe_front(study),
-        "ensemble": subsets if plan.search.ensemble > 1 else None,
+        "ensemble": subsets if len(subsets) > 1 else None,
         "algo": plan.settings.algo,
         "addons": [plugin.name for plugin in plan.new_plugins()[1:]],
         "evaluator": plan.evaluator.name,

@@ -100,7 +100,10 @@ class Selector:
                 for mask, score in zip(population.masks, population.scores, strict=True)
             ]
 
-        members = (winner + search.leaders).distinct().masks[: self._plan.search.ensemble]
+        params = self._plan.search
+        # Other members would bring back the columns that a size or a tolerance is meant to save.
+        n_members = params.ensemble if params.take is None and params.tolerance is None else 1
+        members = (winner + search.leaders).distinct().masks[:n_members]
         fittest = (search.leaders + winner).distinct()
         # The guide's evaluations come first, and most of them are not in the archive.
         scores = np.append(np.full(search.evaluations, np.nan), search.archive.in_order())

@@ -36,6 +36,7 @@ class Explanation:
     plan: Plan
     features: Features
     selected: Mask  # Of the columns.
+    required: Mask  # Of the features.
     q_values: Array
     losses: Losses | None
     stand_ins: StandIns
@@ -49,7 +50,8 @@ class Explainer:
     def __init__(self, splits: Splits, plan: Plan, selected: Sequence[str], are_runs_splits: bool) -> None:
         """`are_runs_splits` says that the columns were chosen under these very splits."""
         self._splits, self._plan, self._are_runs_splits = splits, plan, are_runs_splits
-        self._table, self._features = splits.table_for(-1), splits.limits(-1, plan.settings).features
+        self._table, self._limits = splits.table_for(-1), splits.limits(-1, plan.settings)
+        self._features = self._limits.features
         self._selected = self._table.data.schema.mask(selected, self._table.source)
         self._subset = self._features.holding(self._selected)
         self._notes: list[str] = []
@@ -79,6 +81,7 @@ class Explainer:
             plan,
             self._features,
             self._selected,
+            self._limits.required,
             relevance,
             losses,
             stand_ins,
@@ -98,7 +101,9 @@ class Explainer:
                 table = replace(splits.table, test=None)
                 splits = Splits.choose(table, replace(self._settings, validate="holdout", test=None))
             except InputError:
-                self._notes.append("There are too few rows to set some aside and score alternatives.")
+                self._notes.append(
+                    "There are too few rows or groups to set some aside and score alternatives."
+                )
                 return [], 0
         cache, limits = SharedCache(context.caches(ALTERNATIVES_CACHE)), splits.limits(0, plan.settings)
         with splits.scorers(plan, context.workers) as scorer_of:
@@ -134,6 +139,6 @@ class Explainer:
             subsets.append(set(compress(scorer.data.schema.names, found.winner.columns)))
         if len(subsets) < n_resamples:
             self._notes.append(
-                f"{plural(n_resamples - len(subsets), 'resample')} had too few rows to search."
+                f"{plural(n_resamples - len(subsets), 'resample')} had too few rows or groups to search."
             )
         return Choices(subsets) if subsets else None

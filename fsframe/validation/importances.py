@@ -66,9 +66,9 @@ def measure_losses(
     values, errors = cache.outputs("losses", selected[np.newaxis], work_out)
     if not np.isfinite([values, errors]).all():
         return None
-    gains = values.clip(0) if (values > 0).any() else np.ones(len(values))
+    gains = values.clip(0) if values.any() else np.ones(len(values))  # Any one may give a perfect score.
     return Losses(
-        values[owners], T_VALUE * errors[owners], (gains / gains.sum() / np.bincount(owners))[owners]
+        values[owners], T_VALUE * errors[owners], (gains / (gains.sum() or 1) / np.bincount(owners))[owners]
     )
 
 
@@ -99,7 +99,10 @@ def _losses(splits: Splits, columns: Array, owners: Array, fitting: FitSettings,
         measures = (fitting.metric.measure(tested, each, width=len(columns)) for each in outputs)
         whole, *shuffled = np.array([list(map(measure, draws)) for measure in measures])
     losses = whole - np.array(shuffled)
-    return np.array([losses[:, 0], losses[:, 1:].std(axis=1, ddof=1)])
+    # Resampling sees no spread in one group, or in a class of a row or two.
+    fewest = np.sort(tested.units_by_class)[-2:].min()
+    hidden = losses[:, 0] / max(fewest, 1)
+    return np.array([losses[:, 0], np.hypot(losses[:, 1:].std(axis=1, ddof=1), hidden)])
 
 
 def _rows(splits: Splits, columns: Array, seed: int) -> tuple[Dataset, Dataset, list[Array], list[Array]]:

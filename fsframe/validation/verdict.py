@@ -74,8 +74,9 @@ def verdict(validation: Validation | None, counts: Counts, target: str, metric: 
             f'Keep every column: selection did not help. They predict "{target}" with {metric} {own}.{scope}'
         )
     these = f"{'this' if counts.selected == 1 else 'these'} {counts.selected:,} of {counts.total:,} columns"
+    sense = ", where nearer 0 is better" if metric.startswith("neg_") else ""
     advice, comparison, bound = _against_all(validation, these)
-    lead = f'{advice}: for predicting "{target}", that {comparison} ({metric} {own} against {of_all}).'
+    lead = f'{advice}: for predicting "{target}", that {comparison} ({metric} {own} against {of_all}{sense}).'
     if counts.selected == counts.required:
         rest = "All were required. If they were chosen on these rows, the score is too high."
     else:
@@ -104,9 +105,13 @@ def _without_signal(validation: Validation, target: str, metric: str) -> str:
 def _against_all(validation: Validation, these: str) -> tuple[str, str, str]:
     """The advice, how the selection compares with all features, and a sentence on how sure that is."""
     gain, unit = validation.gain_over_all, validation.unit
-    at_worst = f"At worst it loses {amount(gain.low, unit)}."
+    at_worst = f"Any loss is very likely {amount(gain.low, unit)} at most."
     if gain.low > 0:
-        return f"Use {these}", "does better than keeping all", f"It gains at least {amount(gain.low, unit)}."
+        return (
+            f"Use {these}",
+            "does better than keeping all",
+            f"It very likely gains {amount(gain.low, unit)} or more.",
+        )
     if gain.low > -SLIGHT * unit:
         return f"Use {these}", "does as well as keeping all", at_worst
     if gain.high < 0 and gain.value < -SMALL * unit:
@@ -124,7 +129,7 @@ def _against_random(validation: Validation) -> str:
     if gain.value > SLIGHT * unit:
         lead = amount(gain.value, unit)
         return f"The choice is not clearly better than random: its lead of {lead} could be luck."
-    return "The choice is no better than a random subset of that size, so selection did not help."
+    return "A random subset of that size does as well, so careful selection did not help."
 
 
 def decimals(unit: float) -> int:

@@ -18,6 +18,7 @@ from fsframe import FeatureSearch
 from fsframe.data.sources import table_from_arrays
 from fsframe.explanation.relevance import q_values
 from harness import geometric_mean, load, print_table, run_fsframe, run_parts, table_path, timed
+from suite import data_set
 
 TABLES, BORUTA_TABLES = 100, 10
 FDR = 0.1
@@ -135,7 +136,7 @@ def jaccard(first, second):
 
 
 def core_and_subset(name, seed):
-    X, y = load(name)
+    X, y = data_set(name)
     selector = FeatureSearch(validate="auto", n_jobs=1, random_state=seed).fit(X, y)
     core = [set(group["columns"]) for group in selector.explain(X, y).attrs["stable_core"]]
     return core, [{column} for column in selector.result_["selected"]]

@@ -63,3 +63,9 @@ def test_a_bad_request_leaves_no_folder(cli, csv, options, message):
     csv(FRAME[1:], "other.csv")
     outcome = cli("take", "run", "--out=new", *options)
     assert (outcome.code, message in outcome.err, Path("new").exists()) == (2, True, False)
+
+
+def test_an_ensemble_does_not_bring_the_columns_back(cli, csv):
+    cli("search", csv(FRAME), "--preset=paper", "--budget=40", "--validate=none", "--out=run")
+    taken = cli("take", "run", "--size=6", "--out=new", "--json").json
+    assert fsframe.load_model("new").columns == taken["selected"]

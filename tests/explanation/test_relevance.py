@@ -42,6 +42,18 @@ def test_rare_words_are_tested_without_a_dense_copy():
     assert relevant(words.tocsc(), y) == {7}
 
 
+def test_a_handful_of_rows_is_enough_where_they_leave_no_doubt():
+    y = X["x0"] > X["x0"].nlargest(9).min()
+    assert relevant(X.assign(x1=y & (X["x1"] < 1)), y) == {0, 1}
+
+
+def test_copies_of_one_row_are_not_so_many_witnesses():
+    rows = X.assign(x1=X.index == 0)
+    y = (NOISE > 2) | rows["x1"]
+    repeated = [*range(len(X)), *[0] * 9]
+    assert 1 not in relevant(rows.iloc[repeated], y.iloc[repeated])
+
+
 def rare_flags(rng):
     return rng.random((2000, 40)) < rng.uniform(0.002, 0.1, 40), rng.random(2000) < 0.02, {}
 

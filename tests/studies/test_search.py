@@ -111,12 +111,12 @@ def test_the_paper_preset_ends_in_seven_subsets_of_k_voting_forests():
 @pytest.mark.parametrize(
     ("over_all", "over_random", "phrases"),
     [
-        ((0.1, 0.05, 0.15), (0.2, 0.1, 0.3), ["better than keeping all", "at least 0.050", "beats random"]),
-        ((0, -0.002, 0.002), (0.2, 0.1, 0.3), ["does as well as", "At worst it loses 0.002"]),
-        ((-0.002, -0.007, 0.003), (0.2, 0.1, 0.3), ["columns: for", "about as well", "loses 0.007"]),
+        ((0.1, 0.05, 0.15), (0.2, 0.1, 0.3), ["better than keeping all", "0.050 or more", "beats random"]),
+        ((0, -0.002, 0.002), (0.2, 0.1, 0.3), ["does as well as", "0.002 at most"]),
+        ((-0.002, -0.007, 0.003), (0.2, 0.1, 0.3), ["columns: for", "about as well", "0.007 at most"]),
         ((0, -0.05, 0.05), (0.001, -0.02, 0.04), ["more rows", "loss of 0.050", "selection did not help"]),
         ((0, -0.05, 0.05), (0.03, -0.02, 0.08), ["lead of 0.030 could be luck"]),
-        ((-0.1, -0.15, -0.05), (0.2, 0.1, 0.3), ["only if", "worse than keeping all", "loses 0.150"]),
+        ((-0.1, -0.15, -0.05), (0.2, 0.1, 0.3), ["only if", "worse than keeping all", "0.150 at most"]),
     ],
 )
 def test_the_verdict_claims_no_more_than_the_intervals(over_all, over_random, phrases):

@@ -11,7 +11,7 @@ KEPT_SHARE, COARSE_SHARE = 0.75, 0.67  # From one size to the next.
 MANY, KEPT_SHARE_OF_MANY = 100, 0.5
 ONE_BY_ONE = 12  # From this size down, every feature matters.
 DOUBLING_ERROR_SHARE = 0.5
-DOUBLING_RANGE = (0.0003, 0.005)
+DOUBLING_RANGE = (0.0003, 0.004)
 MANY_ROWS = 20_000  # With more, smaller gains are real, so the highest price falls.
 RISK = 6.0  # Standard errors at stake in a lone feature on which the folds disagree.
 PAST_PEAK, SLOW_PAST_PEAK = 4, 2  # Standard errors below the peak, where the curve ends.
@@ -56,7 +56,7 @@ def falling_sizes(smallest: int, most_steps: int, start: int, needed: int, is_co
 
 
 def doubling_price(steps: Sequence[Step], search: Search) -> float:
-    """Each doubling of the size must raise the score by `clip((1 - best) / 2, 0.0003, 0.005)`.
+    """Each doubling of the size must raise the score by `clip((1 - best) / 2, 0.0003, 0.004)`.
 
     With a best AUC of 0.996, that is 0.002: 16 features must score 0.004 above 4.
     """
