@@ -15,6 +15,7 @@ COPY_LOSS, COPY_ERRORS = 0.005, 2  # In units and in standard errors: the loss f
 TESTED_ROWS = 200  # Of the second largest class. With fewer, useful features fail the test too.
 LARGEST_POOL, POOL_MARGIN = 50, 4
 GROWTH = 1.5  # On many rows nearly everything passes, and then the price of doubling decides.
+NEAR_PERFECT = 0.01  # In units. So near, more features pass only because an additive model fits less well.
 IDLE_LOSS, IDLE_SHARE = 0.005, 0.04  # What dropping idle features may cost: in units, and of the shortfall.
 
 
@@ -39,9 +40,11 @@ def _with_significant_features(search: Search, guide: Guide, curve: list[Step]) 
         return significant_features(search, features, sample_rows(search, rows, np.random.default_rng(0)))
 
     subset = passing(guide.ranks < pool.size, np.arange(data.n_rows))
-    if not limits.allow(subset) or subset.sum() > GROWTH * guide.size:
+    shortfall = abs(search.perfect_score - chosen.score)
+    growth = GROWTH if shortfall > NEAR_PERFECT * search.unit else 1
+    if not limits.allow(subset) or subset.sum() > growth * guide.size:
         return guide
-    allowed = min(IDLE_LOSS * search.unit, IDLE_SHARE * abs(search.perfect_score - chosen.score))
+    allowed = min(IDLE_LOSS * search.unit, IDLE_SHARE * shortfall)
     if (subset != guide.subset).any():
         # Each fold tests on its own training rows, so that this score has no more bias than the curve.
         by_fold = zip(pool.held, (fold.train for fold in search.folds), strict=True)
