@@ -129,7 +129,7 @@ def _against_random(validation: Validation) -> str:
     if gain.value > SLIGHT * unit:
         lead = amount(gain.value, unit)
         return f"The choice is not clearly better than random: its lead of {lead} could be luck."
-    return "A random subset of that size does as well, so careful selection did not help."
+    return "The choice is no better than a random subset of that size, so careful selection did not help."
 
 
 def decimals(unit: float) -> int:

@@ -20,6 +20,7 @@ SEARCH_TREES = 50
 FINAL_TREES = 500
 TREE_ROWS = 50_000
 SPARSE_TREE_ROWS = 5_000  # Each split peels off a few rows, so these trees are deep and dear.
+EMPTY_SHARE = 0.05  # Of the cells that are not 0.
 
 
 class PreparedFold:
@@ -91,9 +92,15 @@ class ForestEvaluator(ABC):
         settings = self.settings(SEARCH_TREES if self.is_light else total_trees)
         if settings.tree_rows != 0:
             return settings
-        if data.is_sparse:  # Light trees would miss rare words, and the search would keep too few.
-            return replace(settings, tree_rows=SPARSE_TREE_ROWS)
-        return replace(settings, tree_rows=TREE_ROWS, is_light=self.is_light)
+        tree_rows = SPARSE_TREE_ROWS if data.is_sparse else TREE_ROWS
+        # Light trees would miss rare words, and the search would keep too few.
+        return replace(settings, tree_rows=tree_rows, is_light=self.is_light and not _is_nearly_empty(data))
+
+
+def _is_nearly_empty(data: Dataset) -> bool:
+    """By its values, so that a table gets the same search whether it is stored dense or sparse."""
+    filled = data.values.nnz if data.is_sparse else np.count_nonzero(data.values)
+    return bool(filled < EMPTY_SHARE * data.n_rows * data.n_features)
 
 
 @dataclass
