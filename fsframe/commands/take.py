@@ -20,10 +20,8 @@ def take_subset(folder: Path, options: Options, display: Display) -> Result:
     if (size is None) == (tolerance is None):
         raise InputError(f"give either {flag('size')} or {flag('tolerance')}.")
     choice = {"take": size, "tolerance": tolerance}
-    if size is not None:
-        checked_value(flag("size"), size, declarations(SearchParams, "search")["take"])
-    else:
-        checked_value(flag("tolerance"), tolerance, declarations(SearchParams, "search")["tolerance"])
+    option, name = ("tolerance", "tolerance") if size is None else ("size", "take")
+    checked_value(flag(option), choice[name], declarations(SearchParams, "search")[name])
     with Run.open(folder) as source:
         run_records.finished_search(folder)
         if is_from_earlier_release(source.record):

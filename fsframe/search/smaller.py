@@ -28,17 +28,20 @@ def smallest_within(gate: Gate, tolerance: float) -> Population:
     def smallest() -> Population:
         return search.front[search.front.fitness >= search.front.fitness[-1] - tolerance][:1]
 
+    def suffices(size: int) -> bool:
+        _add_to_front(gate, size)
+        return bool(smallest().sizes[0] <= size)
+
     # A short search leaves gaps in the front, so the guide's ranking is bisected for a smaller one.
-    sizes = range(search.limits.smallest, smallest().sizes[0])
-    bisect_left(sizes, True, key=lambda size: _add_to_front(gate, size) and smallest().sizes[0] <= size)
+    bisect_left(range(search.limits.smallest, smallest().sizes[0]), True, key=suffices)
     return smallest()
 
 
-def _add_to_front(gate: Gate, size: int) -> bool:
-    """Score the guide's best features outside the budget. Returns whether there is a guide."""
+def _add_to_front(gate: Gate, size: int) -> None:
+    """Score the guide's best features outside the budget, if there is a guide."""
     search = gate.search
     if search.guide is None:
-        return False
+        return
     masks = (search.guide.ranks < search.limits.clip(size))[np.newaxis]
     scores = search.archive.scores(masks)
     if np.isnan(scores[0]):
@@ -46,4 +49,3 @@ def _add_to_front(gate: Gate, size: int) -> bool:
         scores = gate.cache.outputs("front", columns, lambda: np.fromiter(gate.scorer.scores(columns), float))
     if not np.isnan(scores[0]):
         search.front = (search.front + Population(masks, scores, search.fitness(masks, scores))).front()
-    return True
