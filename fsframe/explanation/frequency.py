@@ -59,9 +59,8 @@ class Choices:
         candidates = [*map(self.group, groups), *(self.group([name]) for name in self.frequencies)]
         core, taken = [], set[str]()
         for candidate in sorted(candidates, key=lambda each: -each.frequency):
-            if (
-                group := self.group([name for name in candidate.columns if name not in taken])
-            ).frequency >= CORE:
+            group = self.group([name for name in candidate.columns if name not in taken])
+            if group.frequency >= CORE:
                 core.append(group)
                 taken.update(group.columns)
         return core

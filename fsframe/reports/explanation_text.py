@@ -29,8 +29,8 @@ def places_of(result: Result) -> int:
     return loss_places(column["loss"] or 0 for column in kept_columns(result).values())
 
 
-def status_text(column: Result, most: int = 3) -> str:
-    stand_ins = listing(column["stand_ins"], most)
+def _status_text(column: Result) -> str:
+    stand_ins = listing(column["stand_ins"], 3)
     return f"replaceable by {stand_ins}" if column["status"] == "replaceable" else column["status"]
 
 
@@ -45,10 +45,8 @@ def compared_subsets(result: Result) -> list[tuple[str, Result, list[str], list[
     rows = [("Selected" if base == result["selected"] else "Reference", reference, list[str](), list[str]())]
     for place, subset in enumerate(result["alternatives"], 1):
         own = subset["columns"]
-        added, lacking = (
-            [name for name in own if name not in base],
-            [name for name in base if name not in own],
-        )
+        added = [name for name in own if name not in base]
+        lacking = [name for name in base if name not in own]
         rows.append((f"Alternative {place}", subset, added, lacking))
     return rows
 
@@ -90,7 +88,7 @@ def _print_kept(console: Console, result: Result) -> None:
             number(column["loss"], places),
             share(column["frequency"]),
             share(column["group_frequency"]) if column["stand_ins"] else "",
-            status_text(column),
+            _status_text(column),
         ]
         for name, column in list(kept.items())[:MOST_ROWS]
     ]

@@ -87,13 +87,10 @@ def _losses(splits: Splits, columns: Array, owners: Array, fitting: FitSettings,
     # An evaluator that holds the GIL expects a process to itself, so it gets no second thread.
     by_fold = (map if evaluator.holds_gil else workers.map)(predict_fold, range(len(tests)))
     outputs = np.concatenate([each for own in by_fold for each in own], axis=1)
-    tested = Targets.of_folds(
-        unseen, [rows for rows in tests for _ in range(repeats)], can_pool(unseen, tests)
-    )
+    repeated = [rows for rows in tests for _ in range(repeats)]
+    tested = Targets.of_folds(unseen, repeated, can_pool(unseen, tests))
     if unseen.order is not None:
-        tested = in_time_blocks(
-            tested, unseen.order[np.concatenate([np.tile(own, repeats) for own in tests])]
-        )
+        tested = in_time_blocks(tested, unseen.order[np.concatenate(repeated)])
     draws = [tested.weights, *tested.draws(RESAMPLES, seed)]
     with Blame(fitting.metric.name, "on shuffled columns", noun="metric"):
         measures = (fitting.metric.measure(tested, each, width=len(columns)) for each in outputs)
